@@ -1,0 +1,1 @@
+"""Code that both services share, and the HTTP client."""

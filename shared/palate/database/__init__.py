@@ -1,0 +1,1 @@
+"""The database: connections, shared tables, and the journal that keeps services current."""

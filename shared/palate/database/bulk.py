@@ -1,0 +1,62 @@
+"""Statements over any number of rows, in pieces that stay under the parameter limits."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Delete, Row, Select, Table
+from sqlalchemy.dialects import postgresql, sqlite
+
+Element = TypeVar("Element")
+
+_PIECE = 10_000
+
+
+def pieces(elements: Iterable[Element], size: int = _PIECE) -> Iterator[list[Element]]:
+    iterator = iter(elements)
+    while piece := list(islice(iterator, size)):
+        yield piece
+
+
+def upsert(
+    connection: Connection,
+    table: Table,
+    rows: Iterable[Sequence[Any]],
+    replace: Sequence[str] | None = None,
+) -> None:
+    """Insert rows in the table's column order. On a clash, overwrite `replace` (default: all)."""
+    names = table.columns.keys()
+    keys = table.primary_key.columns.keys()
+    if replace is None:
+        replace = [name for name in names if name not in keys]
+    insert = sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    statement = (
+        insert.on_conflict_do_update(
+            index_elements=keys, set_={name: insert.excluded[name] for name in replace}
+        )
+        if replace
+        else insert.on_conflict_do_nothing()
+    )
+    for piece in pieces(rows):
+        connection.execute(statement, [dict(zip(names, row, strict=True)) for row in piece])
+
+
+def select_in(
+    connection: Connection,
+    query: Select[*tuple[Any, ...]],
+    column: ColumnElement[Any],
+    values: Iterable[Any] | None,
+) -> Iterator[Row[*tuple[Any, ...]]]:
+    """The rows whose `column` is among `values`; all rows, streamed, where that is None."""
+    if values is None:
+        yield from connection.execute(query.execution_options(yield_per=2_000))
+        return
+    for piece in pieces(values):
+        yield from connection.execute(query.where(column.in_(piece)))
+
+
+def delete_in(
+    connection: Connection, statement: Delete, column: ColumnElement[Any], values: Iterable[Any]
+) -> None:
+    for piece in pieces(values):
+        connection.execute(statement.where(column.in_(piece)))

@@ -1,0 +1,139 @@
+"""Opening SQLite or PostgreSQL, with snapshot reads and serialised writes."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, text, update
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
+
+from palate.database.tables import counters
+from palate.errors import BadInput, Unavailable
+
+Service = Literal["criteria", "photos"]
+
+_MIGRATION_LOCK = 0x70616C617465
+
+
+@dataclass(frozen=True)
+class Write:
+    """A transaction that holds its service's counter, so writes commit in `position` order."""
+
+    connection: Connection
+    service: Service
+    position: int
+
+
+class Database:
+    def __init__(self, url: str | URL, lock_seconds: float) -> None:
+        try:
+            address = make_url(url)
+        except (exc.ArgumentError, ValueError):
+            address = URL.create("unreadable")
+        backend = address.get_backend_name()
+        if backend not in ("sqlite", "postgres", "postgresql"):
+            raise BadInput("PALATE_DATABASE_URL must start with postgresql:// or sqlite:///")
+        self._embedded = backend == "sqlite"
+        self.engine = (_sqlite if self._embedded else _postgresql)(address, lock_seconds)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent snapshot."""
+        with self._connect() as connection:
+            if self._embedded:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self._connect() as connection:
+            if self._embedded:
+                # A read that turns into a write would fail at once, ignoring the timeout.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def write(self, service: Service) -> Iterator[Write]:
+        advance = (
+            update(counters)
+            .where(counters.c.service == service)
+            .values(position=counters.c.position + 1)
+            .returning(counters.c.position)
+        )
+        with self.transaction() as connection:
+            yield Write(connection, service, connection.execute(advance).scalar_one())
+
+    def migrate(self) -> None:
+        config = Config()
+        folder = str(Path(__file__).with_name("migrations"))
+        config.set_main_option("script_location", folder.replace("%", "%%"))
+        scripts = ScriptDirectory.from_config(config)
+        with self.read() as connection:
+            current = MigrationContext.configure(connection).get_current_revision()
+        if current == scripts.get_current_head():
+            return
+        if current and current not in {script.revision for script in scripts.walk_revisions()}:
+            raise BadInput(f"the database has schema {current}, from a newer Palate: upgrade")
+        with self.transaction() as connection:
+            if not self._embedded:
+                connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).splitlines()[0]
+            raise Unavailable(f"the database is unavailable: {cause}") from error
+
+
+def _sqlite(url: URL, lock_seconds: float) -> Engine:
+    engine = create_engine(
+        url, hide_parameters=True, connect_args={"timeout": lock_seconds, "isolation_level": None}
+    )
+
+    # Switching a new file to WAL ignores the busy timeout when two processes race.
+    @event.listens_for(engine, "connect")
+    @retry(
+        retry=retry_if_exception_type(sqlite3.OperationalError),
+        stop=stop_after_delay(2),
+        wait=wait_random(0, 0.1),
+        reraise=True,
+    )
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
+            "PRAGMA cache_size=-65536; PRAGMA journal_size_limit=67108864;"
+        )
+
+    return engine
+
+
+def _postgresql(url: URL, lock_seconds: float) -> Engine:
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        hide_parameters=True,
+        pool_pre_ping=True,
+        pool_timeout=5,
+        connect_args={"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5},
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute(f"SET lock_timeout = {int(lock_seconds * 1000)}")
+        connection.commit()
+
+    return engine

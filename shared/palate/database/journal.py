@@ -1,0 +1,50 @@
+"""What changed, and when: the counter, the change records and a service's recorded facts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, select
+
+from palate.database.bulk import upsert
+from palate.database.connection import Service, Write
+from palate.database.tables import changes, counters, facts
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Whose rows differ from an earlier position. Readers fetch those rows again."""
+
+    users: set[str]
+    items: set[str]
+
+
+def touch(write: Write, kind: Literal["user", "item"], subjects: Iterable[str]) -> None:
+    rows = ((write.service, kind, subject, write.position) for subject in sorted(set(subjects)))
+    upsert(write.connection, changes, rows)
+
+
+def position_of(connection: Connection, service: Service) -> int:
+    query = select(counters.c.position).where(counters.c.service == service)
+    return int(connection.execute(query).scalar_one())
+
+
+def changes_since(connection: Connection, service: Service, position: int) -> Changes:
+    query = select(changes.c.kind, changes.c.subject).where(
+        changes.c.service == service, changes.c.position > position
+    )
+    found = Changes(set(), set())
+    for kind, subject in connection.execute(query):
+        (found.users if kind == "user" else found.items).add(subject)
+    return found
+
+
+def read_fact(connection: Connection, service: Service, name: str) -> Any:
+    query = select(facts.c.value).where(facts.c.service == service, facts.c.name == name)
+    return connection.execute(query).scalar()
+
+
+def record_fact(write: Write, name: str, value: Any) -> Any:
+    """Record `value` unless the fact is already recorded, and return what stands."""
+    upsert(write.connection, facts, [(write.service, name, value)], replace=[])
+    return read_fact(write.connection, write.service, name)

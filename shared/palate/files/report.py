@@ -1,0 +1,23 @@
+"""What an import did."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    columns: dict[str, str]
+    ignored: list[str]
+    added: int
+    replaced: int
+    skipped: int
+
+    def __str__(self) -> str:
+        taken = (
+            role if role == header else f"{role} ({header})"
+            for role, header in self.columns.items()
+        )
+        lines = [f"Columns: {', '.join(taken)}"]
+        if self.ignored:
+            lines.append(f"Ignored: {', '.join(self.ignored)}")
+        lines.append(f"Rows: {self.added} added, {self.replaced} replaced, {self.skipped} skipped")
+        return "\n".join(lines)

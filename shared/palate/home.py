@@ -1,0 +1,34 @@
+"""One installation's state: its settings, database and store."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy import URL
+
+from palate.database.connection import Database
+from palate.settings import Settings
+from palate.store import Store
+
+# A command can wait out another's long import; a request cannot.
+COMMAND_LOCK_SECONDS = 1800
+REQUEST_LOCK_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Home:
+    settings: Settings
+    database: Database
+    store: Store
+
+    @classmethod
+    def open(
+        cls, settings: Settings | None = None, lock_seconds: float = COMMAND_LOCK_SECONDS
+    ) -> Self:
+        settings = settings or Settings()
+        if not (settings.database_url and settings.store_url):
+            settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        embedded = URL.create("sqlite", database=str(settings.home.absolute() / "palate.db"))
+        database = Database(settings.database_url or embedded, lock_seconds)
+        database.migrate()
+        store = Store(settings.store_url or str(settings.home.absolute() / "store"))
+        return cls(settings, database, store)

@@ -1,0 +1,27 @@
+"""Fixed limits on input. docs/api.md and docs/data.md state them for users."""
+
+MIB = 1 << 20
+
+ID_LENGTH = 256
+TEXT_LENGTH = 1_000
+CRITERIA = 32
+FEATURES = 8_192
+
+BODY_BYTES = 16 * MIB
+SCORED_IDS = 10_000
+LISTED_IDS = 200_000
+WRITTEN_ROWS = 100_000
+RESULTS = 1_000
+
+IMAGE_BYTES = 40 * MIB
+IMAGE_PIXELS = 120_000_000
+IMAGE_ASPECT = 20
+
+TEXT_FILE_BYTES = 1_024 * MIB
+WORKBOOK_BYTES = 1_024 * MIB
+PARQUET_BYTES = 16_384 * MIB
+FILE_ROWS = 20_000_000
+FILE_COLUMNS = 256
+
+# An owner never sees a figure about fewer people than this.
+SMALLEST_GROUP = 5

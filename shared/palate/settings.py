@@ -1,0 +1,41 @@
+"""Settings, read from `PALATE_*` environment variables."""
+
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def usable_cores() -> int:
+    """The cores that this process may use: a container's quota counts, not only the host."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(cores or 1, math.ceil(int(quota) / int(period)))
+    return cores or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PALATE_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path(".palate")
+    database_url: str | None = Field(default=None, repr=False)
+    store_url: str | None = None
+    device: Device = "auto"
+    threads: PositiveInt = Field(default_factory=usable_cores)
+    ray_address: str | None = None
+
+    criteria_url: str = "http://127.0.0.1:8002"
+    public_url: str | None = None
+    link_seconds: PositiveInt = 3600
+    poll_seconds: PositiveFloat = 0.5
+    stale_seconds: PositiveFloat = 900
+    requests_per_second: PositiveInt = 20_000
+    concurrent_requests: PositiveInt = 256
+    access_log: bool = True

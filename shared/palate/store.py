@@ -1,0 +1,88 @@
+"""The object store for models and images: a folder or S3."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from obstore.exceptions import AlreadyExistsError, BaseError
+from obstore.store import LocalStore, S3Store
+
+from palate.errors import BadInput, NotFound, Unavailable
+
+
+class Store:
+    def __init__(self, location: str) -> None:
+        self._folder: Path | None = None
+        self._objects: LocalStore | S3Store
+        url = urlsplit(location)
+        with _translated(location):
+            if url.scheme == "s3":
+                self._objects = S3Store.from_url(
+                    location,
+                    client_options={"connect_timeout": "3s", "timeout": "300s"},
+                    retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
+                )
+            elif url.scheme == "file" or "://" not in location:
+                self._folder = Path(url2pathname(url.path) if url.scheme == "file" else location)
+                self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self._objects = LocalStore(self._folder, automatic_cleanup=False)
+            else:
+                raise BadInput("PALATE_STORE_URL must be s3://BUCKET/PREFIX or a folder")
+
+    def put(self, key: str, content: bytes | Path) -> None:
+        with _translated(key):
+            self._objects.put(key, content)
+            self._flush(key)
+
+    def create(self, key: str, content: bytes) -> bool:
+        """Write `key` only if it is absent, and say whether this call did."""
+        with _translated(key):
+            try:
+                self._objects.put(key, content, mode="create")
+            except AlreadyExistsError:
+                return False
+            self._flush(key)
+            return True
+
+    def get(self, key: str) -> bytes:
+        with _translated(key):
+            return bytes(self._objects.get(key).bytes())
+
+    def download(self, key: str, target: Path) -> None:
+        with target.open("wb") as file, _translated(key):
+            for chunk in self._objects.get(key):
+                file.write(chunk)
+
+    def keys(self, prefix: str, after: str | None = None) -> dict[str, datetime]:
+        """The keys under `prefix`, in order, with the time that each was written."""
+        with _translated(prefix):
+            listing = self._objects.list(prefix, offset=after).collect()
+        return dict(sorted((entry["path"], entry["last_modified"]) for entry in listing))
+
+    def delete(self, key: str) -> None:
+        with suppress(NotFound), _translated(key):
+            self._objects.delete(key)
+
+    def _flush(self, key: str) -> None:
+        """obstore renames a file into place without waiting for the disk."""
+        if self._folder:
+            for path in (self._folder / key, (self._folder / key).parent):
+                descriptor = os.open(path, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+
+
+@contextmanager
+def _translated(key: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise NotFound(f"{key} is not in the store") from error
+    except (BaseError, OSError) as error:
+        raise Unavailable(f"the store is unavailable: {str(error).splitlines()[0]}") from error
