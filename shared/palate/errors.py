@@ -6,6 +6,7 @@ PalateError
 ├── Unauthorized    401
 ├── Forbidden       403
 ├── NotFound        404
+├── Conflict        409
 ├── RateLimited     429
 ├── Unavailable     503
 ├── UnusableModel   a version that must not be published or served
@@ -35,6 +36,10 @@ class Forbidden(PalateError):
 
 class NotFound(PalateError):
     status = 404
+
+
+class Conflict(PalateError):
+    status = 409
 
 
 class RateLimited(PalateError):

@@ -27,8 +27,8 @@ class Home:
         settings = settings or Settings()
         if not (settings.database_url and settings.store_url):
             settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        embedded = URL.create("sqlite", database=str(settings.home.absolute() / "palate.db"))
+        embedded = URL.create("sqlite", database=str(settings.home / "palate.db"))
         database = Database(settings.database_url or embedded, lock_seconds)
         database.migrate()
-        store = Store(settings.store_url or str(settings.home.absolute() / "store"))
+        store = Store(settings.store_url or str(settings.home / "store"))
         return cls(settings, database, store)

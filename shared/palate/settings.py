@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -39,3 +39,9 @@ class Settings(BaseSettings):
     requests_per_second: PositiveInt = 20_000
     concurrent_requests: PositiveInt = 256
     access_log: bool = True
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        """Cluster workers and child processes start in other folders."""
+        return home.expanduser().absolute()

@@ -1,0 +1,1 @@
+"""The criteria service: restaurants ranked from multi-criteria ratings."""

@@ -1,0 +1,107 @@
+"""Routes that score and rank."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query, Request
+from pydantic import BeforeValidator, Field
+
+from palate import limits
+from palate.answers.criteria import (
+    Expectations,
+    ItemExpectations,
+    Predictions,
+    Recommendations,
+    Utilities,
+)
+from palate.web.context import Context
+from palate.web.fields import Id, Limit, ListedIds, Number, ScoredIds, Strict, Text
+from palate.web.routes import EVERYONE, READERS, Routes, caller
+from palate_criteria.models.recommender import RankingMethod
+from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
+from palate_criteria.serving import answers
+from palate_criteria.serving.gaps import item_expectations
+from palate_criteria.serving.live import LiveCriteria
+
+# A `+` typed into a query arrives as a space.
+_Plus = BeforeValidator(lambda method: "pem+" if method == "pem " else method)
+Stated = Annotated[dict[Text, Number], Field(max_length=limits.CRITERIA)]
+
+
+class PredictionsBody(Strict):
+    user_id: Id
+    item_ids: ScoredIds
+    method: Literal["mf"] = "mf"
+
+
+class UtilitiesBody(Strict):
+    user_id: Id
+    item_ids: ScoredIds
+    expectations: Stated | None = None
+    method: UtilityMethod = DEFAULT_UTILITY
+
+
+class RecommendationsQuery(Strict):
+    user_id: Id
+    limit: Limit = 10
+    city: Text | None = None
+    method: Annotated[RankingMethod, _Plus] = "blend"
+
+
+class RecommendationsBody(RecommendationsQuery):
+    item_ids: ScoredIds | None = None
+    exclude: ListedIds = Field(default_factory=list)
+    expectations: Stated | None = None
+
+
+class ExpectationsQuery(Strict):
+    user_id: Id
+    method: Annotated[UtilityMethod, _Plus] = DEFAULT_UTILITY
+
+
+def add_scoring_routes(routes: Routes, context: Context[LiveCriteria]) -> None:
+    replica = context.replica
+
+    @routes.add("GET", "/v1/recommendations", READERS)
+    async def recommend(query: Annotated[RecommendationsQuery, Query()]) -> Recommendations:
+        """The best items that the user has not rated."""
+        return answers.recommendations(
+            replica.current, query.user_id, query.limit, query.method, query.city
+        )
+
+    @routes.add("POST", "/v1/recommendations", READERS)
+    async def recommend_among(body: RecommendationsBody) -> Recommendations:
+        """The same, with candidates, exclusions or stated expectations."""
+        return answers.recommendations(
+            replica.current,
+            body.user_id,
+            body.limit,
+            body.method,
+            body.city,
+            body.item_ids,
+            body.exclude,
+            body.expectations,
+        )
+
+    @routes.add("POST", "/v1/predictions", READERS)
+    async def predict(body: PredictionsBody) -> Predictions:
+        """Predicted overall and criterion ratings, in the order asked."""
+        return answers.predictions(replica.current, body.user_id, body.item_ids)
+
+    @routes.add("POST", "/v1/utilities", READERS)
+    async def appraise(body: UtilitiesBody) -> Utilities:
+        """The items by utility, best first."""
+        return answers.utilities(
+            replica.current, body.user_id, body.item_ids, body.expectations, body.method
+        )
+
+    @routes.add("GET", "/v1/expectations", READERS)
+    async def expectations(query: Annotated[ExpectationsQuery, Query()]) -> Expectations:
+        """What the user expects of each criterion, and their cluster's penalties."""
+        return answers.expectations(replica.current, query.user_id, query.method)
+
+    @routes.add("GET", "/v1/item-expectations", EVERYONE)
+    async def compare_item(request: Request, item_id: Id) -> ItemExpectations:
+        """One item against its diners' expectations and against other items."""
+        caller(request).check_item(item_id)
+        database = context.home.database
+        return await context.computing.run(item_expectations, replica.current, database, item_id)

@@ -1,0 +1,1 @@
+"""Cross-validation of every method, and its report."""

@@ -1,0 +1,122 @@
+"""Blend: score = a small network over the interest signals + weight · utility."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from palate.arrays import Floats, finite_kernel
+from palate_criteria.models.interest import SIGNALS
+
+SHORTLIST = 100
+
+_HIDDEN = 16
+_BATCH, _STEPS, _RATE = 128, 500, 0.03
+# Utility always counts, so that a diner's stated expectations do.
+_LEAST_UTILITY_WEIGHT = 0.5
+# Training starts from, and decays toward: the walk, the share of likes, and utility.
+_START = np.zeros(SIGNALS + 1, np.float32)
+_START[[0, 7, SIGNALS]] = 1, 1, 1
+
+
+@dataclass(frozen=True)
+class Lists:
+    """Shortlists to learn from. `inputs` is (lists, length, SIGNALS + 1), with utility last.
+
+    `hits` (lists, length) is 1 / the user's held-out likes at each of those, and `padding` is 1
+    past a list's end.
+    """
+
+    inputs: Floats
+    hits: Floats
+    padding: Floats
+
+
+@dataclass(frozen=True)
+class Blend:
+    """score = linear · [signals, utility] + outer · relu(inner · signals + bias)"""
+
+    linear: Floats
+    inner: Floats
+    bias: Floats
+    outer: Floats
+
+    def score(self, signals: Floats, utility: Floats) -> Floats:
+        return _score(signals, utility, self.linear, self.inner, self.bias, self.outer)
+
+    @classmethod
+    def untrained(cls) -> Self:
+        silent = np.zeros(_HIDDEN, np.float32)
+        return cls(_START, np.zeros((SIGNALS, _HIDDEN), np.float32), silent, silent)
+
+    @classmethod
+    def fit(cls, lists: Lists, decay: float, seed: int) -> Self:
+        """Adam on the softmax likelihood of the held-out likes within each list."""
+        random = np.random.default_rng(seed)
+        useful = np.flatnonzero(lists.hits.any(1))
+        if not len(useful):
+            return cls.untrained()
+        inner = random.normal(0, 0.3, (SIGNALS, _HIDDEN)).astype(np.float32)
+        sample = lists.inputs[useful[:2000]][lists.padding[useful[:2000]] == 0]
+        mean, spread = sample.mean(0), sample.std(0) + 1e-2
+        start = _START * spread
+        parameters = [np.zeros_like(start), inner, *np.zeros((2, _HIDDEN), np.float32)]
+        moments = [np.zeros((2, *parameter.shape), np.float32) for parameter in parameters]
+        steps = min(_STEPS, 50 + len(useful))
+        for step in range(1, steps + 1):
+            batch = random.choice(useful, min(_BATCH, len(useful)))
+            inputs = ((lists.inputs[batch] - mean) / spread).reshape(-1, SIGNALS + 1)
+            gradients = _gradients(
+                inputs, lists.hits[batch], lists.padding[batch], start + parameters[0], *parameters[1:]
+            )
+            rate = _RATE * (1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+            for parameter, gradient, moment in zip(parameters, gradients, moments, strict=True):
+                gradient += decay * parameter
+                moment[0] += 0.1 * (gradient - moment[0])
+                moment[1] += 0.01 * (gradient**2 - moment[1])
+                parameter -= rate * moment[0] / (np.sqrt(moment[1]) + 1e-8)
+            least = (_LEAST_UTILITY_WEIGHT - _START[-1]) * spread[-1]
+            parameters[0][-1] = max(parameters[0][-1], least)
+        shift, inner, bias, outer = parameters
+        inner = inner / spread[:-1, None]
+        return cls((start + shift) / spread, inner, bias - mean[:-1] @ inner, outer)
+
+
+def _gradients(
+    inputs: Floats,
+    hits: Floats,
+    padding: Floats,
+    linear: Floats,
+    inner: Floats,
+    bias: Floats,
+    outer: Floats,
+) -> list[Floats]:
+    hidden = np.maximum(inputs[:, :-1] @ inner + bias, 0)
+    scores = (inputs @ linear + hidden @ outer).reshape(hits.shape) - 1e4 * padding
+    chances = np.exp(scores - scores.max(1, keepdims=True))
+    chances *= hits.sum(1, keepdims=True) / chances.sum(1, keepdims=True)
+    errors = ((chances - hits) / hits.sum()).ravel()
+    active = (hidden > 0).astype(np.float32)
+    weighted = inputs[:, :-1] * errors[:, None]
+    return [errors @ inputs, weighted.T @ active * outer, errors @ active * outer, errors @ hidden]
+
+
+@finite_kernel
+def _score(
+    signals: Floats, utility: Floats, linear: Floats, inner: Floats, bias: Floats, outer: Floats
+) -> Floats:
+    scores = np.empty(len(signals))
+    hidden = np.empty(_HIDDEN, np.float32)
+    for row in range(len(signals)):
+        score = linear[SIGNALS] * utility[row]
+        for unit in range(_HIDDEN):
+            hidden[unit] = bias[unit]
+        for signal in range(SIGNALS):
+            value = signals[row, signal]
+            score += linear[signal] * value
+            for unit in range(_HIDDEN):
+                hidden[unit] += inner[signal, unit] * value
+        for unit in range(_HIDDEN):
+            score += outer[unit] * max(hidden[unit], np.float32(0))
+        scores[row] = score
+    return scores

@@ -1,0 +1,181 @@
+"""Learning expectations and penalties that rank each user's rated items well.
+
+With the penalties fixed, users are independent. So a small swarm for each user alternates with
+a search over each cluster's P_over − P_under, the only part of the pair that moves a ranking.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from palate.arrays import Floats, Ints, finite_kernel
+from palate_criteria.models.ndcg import DISCOUNTS, TOP, dcg, inverse_ideals
+from palate_criteria.models.ratings import Ratings, column_means, means_by
+from palate_criteria.models.utility import compare
+
+# The cluster's expectation counts as this many liked items.
+_PRIOR_WEIGHT = 2.0
+# Nearest zero first, so that a tie goes to the smaller penalty.
+_DIFFERENCES = np.array([0, 0.02, -0.02, 0.05, -0.05, 0.1, -0.1, 0.2, -0.2, 0.4, -0.4, 1, -1])
+_ROUNDS = 2
+_PARTICLES, _STEPS, _SPREAD = 6, 5, 0.15
+INERTIA, ATTRACTION = 0.6, 1.5
+
+# A pull this strong keeps each expectation on its anchor, and no swarm runs.
+ANCHORED = 1e9
+
+
+@dataclass(frozen=True)
+class RatedLists:
+    """Each user's rated items: out-of-fold predicted criteria, and the overall rating as gain."""
+
+    starts: Ints
+    criteria: Floats
+    gains: Floats
+    manhattan: bool
+
+    @classmethod
+    def of(cls, ratings: Ratings, predicted: Floats, manhattan: bool) -> Self:
+        criteria = np.ascontiguousarray(predicted[:, 1:])
+        return cls(ratings.starts, criteria, ratings.overall.copy(), manhattan)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return inverse_ideals(self.starts, self.gains, DISCOUNTS)
+
+    @cached_property
+    def users(self) -> Ints:
+        return np.repeat(np.arange(len(self.weights)), np.diff(self.starts))
+
+    def ndcg(self, expectations: Floats, differences: Floats) -> Floats:
+        """(users, tries), for `differences` of (users, tries). Unrankable users score 0."""
+        return _ndcg(*self._arrays, expectations, differences)
+
+    def refine(self, anchors: Floats, differences: Floats, pull: float) -> Floats:
+        """For each user, maximise NDCG − pull · mean((expectation − anchor)²)."""
+        if pull >= ANCHORED:
+            return anchors
+        draws = np.random.default_rng(0).random((_STEPS, _PARTICLES, anchors.shape[1], 2))
+        return _swarms(*self._arrays, anchors, differences, pull, draws.astype(np.float32))
+
+    @property
+    def _arrays(self) -> tuple[Ints, Floats, Floats, Floats, bool]:
+        return self.starts, self.criteria, self.gains, self.weights, self.manhattan
+
+
+def cluster_priors(ratings: Ratings, clusters: Ints, count: int) -> Floats:
+    """The criterion ratings that each cluster gives to what it likes: (count, criteria)."""
+    liked = ratings.take(ratings.liked)
+    everyone = column_means(liked.criteria if len(liked) else ratings.criteria)
+    return means_by(clusters[liked.users], liked.criteria, count, everyone, _PRIOR_WEIGHT)
+
+
+def anchors_of(ratings: Ratings, priors: Floats) -> Floats:
+    """The same for each user, shrunk toward their row of `priors`: (users, criteria)."""
+    liked = ratings.take(ratings.liked)
+    return means_by(liked.users, liked.criteria, ratings.user_count, priors, _PRIOR_WEIGHT)
+
+
+def alternate(
+    lists: RatedLists, anchors: Floats, clusters: Ints, count: int, pull: float, penalised: bool
+) -> tuple[Floats, Floats]:
+    """The expectations, and P_over − P_under for each of `count` clusters."""
+    if not penalised:
+        return lists.refine(anchors, np.zeros(len(anchors)), pull), np.zeros(count)
+    expectations, differences = anchors, np.full(count, np.nan)
+    tries = np.tile(_DIFFERENCES, (len(anchors), 1))
+    for _ in range(1 if pull >= ANCHORED else _ROUNDS):
+        scores = lists.ndcg(expectations, tries)
+        totals = np.array([np.bincount(clusters, column, count) for column in scores.T])
+        found = _DIFFERENCES[totals.argmax(0)]
+        if np.array_equal(found, differences):
+            break
+        differences = found
+        expectations = lists.refine(anchors, differences[clusters], pull)
+    return expectations, differences
+
+
+@finite_kernel
+def _ndcg(
+    starts: Ints,
+    criteria: Floats,
+    gains: Floats,
+    weights: Floats,
+    manhattan: bool,
+    expectations: Floats,
+    differences: Floats,
+) -> Floats:
+    results = np.zeros(differences.shape)
+    longest = np.diff(starts).max()
+    similarity, side, scores = np.empty(longest), np.empty(longest), np.empty(longest)
+    order = np.empty(TOP, np.int64)
+    for user in np.flatnonzero(weights):
+        first, expectation = starts[user], expectations[user]
+        own = gains[first : starts[user + 1]]
+        for row in range(len(own)):
+            similarity[row], side[row] = compare(expectation, criteria, first + row, manhattan)
+        for attempt in range(differences.shape[1]):
+            for row in range(len(own)):
+                scores[row] = similarity[row] + side[row] * differences[user, attempt] / 2
+            results[user, attempt] = dcg(scores, own, DISCOUNTS, order) * weights[user]
+    return results
+
+
+@finite_kernel
+def _swarms(
+    starts: Ints,
+    criteria: Floats,
+    gains: Floats,
+    weights: Floats,
+    manhattan: bool,
+    anchors: Floats,
+    differences: Floats,
+    pull: float,
+    draws: Floats,
+) -> Floats:
+    """Every user gets the same draws, so a user's result depends on their ratings alone."""
+    steps, particles, width, _ = draws.shape
+    expectations = anchors.copy()
+    scores, order = np.empty(np.diff(starts).max()), np.empty(TOP, np.int64)
+    positions = np.empty((particles, width), np.float32)
+    velocities, bests = np.empty_like(positions), np.empty_like(positions)
+    records = np.empty(particles)
+    for user in np.flatnonzero(weights):
+        first, leader = starts[user], 0
+        own = gains[first : starts[user + 1]]
+        records[:] = -1e30
+        for turn in range(steps * particles):
+            step, particle = divmod(turn, particles)
+            position, strayed = positions[particle], 0.0
+            for c in range(width):
+                own_draw, shared_draw = draws[step, particle, c, 0], draws[step, particle, c, 1]
+                if step == 0:
+                    position[c] = anchors[user, c]
+                    velocity = 2 * _SPREAD * (own_draw - shared_draw) if particle else 0.0
+                else:
+                    velocity = INERTIA * velocities[particle, c] + ATTRACTION * (
+                        own_draw * (bests[particle, c] - position[c])
+                        + shared_draw * (bests[leader, c] - position[c])
+                    )
+                velocities[particle, c] = velocity
+                position[c] = min(max(position[c] + velocity, 0.0), 1.0)
+                strayed += (position[c] - anchors[user, c]) ** 2
+            cost = pull * strayed / width
+            if step and 1 - cost <= records[particle]:
+                continue  # even a perfect ranking would not repay the move
+            for row in range(len(own)):
+                similarity, side = compare(position, criteria, first + row, manhattan)
+                scores[row] = similarity + side * differences[user] / 2
+            fitness = dcg(scores, own, DISCOUNTS, order) * weights[user] - cost
+            if fitness > records[particle]:
+                records[particle] = fitness
+                for c in range(width):
+                    bests[particle, c] = position[c]
+                if fitness > records[leader]:
+                    leader = particle
+            if records[leader] > 1 - 1e-9:
+                break
+        expectations[user] = bests[leader]
+    return expectations

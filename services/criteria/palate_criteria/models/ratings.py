@@ -1,0 +1,75 @@
+"""Ratings as arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from palate.arrays import Bools, Floats, Ints, offsets
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """One row for each user and item, sorted by user and then item.
+
+    `values` is (rows, 1 + criteria) float32: the overall rating first, and NaN for a blank.
+    """
+
+    users: Ints
+    items: Ints
+    values: Floats
+    user_count: int
+    item_count: int
+    liked_from: float
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @property
+    def overall(self) -> Floats:
+        return self.values[:, 0]
+
+    @property
+    def criteria(self) -> Floats:
+        return self.values[:, 1:]
+
+    @cached_property
+    def liked(self) -> Bools:
+        return self.overall >= self.liked_from - 1e-6
+
+    @cached_property
+    def starts(self) -> Ints:
+        return offsets(self.users, self.user_count)
+
+    def rows_of(self, user: int) -> slice:
+        return slice(self.starts[user], self.starts[user + 1])
+
+    def take(self, rows: Bools) -> Self:
+        return replace(
+            self, users=self.users[rows], items=self.items[rows], values=self.values[rows]
+        )
+
+    def matrix(self, entries: Floats | None = None) -> Any:
+        """Users × items, sparse: `entries`, or ones."""
+        data = np.ones(len(self), np.float32) if entries is None else entries
+        return sparse.csr_array((data, self.items, self.starts), (self.user_count, self.item_count))
+
+    def folds(self, count: int, seed: int) -> Ints:
+        """Each row's fold, at random and in equal shares."""
+        return np.random.default_rng(seed).permutation(len(self)) % count
+
+
+def means_by(labels: Ints, values: Floats, count: int, prior: Floats, weight: float) -> Floats:
+    """(Σ values + weight · prior) / (n + weight) for each label, skipping NaN: (count, columns)."""
+    given = ~np.isnan(values)
+    sums = [np.bincount(labels, column, count) for column in np.where(given, values, 0).T]
+    sizes = [np.bincount(labels, column, count) for column in given.T]
+    means = (np.transpose(sums) + weight * prior) / (np.transpose(sizes) + weight)
+    return np.ascontiguousarray(means, np.float32)
+
+
+def column_means(values: Floats) -> Floats:
+    """The mean of each column; the middle of the scale where it is all blank."""
+    return np.asarray(means_by(np.zeros(len(values), int), values, 1, np.array(0.5), 1e-6)[0])

@@ -1,0 +1,96 @@
+"""One published version, with the ratings and items that have changed since."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from palate.answers import Basis
+from palate.arrays import Floats, Ints
+from palate.artifacts import Artifact
+from palate.database.bulk import pieces
+from palate.database.journal import Changes
+from palate.items import read_items
+from palate_criteria.models.recommender import Diner, Recommender
+from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
+from palate_criteria.schema import Schema
+from palate_criteria.serving.catalogue import Catalogue
+from palate_criteria.storage import Rating, ratings_by
+
+
+class Visitor(NamedTuple):
+    diner: Diner
+    basis: Basis
+    newer_rated: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Changed:
+    """A user's current ratings. They are folded in on first use, so a large import is quick."""
+
+    items: Ints
+    values: Floats
+    newer_rated: tuple[str, ...]
+    diners: dict[UtilityMethod, Diner] = field(default_factory=dict)
+
+
+class LiveCriteria:
+    def __init__(self, artifact: Artifact, connection: Connection) -> None:
+        self.manifest = artifact.manifest
+        self.schema = Schema.parse(artifact.manifest.settings["schema"])
+        self.model = Recommender.from_arrays(artifact.arrays)
+        self.catalogue = Catalogue.empty(self.model, artifact.ids["items"])
+        self._users = {user_id: number for number, user_id in enumerate(artifact.ids["users"])}
+        self._changed: dict[str, _Changed | None] = {}
+        self._read_items(connection, None)
+
+    def apply(self, connection: Connection, changes: Changes) -> None:
+        changed: dict[str, _Changed | None] = {}
+        for user_ids in pieces(changes.users):
+            ratings = ratings_by(connection, "user", user_ids)
+            changed |= {user_id: self._current(ratings[user_id]) for user_id in user_ids}
+        self._changed.update(changed)
+        if changes.items:
+            self._read_items(connection, changes.items)
+
+    def warm(self) -> None:
+        model, anything = self.catalogue.model, np.zeros(1, np.int32)
+        newcomer = model.fold_in(anything, model.predict(model.stranger(), anything))
+        for diner in (model.diner(0), newcomer):
+            model.rank(diner, self.catalogue.visible, 1)
+
+    def visitor(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> Visitor:
+        if user_id in self._changed:
+            if changed := self._changed[user_id]:
+                if method not in changed.diners:
+                    changed.diners[method] = self.model.fold_in(changed.items, changed.values, method)
+                return Visitor(changed.diners[method], "personal", changed.newer_rated)
+        elif user_id in self._users:
+            return Visitor(self.model.diner(self._users[user_id], method), "personal")
+        return Visitor(self.model.stranger(method), "fallback")
+
+    def user_ids(self) -> list[str]:
+        changed = dict(self._changed)
+        return sorted(user for user in {*self._users, *changed} if changed.get(user, True))
+
+    def _current(self, ratings: list[Rating]) -> _Changed | None:
+        if not ratings:
+            return None
+        numbers = self.catalogue.trained_numbers
+        ratings.sort(key=lambda rating: (numbers.get(rating.item_id, len(numbers)), rating.item_id))
+        return _Changed(
+            np.array([numbers.get(rating.item_id, len(numbers)) for rating in ratings], np.int32),
+            self._values(ratings),
+            tuple(rating.item_id for rating in ratings if rating.item_id not in numbers),
+        )
+
+    def _read_items(self, connection: Connection, item_ids: set[str] | None) -> None:
+        items = read_items(connection, "criteria", item_ids)
+        untrained = [key for key in items if key not in self.catalogue.trained_numbers]
+        ratings = ratings_by(connection, "item", untrained)
+        new = {key: self.model.new_item(self._values(sorted(ratings[key]))) for key in untrained}
+        self.catalogue = self.catalogue.updated({key: items.get(key) for key in item_ids or items}, new)
+
+    def _values(self, ratings: list[Rating]) -> Floats:
+        return self.schema.decode(b"".join(rating.scores for rating in ratings))

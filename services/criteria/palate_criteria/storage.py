@@ -1,0 +1,80 @@
+"""Reading, writing and deleting ratings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, select
+
+from palate.database.bulk import delete_in, pieces, select_in, upsert
+from palate.database.connection import Write
+from palate.database.journal import touch
+from palate.database.receipts import record_deletions
+from palate.items import ensure_items, remove_items
+from palate_criteria.tables import ratings
+
+Side = Literal["user", "item"]
+
+
+class Rating(NamedTuple):
+    user_id: str
+    item_id: str
+    scores: bytes
+    date: float | None
+
+
+def read_ratings(
+    connection: Connection, by: Side = "user", ids: Iterable[str] | None = None
+) -> Iterator[Rating]:
+    return map(Rating._make, select_in(connection, select(ratings), ratings.c[f"{by}_id"], ids))
+
+
+def ratings_by(connection: Connection, by: Side, ids: Iterable[str]) -> dict[str, list[Rating]]:
+    grouped = defaultdict(list)
+    for rating in read_ratings(connection, by, ids):
+        grouped[rating.user_id if by == "user" else rating.item_id].append(rating)
+    return grouped
+
+
+def stored_pairs(
+    connection: Connection, user_ids: Collection[str]
+) -> dict[tuple[str, str], Rating]:
+    return {rating[:2]: rating for rating in read_ratings(connection, "user", user_ids)}
+
+
+def put_ratings(write: Write, new: Iterable[Rating]) -> None:
+    """A pair must appear once."""
+    user_ids: set[str] = set()
+    item_ids: set[str] = set()
+    for piece in pieces(new):
+        upsert(write.connection, ratings, piece)
+        user_ids.update(rating.user_id for rating in piece)
+        item_ids.update(rating.item_id for rating in piece)
+    ensure_items(write, item_ids)
+    touch(write, "user", user_ids)
+    touch(write, "item", item_ids)
+
+
+def delete_ratings(write: Write, pairs: Collection[tuple[str, str]]) -> None:
+    statement = delete(ratings).where(
+        ratings.c.user_id == bindparam("user"), ratings.c.item_id == bindparam("item")
+    )
+    for piece in pieces(pairs):
+        write.connection.execute(statement, [{"user": user, "item": item} for user, item in piece])
+    record_deletions(write, (("rating", *pair) for pair in pairs))
+    _touch(write, pairs)
+
+
+def delete_all_of(write: Write, side: Side, ids: list[str]) -> None:
+    pairs = [rating[:2] for rating in read_ratings(write.connection, side, ids)]
+    delete_in(write.connection, delete(ratings), ratings.c[f"{side}_id"], ids)
+    _touch(write, pairs)
+    if side == "item":
+        remove_items(write, ids)
+    else:
+        record_deletions(write, (("user", user_id) for user_id in ids))
+
+
+def _touch(write: Write, pairs: Collection[tuple[str, str]]) -> None:
+    touch(write, "user", (user_id for user_id, _ in pairs))
+    touch(write, "item", (item_id for _, item_id in pairs))

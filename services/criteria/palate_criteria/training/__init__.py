@@ -1,0 +1,1 @@
+"""Tuning, fitting and publishing. Needs the `train` or `train-criteria` extra."""

@@ -1,0 +1,115 @@
+"""Teaching the blend on the validation folds, and measuring it against the most-liked list."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from palate.arrays import Bools, Floats, Ints
+from palate.artifacts import Validation
+from palate_criteria.models.blend import SHORTLIST, Blend, Lists
+from palate_criteria.models.interest import SIGNALS, Interest, best_of
+from palate_criteria.models.ndcg import DISCOUNTS, TOP
+from palate_criteria.models.ratings import Ratings
+
+DECAYS = (3e-2, 3e-3, 3e-4)
+
+_LISTS = 20_000
+# Some users' histories are hidden, so that the blend also learns what to offer a stranger.
+_STRANGER_EVERY = 25
+_CHECKED_EVERY = 4
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One validation fold. `utility(user, items)` takes None for a stranger."""
+
+    train: Ratings
+    held: Ratings
+    interest: Interest
+    utility: Callable[[int | None, Ints], Floats]
+
+
+@dataclass(frozen=True)
+class _Examples:
+    lists: Lists
+    users: Ints
+    like_counts: Ints
+    most_liked: Floats
+
+    def take(self, rows: Bools) -> Lists:
+        return Lists(self.lists.inputs[rows], self.lists.hits[rows], self.lists.padding[rows])
+
+
+def tune_blend(lessons: list[Lesson], seed: int) -> tuple[Blend, float, Validation | None]:
+    """The blend, its weight decay, and its figures on users whose lists it had not learned."""
+    examples = _examples(lessons, np.random.default_rng(seed))
+    checked = examples.users % _CHECKED_EVERY == 0
+    if checked.sum() < 2:
+        return Blend.fit(examples.lists, DECAYS[0], seed), DECAYS[0], None
+    learned, check = examples.take(~checked), examples.take(checked)
+    scores = {decay: _scores(Blend.fit(learned, decay, seed), check) for decay in DECAYS}
+    decay = max(DECAYS, key=lambda decay: _log_likelihood(scores[decay], check.hits))
+    order = np.argsort(-scores[decay], axis=1, kind="stable")[:, :TOP]
+    achieved = _ndcg(np.take_along_axis(check.hits, order, 1) > 0, examples.like_counts[checked])
+    baseline = examples.most_liked[checked]
+    validation = Validation(
+        metric="NDCG@10",
+        baseline_name="most-liked",
+        score=float(achieved.mean()),
+        baseline=float(baseline.mean()),
+        error=float((achieved - baseline).std() / np.sqrt(len(achieved))),
+        cases=len(achieved),
+    )
+    return Blend.fit(examples.lists, decay, seed), decay, validation
+
+
+def _scores(blend: Blend, lists: Lists) -> Floats:
+    flat = lists.inputs.reshape(-1, SIGNALS + 1)
+    scores = blend.score(np.ascontiguousarray(flat[:, :-1]), flat[:, -1].astype(np.float64))
+    return np.asarray(scores.reshape(lists.hits.shape) - 1e4 * lists.padding)
+
+
+def _log_likelihood(scores: Floats, hits: Floats) -> float:
+    return float((hits * (scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))).sum())
+
+
+def _ndcg(hits: Bools, like_counts: Ints) -> Floats:
+    ideal = np.cumsum(DISCOUNTS)[np.minimum(like_counts, TOP) - 1]
+    return np.asarray(hits @ DISCOUNTS[: hits.shape[1]] / ideal)
+
+
+def _examples(lessons: list[Lesson], random: np.random.Generator) -> _Examples:
+    cases = []
+    for lesson in lessons:
+        likes = lesson.held.take(lesson.held.liked)
+        users = random.permutation(np.unique(likes.users))[: _LISTS // len(lessons)]
+        cases += [(lesson, int(user), likes.items[likes.rows_of(user)]) for user in users]
+    item_count = lessons[0].train.item_count
+    shape = len(cases), min(SHORTLIST, item_count)
+    lists = Lists(
+        np.zeros((*shape, SIGNALS + 1), np.float32),
+        np.zeros(shape, np.float32),
+        np.ones(shape, np.float32),
+    )
+    popular_hits = np.zeros((len(cases), TOP), bool)
+    for at, (lesson, user, liked) in enumerate(cases):
+        own = lesson.train.rows_of(user)
+        allowed = np.ones(item_count, bool)
+        allowed[lesson.train.items[own]] = False
+        stranger = at % _STRANGER_EVERY == _STRANGER_EVERY - 1
+        seen = slice(0) if stranger else own
+        items, signals = lesson.interest.shortlist(
+            lesson.train.items[seen], lesson.train.overall[seen].copy(), allowed, SHORTLIST
+        )
+        lists.inputs[at, : len(items), :-1] = signals
+        lists.inputs[at, : len(items), -1] = lesson.utility(None if stranger else user, items)
+        lists.hits[at, : len(items)] = (items[:, None] == liked).any(1) / len(liked)
+        lists.padding[at, : len(items)] = 0
+        like_totals = lesson.interest.counts[1]
+        popular = best_of(like_totals, allowed, TOP)
+        popular = popular[np.argsort(-like_totals[popular], kind="stable")]
+        popular_hits[at, : len(popular)] = (popular[:, None] == liked).any(1)
+    like_counts = np.array([len(liked) for *_, liked in cases], int)
+    users = np.array([user for _, user, _ in cases], int)
+    return _Examples(lists, users, like_counts, _ndcg(popular_hits, like_counts))

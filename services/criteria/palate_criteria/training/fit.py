@@ -1,0 +1,92 @@
+"""From ratings to a tuned model. Everything is chosen inside the ratings given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, NonNegativeInt, PositiveFloat
+
+from palate.arrays import Floats, Ints
+from palate.artifacts import Validation
+from palate_criteria.models.biased_mf import BiasedMF
+from palate_criteria.models.blend import Blend
+from palate_criteria.models.interest import Interest
+from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.recommender import History, Recommender
+from palate_criteria.training.blending import Lesson, tune_blend
+from palate_criteria.training.folds import Folds, tune_mf
+from palate_criteria.training.utilities import (
+    Optimiser,
+    UtilitySettings,
+    UtilityTrainer,
+    fit_utilities,
+    tune_utilities,
+)
+
+
+class TrainOptions(BaseModel, frozen=True):
+    seed: NonNegativeInt = 0
+    distance: Literal["euclidean", "manhattan"] = "euclidean"
+    optimiser: Optimiser = "alternating"
+    learning_rate: PositiveFloat | None = None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Recommender
+    settings: dict[str, Any]
+    validation: Validation | None
+    trainer: UtilityTrainer
+    lessons: list[Lesson]
+
+
+def fit(
+    ratings: Ratings, options: TrainOptions, announce: Callable[[str], None] = lambda _: None
+) -> Fitted:
+    folds = Folds(ratings, options.seed)
+    announce("Tuning BiasedMF")
+    mf = tune_mf(folds, options.learning_rate)
+
+    announce("Learning expectations and penalties")
+    trainer = UtilityTrainer(ratings, mf.predicted, options.distance == "manhattan", options.seed)
+    chosen = tune_utilities(trainer, folds)
+    utilities = fit_utilities(trainer, chosen, options.optimiser)
+
+    announce("Learning interest and the blend")
+    lessons = [
+        _lesson(trainer.take(~held), ratings.take(held), fold_mf, chosen["pem+"])
+        for held, fold_mf in zip(folds.validating(), mf.fold_models, strict=True)
+    ]
+    blend, decay, validation = tune_blend(lessons, options.seed)
+    interest = Interest.fit(ratings)
+    model = Recommender(History.of(ratings), mf.model, interest, blend, trainer.rows, utilities)
+    settings = {
+        "distance": options.distance,
+        "optimiser": options.optimiser,
+        "mf": mf.settings.model_dump(),
+        "utilities": {method: picked._asdict() for method, picked in chosen.items()},
+        "blend_decay": decay,
+    }
+    return Fitted(model, settings, validation, trainer, lessons)
+
+
+def _lesson(
+    trainer: UtilityTrainer, held: Ratings, mf: BiasedMF, settings: UtilitySettings
+) -> Lesson:
+    """The model as it would be without one fold."""
+    train = trainer.ratings
+    model = Recommender(
+        History.of(train),
+        mf,
+        Interest.fit(train),
+        Blend.untrained(),
+        trainer.rows,
+        {"pemc": trainer.graded(trainer.fit(settings, penalised=True))},
+    )
+
+    def utility(user: int | None, items: Ints) -> Floats:
+        diner = model.stranger() if user is None else model.diner(user)
+        return np.asarray(diner.outlook.appraise(model.predict(diner, items))[0])
+
+    return Lesson(train, held, model.interest, utility)

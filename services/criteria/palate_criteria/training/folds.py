@@ -1,0 +1,82 @@
+"""The trainer's own validation folds, and BiasedMF tuned on them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from palate.arrays import Bools, Floats
+from palate_criteria.models.biased_mf import BiasedMF, MFSettings
+from palate_criteria.models.ratings import Ratings
+
+FOLDS = 5
+
+# Tried one setting at a time, each on top of the best so far: twelve fits with the default.
+_MF_CHOICES = {
+    "factor_l2": (2, 4, 16, 40),
+    "item_l2": (1, 8, 20),
+    "user_l2": (1, 2.5, 10),
+    "epochs": (60,),
+}
+
+_VALIDATION_ROWS = 20_000
+_POOLED_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Folds:
+    ratings: Ratings
+    seed: int
+
+    def held_out(self) -> Iterator[Bools]:
+        labels = self.ratings.folds(FOLDS, self.seed)
+        return (labels == fold for fold in range(FOLDS))
+
+    def validating(self) -> list[Bools]:
+        """As many folds as it takes to judge well: all five for little data, one for much."""
+        wanted = -(-_VALIDATION_ROWS * FOLDS // len(self.ratings))
+        return list(self.held_out())[:wanted]
+
+
+@dataclass(frozen=True)
+class TunedMF:
+    """The model of all ratings, a model for each validating fold, and out-of-fold predictions."""
+
+    settings: MFSettings
+    model: BiasedMF
+    fold_models: list[BiasedMF]
+    predicted: Floats
+
+
+def tune_mf(folds: Folds, learning_rate: float | None = None) -> TunedMF:
+    ratings, seed = folds.ratings, folds.seed
+    validating = [(ratings.take(~held), ratings.take(held)) for held in folds.validating()]
+
+    @cache
+    def squared_error(settings: MFSettings) -> float:
+        total = 0.0
+        for train, held in validating:
+            model = BiasedMF.fit(train, settings, seed)
+            predicted = model.combine(model.terms(held.users, held.items))
+            total += float(np.nansum((predicted - held.values) ** 2))
+        return total
+
+    settings = MFSettings(learning_rate=learning_rate) if learning_rate else MFSettings()
+    for name, values in _MF_CHOICES.items():
+        others = [settings.model_copy(update={name: value}) for value in values]
+        settings = min([settings, *others], key=squared_error)
+    terms = np.empty((len(ratings), 3 * ratings.values.shape[1]), np.float32)
+    fold_models: list[BiasedMF] = []
+    for held in folds.held_out():
+        model = BiasedMF.fit(ratings.take(~held), settings, seed)
+        terms[held] = model.terms(ratings.users[held], ratings.items[held])
+        if len(fold_models) < len(validating):
+            fold_models.append(model)
+    sample = slice(None, None, 1 + len(ratings) // _POOLED_ROWS)
+    model = BiasedMF.fit(ratings, settings, seed).pooled(terms[sample], ratings.values[sample])
+    fold_models = [replace(fold_model, pooling=model.pooling) for fold_model in fold_models]
+    # A user's bias without a rating runs against that rating. It cannot reorder the user's
+    # items, so one bias for all their rows keeps that artefact out of the rankings.
+    terms[:, : len(model.mean)] = model.user_bias[ratings.users]
+    return TunedMF(settings, model, fold_models, model.combine(terms))

@@ -1,0 +1,1 @@
+"""The ELVis paper's protocol, its methods and its report."""

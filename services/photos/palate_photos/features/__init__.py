@@ -1,0 +1,1 @@
+"""From an image file to a web image and a feature vector."""

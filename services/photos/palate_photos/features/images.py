@@ -1,0 +1,85 @@
+"""Decoding a photo as a person would see it, and encoding it for the web."""
+
+import io
+from contextlib import suppress
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from palate import limits
+from palate.errors import BadInput, TooLarge
+
+WEB_SIDE = 1280
+
+# A list, so that no file reaches a decoder that runs another program, as EPS does.
+_FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP"]
+with suppress(ImportError):
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    _FORMATS.append("HEIF")
+
+Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
+
+
+def check_bytes(size: int) -> None:
+    if size > limits.IMAGE_BYTES:
+        raise TooLarge(f"the image has {size:,} bytes; the limit is {limits.IMAGE_BYTES:,}")
+
+
+def decode(content: bytes) -> Image.Image:
+    """Upright, opaque, 8-bit sRGB, no larger than the web size, with no metadata."""
+    check_bytes(len(content))
+    try:
+        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        _check_shape(image)
+        fit = min(1.0, WEB_SIDE / max(image.size))
+        image.draft(None, (max(1, int(image.width * fit)), max(1, int(image.height * fit))))
+        ImageOps.exif_transpose(image, in_place=True)
+        plain = _to_srgb(image)
+    except UnidentifiedImageError as error:
+        heic = "" if "HEIF" in _FORMATS else " (HEIC needs the `heic` extra)"
+        raise BadInput(f"this is not an image in {', '.join(_FORMATS)}{heic}") from error
+    except Image.DecompressionBombError as error:
+        raise TooLarge(f"the image has over {limits.JPEG_PIXELS:,} pixels") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+        raise BadInput(f"the image is damaged: {error}") from error
+    plain.info = {}
+    return plain
+
+
+def encode(image: Image.Image) -> bytes:
+    content = io.BytesIO()
+    image.save(content, "JPEG", quality=85)
+    return content.getvalue()
+
+
+def _check_shape(image: Image.Image) -> None:
+    # Only JPEG can be decoded at a reduced size.
+    limit = limits.JPEG_PIXELS if image.format in ("JPEG", "MPO") else limits.IMAGE_PIXELS
+    size = f"{image.width:,}×{image.height:,}"
+    if image.width * image.height > limit:
+        raise TooLarge(f"the image is {size}; the limit is {limit:,} pixels")
+    if max(image.size) > limits.IMAGE_ASPECT * min(image.size):
+        raise BadInput(f"the image is {size}: one side is over {limits.IMAGE_ASPECT} times the other")
+
+
+def _to_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I"):  # a plain convert would clip 16-bit grey to white
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    if image.mode not in (mode, "CMYK"):
+        image = image.convert(mode)
+    image.thumbnail((WEB_SIDE, WEB_SIDE), Image.Resampling.LANCZOS)
+    if mode == "RGBA":
+        image = Image.alpha_composite(Image.new(mode, image.size, "white"), image).convert("RGB")
+    if profile:
+        # A viewer ignores a profile that does not fit the pixels; so do we.
+        with suppress(ImageCms.PyCMSError):
+            srgb = ImageCms.createProfile("sRGB")
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+                or image
+            )
+    return image.convert("RGB")

@@ -1,0 +1,202 @@
+"""`palate photos import`: features are cached as they finish; the rows arrive all at once."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from palate import limits
+from palate.database.connection import Write
+from palate.database.receipts import Deletions, Receipts
+from palate.errors import BadInput, Unavailable
+from palate.files.columns import ReadOptions
+from palate.files.report import ImportReport
+from palate.files.table import Table, latest_rows, read_table
+from palate.home import Home
+from palate.items import put_items
+from palate.progress import say
+from palate.scale import Scale
+from palate_photos.contents import store_contents, stored_digests, sweep
+from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
+from palate_photos.runtime import CPU, choose_provider
+from palate_photos.sources import ImageFiles, Source, VectorColumn
+from palate_photos.storage import (
+    Photo,
+    Schema,
+    derived_photo_id,
+    put_photos,
+    read_photos,
+    read_schema,
+    record_schema,
+)
+
+_OPTIONAL = ["path", "features", "photo_id", "review_id", "date", "rating", "city", "credit", "split"]
+_SPLITS = ["train", "dev", "test"]
+_FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class PhotoOptions:
+    backbone: str | None = None
+    precision: Literal["int8", "float32"] | None = None
+    scale: str | None = None
+    liked_from: float | None = None
+    skip_bad: bool = False
+    read: ReadOptions = field(default_factory=ReadOptions)
+
+
+def import_photos(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
+    with home.database.read() as connection:
+        recorded = read_schema(connection)
+    scale = Scale.choose(options.scale, options.liked_from, recorded.scale if recorded else None)
+    table = read_table(path, ["user_id", "item_id"], _OPTIONAL, options.read)
+    described = _described(table, scale)
+    source = _source(home, table, options, recorded.space if recorded else None)
+    digests = source.digests()
+    if not options.skip_bad:
+        _refuse_faults(table, source.faults)
+
+    rows = _identified(table, described, digests)
+    with home.database.read() as connection:
+        deleted = Deletions.read(connection, "photos")
+        fresh = rows.filter(_receipts(rows).unseen(connection, "photos"))
+        needed = {p.digest: row for p, row in _photos(fresh) if not _was_deleted(p, deleted)}
+        for digest in stored_digests(connection, list(needed)):
+            del needed[digest]
+    for done in source.extract(sorted(needed.values())):
+        with home.database.write("photos") as write:
+            store_contents(write, home.store, {digests[row]: done[row] for row in done})
+
+    broken = {digests[row]: cause for row, cause in source.faults.items() if row in digests}
+    faults = {row: broken[d] for row, d in digests.items() if d in broken} | source.faults
+    if not options.skip_bad or len(faults) == len(table):
+        _refuse_faults(table, faults)
+    for row in sorted(faults):
+        say(f"Skipped {table.place(row)}: {faults[row]}")
+    with home.database.write("photos") as write:
+        record_schema(write, Schema(scale, source.space))
+        added, replaced = _store(write, rows.filter(~pl.col("row").is_in(list(faults))))
+    sweep(home)
+    return table.report(added, replaced)
+
+
+def _described(table: Table, scale: Scale) -> pl.DataFrame:
+    splits = table.texts("split").str.to_lowercase()
+    table.reject("split", ~splits.is_in(_SPLITS), f"is none of {', '.join(_SPLITS)}")
+    columns = {
+        "photo_id": table.texts("photo_id", limits.ID_LENGTH),
+        "user_id": table.ids("user_id"),
+        "item_id": table.ids("item_id"),
+        "review_id": table.texts("review_id", limits.ID_LENGTH),
+        "date": table.dates(),
+        "rating": table.ratings("rating", scale),
+        "credit": table.texts("credit"),
+        "split": splits,
+        "city": table.texts("city"),
+    }
+    return pl.DataFrame(columns).with_row_index("row")
+
+
+def _source(
+    home: Home, table: Table, options: PhotoOptions, recorded: FeatureSpace | None
+) -> Source:
+    source: Source
+    wants_images = options.backbone or (recorded and recorded.has_images)
+    if "features" in table.roles and not ("path" in table.roles and wants_images):
+        table.roles.pop("path", None)
+        source = VectorColumn(table)
+    elif "path" in table.roles:
+        table.roles.pop("features", None)
+        backbone, precision = DEFAULT_BACKBONE, None
+        if recorded and recorded.has_images:
+            backbone, precision = recorded.backbone, recorded.precision
+        precision = options.precision or precision
+        # int8 is the faster on a CPU, and float32 on a GPU.
+        int8 = precision == "int8" if precision else choose_provider(home.settings.device) == CPU
+        space = FeatureSpace.of_backbone(options.backbone or backbone, int8)
+        source = ImageFiles(home, table, space)
+    else:
+        raise BadInput(
+            f"{table.path}: there is no path or features column among {table.headers}; "
+            "name one with --column path=HEADER"
+        )
+    if recorded and source.space != recorded:
+        raise BadInput(
+            f"{table.path}: the first import recorded {recorded}; this one has {source.space}"
+        )
+    return source
+
+
+def _refuse_faults(table: Table, faults: dict[int, str]) -> None:
+    if faults:
+        lines = [f"{table.place(row)}: {faults[row]}" for row in sorted(faults)[:_FAULTS_SHOWN]]
+        lines.append(
+            f"Nothing was imported; {len(faults):,} of {len(table):,} rows are bad. Fix them or "
+            "pass --skip-bad: finished features are kept"
+        )
+        raise BadInput("\n".join(lines))
+
+
+def _identified(table: Table, described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
+    """One row for each photo id, with its content's digest."""
+    rows = described[list(digests)].with_columns(
+        digest=pl.Series(list(digests.values()), dtype=pl.String)
+    )
+    identity = ["user_id", "item_id", "digest"]
+    ids = [
+        given or derived_photo_id(*parts)
+        for given, *parts in rows.select("photo_id", *identity).iter_rows()
+    ]
+    rows = rows.with_columns(photo_id=pl.Series(ids, dtype=pl.String))
+    clashes = rows.unique(["photo_id", *identity], keep="first", maintain_order=True).filter(
+        ~pl.col("photo_id").is_first_distinct()
+    )
+    if len(clashes):
+        raise BadInput(
+            f"{table.place(clashes['row'][0])}: an earlier row gives the photo_id "
+            f"{clashes['photo_id'][0]!r} to another photo"
+        )
+    return latest_rows(rows, ["photo_id"])
+
+
+def _photos(rows: pl.DataFrame) -> list[tuple[Photo, int]]:
+    columns = rows.select("row", *Photo._fields[:-1])
+    return [(Photo(*fields), row) for row, *fields in columns.iter_rows()]
+
+
+def _receipts(rows: pl.DataFrame) -> Receipts:
+    return Receipts((("photo", fields[0]), fields) for fields in rows.drop("row").iter_rows())
+
+
+def _was_deleted(photo: Photo, deleted: Deletions) -> bool:
+    return deleted.follow(
+        photo.date, ("photo", photo.photo_id), ("user", photo.user_id), ("item", photo.item_id)
+    )
+
+
+def _store(write: Write, rows: pl.DataFrame) -> tuple[int, int]:
+    receipts = _receipts(rows)
+    unseen = receipts.unseen(write.connection, "photos")
+    deleted = Deletions.read(write.connection, "photos")
+    rows = rows.filter(unseen)
+    stored = {p.photo_id: p for p in read_photos(write.connection, "photo", rows["photo_id"])}
+    new, replaced, cities = [], [], {}
+    for (photo, _), city in zip(_photos(rows), rows["city"], strict=True):
+        old = stored.get(photo.photo_id)
+        outdated = old and old.date and old.date > (photo.date or np.inf)
+        if outdated or _was_deleted(photo, deleted):
+            continue
+        new.append(photo)
+        if old:
+            replaced.append(old)
+        if city:
+            cities[photo.item_id] = {"city": city}
+    digests = {photo.digest for photo in new}
+    if stored_digests(write.connection, digests) != digests:
+        raise Unavailable("a deletion or a prune removed cached features: run the import again")
+    put_photos(write, new, replaced)
+    put_items(write, cities)
+    receipts.record(write, unseen)
+    return len(new) - len(replaced), len(replaced)

@@ -1,0 +1,1 @@
+"""Authorship models: arrays in, arrays out."""

@@ -1,0 +1,93 @@
+"""Reading, writing and deleting photo rows."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from sys import intern
+from typing import Any, Literal, NamedTuple, Self
+
+import orjson
+from sqlalchemy import Connection, delete, select
+
+from palate.database.bulk import delete_in, select_in, upsert
+from palate.database.connection import Write
+from palate.database.journal import read_fact, record_fact, touch
+from palate.database.receipts import record_deletions
+from palate.errors import BadInput
+from palate.items import ensure_items, remove_items
+from palate.scale import Scale
+from palate_photos.contents import discard_unused
+from palate_photos.features.space import FeatureSpace
+from palate_photos.tables import photos
+
+Subject = Literal["photo", "user", "item"]
+
+
+class Photo(NamedTuple):
+    photo_id: str
+    user_id: str
+    item_id: str
+    digest: str
+    review_id: str | None = None
+    date: float | None = None
+    rating: float | None = None
+    credit: str | None = None
+    split: str | None = None
+    position: int = 0
+
+
+@dataclass(frozen=True)
+class Schema:
+    scale: Scale
+    space: FeatureSpace
+
+    @classmethod
+    def parse(cls, fields: dict[str, Any]) -> Self:
+        return cls(Scale(**fields["scale"]), FeatureSpace(**fields["space"]))
+
+
+def read_schema(connection: Connection) -> Schema | None:
+    fields = read_fact(connection, "photos", "schema")
+    return Schema.parse(fields) if fields else None
+
+
+def record_schema(write: Write, schema: Schema) -> None:
+    if Schema.parse(record_fact(write, "schema", asdict(schema))) != schema:
+        raise BadInput("another import has just recorded a different scale or feature space")
+
+
+def derived_photo_id(user_id: str, item_id: str, digest: str) -> str:
+    return hashlib.sha256(orjson.dumps([user_id, item_id, digest])).hexdigest()[:20]
+
+
+def read_photos(
+    connection: Connection, by: Subject = "photo", ids: Iterable[str] | None = None
+) -> Iterator[Photo]:
+    for photo_id, user_id, item_id, *rest in select_in(
+        connection, select(photos), photos.c[f"{by}_id"], ids
+    ):
+        yield Photo(photo_id, intern(user_id), intern(item_id), *rest)
+
+
+def put_photos(write: Write, new: Sequence[Photo], replaced: Sequence[Photo]) -> None:
+    """The contents must already be stored."""
+    upsert(write.connection, photos, ((*photo[:-1], write.position) for photo in new))
+    ensure_items(write, {photo.item_id for photo in new})
+    _touch(write, [*new, *replaced])
+    discard_unused(write, (photo.digest for photo in replaced))
+
+
+def delete_photos(write: Write, by: Subject, ids: list[str]) -> None:
+    gone = list(read_photos(write.connection, by, ids))
+    delete_in(write.connection, delete(photos), photos.c[f"{by}_id"], ids)
+    _touch(write, gone)
+    discard_unused(write, (photo.digest for photo in gone))
+    if by == "item":
+        remove_items(write, ids)
+    else:
+        record_deletions(write, ((by, subject) for subject in ids))
+
+
+def _touch(write: Write, changed: Sequence[Photo]) -> None:
+    touch(write, "user", (photo.user_id for photo in changed))
+    touch(write, "item", (photo.item_id for photo in changed))

@@ -1,0 +1,31 @@
+"""The photos service's tables."""
+
+from sqlalchemy import BigInteger, Column, Double, LargeBinary, Table, Text
+
+from palate.database.tables import metadata
+
+photos = Table(
+    "photos",
+    metadata,
+    Column("photo_id", Text, primary_key=True),
+    Column("user_id", Text, nullable=False, index=True),
+    Column("item_id", Text, nullable=False, index=True),
+    Column("digest", Text, nullable=False, index=True),
+    Column("review_id", Text),
+    Column("date", Double),
+    Column("rating", Double),
+    Column("credit", Text),
+    Column("split", Text),
+    Column("position", BigInteger, nullable=False, index=True),
+)
+
+# Little-endian float32, by content digest. This is also the cache that lets an import resume.
+features = Table(
+    "photo_features",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# Images still to be removed from the store, which shares no transaction with the database.
+trash = Table("photo_trash", metadata, Column("digest", Text, primary_key=True))

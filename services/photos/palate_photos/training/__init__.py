@@ -1,0 +1,1 @@
+"""Fitting, exporting and publishing. Needs the `train` extra."""

@@ -1,0 +1,118 @@
+"""A service's memory: the released model plus the changes since it was trained."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
+
+from sqlalchemy import Connection
+
+from palate.artifacts import Artifact, Manifest
+from palate.database.connection import Service
+from palate.database.journal import Changes, changes_since, position_of
+from palate.errors import Unavailable, UnusableModel
+from palate.home import Home
+from palate.releases import Releases
+
+
+class LiveModel(Protocol):
+    manifest: Manifest
+
+    def apply(self, connection: Connection, changes: Changes) -> None:
+        """Read the changed rows again. Requests run meanwhile, so replace; never edit in place."""
+
+    def warm(self) -> None:
+        """Run each scoring path once."""
+
+
+Live = TypeVar("Live", bound=LiveModel)
+
+
+class Replica(Generic[Live]):
+    def __init__(
+        self, home: Home, service: Service, build: Callable[[Artifact, Connection], Live]
+    ) -> None:
+        self.home = home
+        self.service = service
+        self.live: Live | None = None
+        self.position = 0
+        self.refusal: str | None = None
+        self.synced_at = time.monotonic()
+        self._build = build
+        self._releases = Releases(home.store, service)
+        self._seen_release = 0
+        self._applying = threading.Lock()
+
+    @property
+    def current(self) -> Live:
+        """A request reads this once, and so sees exactly one version."""
+        live = self.live
+        if live is None:
+            advice = f"run `palate {self.service} train`"
+            raise Unavailable(f"there is no model yet: {self.refusal or advice}")
+        return live
+
+    def catch_up(self) -> None:
+        # The lock is taken first, so that snapshots are applied in order.
+        with self._applying:
+            started = time.monotonic()
+            with self.home.database.read() as connection:
+                self.position = self._advance(self.live, self.position, connection)
+            self.synced_at = started
+
+    def follow_releases(self) -> None:
+        """Swap to the newest release. With none in memory, settle for the newest that loads."""
+        numbers = self._releases.numbers(after=self._seen_release)
+        refusal = None
+        for number in reversed(numbers):
+            try:
+                version = self._releases.get(number).version
+                if not self.live or self.live.manifest.version != version:
+                    self.serve(version)
+                break
+            except UnusableModel as error:
+                refusal = refusal or str(error)
+        if numbers:
+            self._seen_release, self.refusal = numbers[-1], refusal
+
+    def serve(self, version: str) -> Live:
+        artifact = self._releases.load(version)
+        try:
+            with self.home.database.read() as connection:
+                if position_of(connection, self.service) < artifact.manifest.position:
+                    raise UnusableModel(
+                        f"version {version} is newer than the database; train again with --force"
+                    )
+                live = self._build(artifact, connection)
+                position = self._advance(live, artifact.manifest.position, connection)
+            live.warm()
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise UnusableModel(f"version {version} is damaged: {error!r}") from error
+        with self._applying, self.home.database.read() as connection:
+            self.position = self._advance(live, position, connection)
+            self.live = live
+            self.synced_at = time.monotonic()
+        # A full collection would stall requests while it walked the model's objects.
+        gc.freeze()
+        return live
+
+    def _advance(self, live: Live | None, position: int, connection: Connection) -> int:
+        latest = position_of(connection, self.service)
+        if live and latest != position:
+            live.apply(connection, changes_since(connection, self.service, position))
+        return latest
+
+
+def load_live(
+    home: Home,
+    service: Service,
+    build: Callable[[Artifact, Connection], Live],
+    version: str | None = None,
+) -> Live:
+    """What a service would answer from now, for work done outside one."""
+    replica = Replica(home, service, build)
+    if version:
+        return replica.serve(version)
+    replica.follow_releases()
+    return replica.current

@@ -1,0 +1,1 @@
+"""What both HTTP services are made of."""

@@ -1,0 +1,78 @@
+"""The routes for items and users that both services offer."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from fastapi import Query
+from pydantic import Field
+
+from palate import limits
+from palate.answers import Counts
+from palate.database.connection import Write
+from palate.errors import BadInput
+from palate.items import put_items
+from palate.web.context import Context
+from palate.web.fields import Id, ListedIds, Strict, Text
+from palate.web.routes import WRITERS, Routes
+
+QueryIds = Annotated[list[Id] | None, Query()]
+
+
+class ItemFields(Strict):
+    item_id: Id
+    name: Text | None = None
+    city: Text | None = None
+    hidden: bool = False
+
+
+class ItemsBody(Strict):
+    items: list[ItemFields] = Field(max_length=limits.WRITTEN_ROWS, fail_fast=True)
+
+
+class UserIds(Strict):
+    user_id: Id | None = None
+    user_ids: ListedIds = Field(default_factory=list)
+
+
+class ItemIds(Strict):
+    item_id: Id | None = None
+    item_ids: ListedIds = Field(default_factory=list)
+
+
+def named_ids(name: str, in_query: list[str] | None, body: Strict | None) -> list[str]:
+    """Ids to delete may come in the query, or in the body as `name` or its plural."""
+    given = body.model_dump() if body else {}
+    ids = [*(in_query or []), *given.get(f"{name}s", []), *filter(None, [given.get(name)])]
+    if not ids and body is None:
+        raise BadInput(f"give {name} in the query, or {name}s in the body")
+    return sorted(set(ids))
+
+
+def add_catalogue_routes(
+    routes: Routes,
+    context: Context[Any],
+    delete: Callable[[Literal["user", "item"], list[str]], Any],
+) -> None:
+    @routes.add("PUT", "/v1/items", WRITERS)
+    async def write_items(body: ItemsBody) -> Counts:
+        """Create items, or set the fields given and leave the others."""
+        fields: dict[str, dict[str, Any]] = {}
+        for item in body.items:
+            given = item.model_dump(exclude_unset=True, exclude={"item_id"})
+            fields.setdefault(item.item_id, {}).update(given)
+
+        def change(write: Write) -> int:
+            return put_items(write, fields)
+
+        added = await context.write(change)
+        return Counts(added=added, replaced=len(fields) - added)
+
+    @routes.add("DELETE", "/v1/users", WRITERS, status=204)
+    async def delete_users(user_id: QueryIds = None, body: UserIds | None = None) -> None:
+        """Delete all that this service holds of the users."""
+        await delete("user", named_ids("user_id", user_id, body))
+
+    @routes.add("DELETE", "/v1/items", WRITERS, status=204)
+    async def delete_items(item_id: QueryIds = None, body: ItemIds | None = None) -> None:
+        """Delete all that this service holds of the items."""
+        await delete("item", named_ids("item_id", item_id, body))

@@ -1,0 +1,90 @@
+"""What one running service holds, and the background work that keeps it current."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import structlog
+
+from palate.database.connection import Write
+from palate.errors import PalateError, Unavailable
+from palate.replica import Live, Replica
+from palate.web.keyring import Keyring
+from palate.web.lanes import Lane
+from palate.web.metrics import Metrics
+
+Result = TypeVar("Result")
+
+log = structlog.get_logger()
+
+
+class Context(Generic[Live]):
+    def __init__(self, replica: Replica[Live], auth: bool, provider: str = "cpu") -> None:
+        self.replica = replica
+        self.home = replica.home
+        self.settings = settings = replica.home.settings
+        self.auth = auth
+        self.provider = provider
+        self.keyring = Keyring(replica.home.database, settings.requests_per_second)
+        self.metrics = Metrics(replica)
+        self.computing = Lane("scoring", settings.threads, waiting=32, background=True)
+        self.waiting = Lane("storage", threads=8, waiting=128)
+        self._writing = Lane("write", threads=2, waiting=128)
+        self.faults: dict[str, str] = {}
+        self.duties: dict[str, list[Callable[[], Any]]] = {
+            "database": [self.keyring.refresh, replica.catch_up],
+            "store": [self._follow_releases],
+        }
+        self._stopping = threading.Event()
+
+    def check_fresh(self) -> None:
+        """Past this, a revoked key or a deleted user could have gone unnoticed too long."""
+        lag = time.monotonic() - self.replica.synced_at
+        if lag > self.settings.stale_seconds:
+            raise Unavailable(f"the database has been out of reach for {lag:.0f} seconds")
+
+    async def write(self, change: Callable[[Write], Result]) -> Result:
+        """Returns once the change is durable and this replica's next answer reflects it."""
+
+        def commit() -> Result:
+            with self.home.database.write(self.replica.service) as write:
+                result = change(write)
+            self.replica.catch_up()
+            return result
+
+        return await self._writing.run(commit)
+
+    def start(self) -> None:
+        for part in self.duties:
+            self._attend(part)
+            threading.Thread(target=self._keep_attending, args=[part], daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def _follow_releases(self) -> None:
+        replica = self.replica
+        live, refusal = replica.live, replica.refusal
+        replica.follow_releases()
+        if replica.refusal and replica.refusal != refusal:
+            log.error("version refused", reason=replica.refusal)
+        if replica.live and replica.live is not live:
+            log.info("version in service", version=replica.live.manifest.version)
+
+    def _keep_attending(self, part: str) -> None:
+        while not self._stopping.wait(self.settings.poll_seconds):
+            self._attend(part)
+
+    def _attend(self, part: str) -> None:
+        try:
+            for duty in self.duties[part]:
+                duty()
+        except Exception as error:  # the thread must outlive any fault
+            if part not in self.faults:
+                expected = isinstance(error, PalateError)
+                log.error("unavailable", part=part, reason=str(error), exc_info=not expected)
+            self.faults[part] = str(error)
+        else:
+            if self.faults.pop(part, None):
+                log.info("recovered", part=part)
