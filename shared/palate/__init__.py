@@ -1,1 +1,6 @@
-"""Code that both services share, and the HTTP client."""
+"""Palate's HTTP client, and the code that both services share."""
+
+from palate.client import AsyncClient, Client, Page, PageItem
+from palate.errors import PalateError, ServiceError
+
+__all__ = ["AsyncClient", "Client", "Page", "PageItem", "PalateError", "ServiceError"]

@@ -1,0 +1,1 @@
+"""The `palate` command and the demo: the only code that knows both services."""

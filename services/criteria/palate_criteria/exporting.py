@@ -25,7 +25,15 @@ class _Recommend:
     def __call__(self, user_ids: list[str]) -> list[tuple[Any, ...]]:
         version = self._live.manifest.version
         return [
-            (user_id, rank, r["item_id"], r["score"], r["utility"], version, *r["criteria"].values())
+            (
+                user_id,
+                rank,
+                r["item_id"],
+                r["score"],
+                r["utility"],
+                version,
+                *r["criteria"].values(),
+            )
             for user_id in user_ids
             for rank, r in enumerate(recommendations(self._live, user_id, self._limit)["items"], 1)
         ]

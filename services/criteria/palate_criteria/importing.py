@@ -43,7 +43,9 @@ class RatingFile:
     scores: Floats
 
     def __iter__(self) -> Iterator[Rating]:
-        for (user_id, item_id, date), scores in zip(self.rows.iter_rows(), self.scores, strict=True):
+        for (user_id, item_id, date), scores in zip(
+            self.rows.iter_rows(), self.scores, strict=True
+        ):
             yield Rating(user_id, item_id, scores.tobytes(), date)
 
 

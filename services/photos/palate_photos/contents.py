@@ -19,7 +19,9 @@ from palate_photos.tables import features, photos, trash
 
 
 def digest_of(space: FeatureSpace, content: bytes) -> str:
-    return hashlib.sha256(f"{space.backbone}/{space.precision}/".encode() + content).hexdigest()[:32]
+    return hashlib.sha256(f"{space.backbone}/{space.precision}/".encode() + content).hexdigest()[
+        :32
+    ]
 
 
 def image_key(digest: str) -> str:

@@ -32,7 +32,17 @@ from palate_photos.storage import (
     record_schema,
 )
 
-_OPTIONAL = ["path", "features", "photo_id", "review_id", "date", "rating", "city", "credit", "split"]
+_OPTIONAL = [
+    "path",
+    "features",
+    "photo_id",
+    "review_id",
+    "date",
+    "rating",
+    "city",
+    "credit",
+    "split",
+]
 _SPLITS = ["train", "dev", "test"]
 _FAULTS_SHOWN = 10
 

@@ -35,6 +35,10 @@ class Photo(NamedTuple):
     split: str | None = None
     position: int = 0
 
+    @property
+    def recency(self) -> tuple[float, int, str]:
+        return self.date or 0, self.position, self.photo_id
+
 
 @dataclass(frozen=True)
 class Schema:

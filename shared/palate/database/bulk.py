@@ -29,7 +29,9 @@ def upsert(
     keys = table.primary_key.columns.keys()
     if replace is None:
         replace = [name for name in names if name not in keys]
-    insert = sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    insert = (
+        sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    )
     statement = (
         insert.on_conflict_do_update(
             index_elements=keys, set_={name: insert.excluded[name] for name in replace}

@@ -230,7 +230,5 @@ def _grid(path: Path, rows: Iterable[NumberedRow], wanted: Wanted) -> Grid:
         for at, header in enumerate(headers)
         if at in roles.values() or spelling(header)
     )
-    table = pl.concat(frames).filter(
-        pl.any_horizontal(pl.exclude("row").is_not_null()) & ~repeated
-    )
+    table = pl.concat(frames).filter(pl.any_horizontal(pl.exclude("row").is_not_null()) & ~repeated)
     return Grid(headers, table.drop("row"), table["row"])

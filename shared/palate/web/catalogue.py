@@ -1,19 +1,21 @@
 """The routes for items and users that both services offer."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import Field
 
 from palate import limits
 from palate.answers import Counts
-from palate.database.connection import Write
+from palate.answers.items import Restaurant, Restaurants
 from palate.errors import BadInput
-from palate.items import put_items
+from palate.items import put_items, read_items
+from palate.keys import Key
 from palate.web.context import Context
 from palate.web.fields import Id, ListedIds, Strict, Text
-from palate.web.routes import WRITERS, Routes
+from palate.web.routes import EVERYONE, WRITERS, Routes, caller
 
 QueryIds = Annotated[list[Id] | None, Query()]
 
@@ -48,11 +50,31 @@ def named_ids(name: str, in_query: list[str] | None, body: Strict | None) -> lis
     return sorted(set(ids))
 
 
+async def list_restaurants(context: Context[Any], key: Key) -> Restaurants:
+    def read() -> Restaurants:
+        with context.home.database.read() as connection:
+            items = read_items(connection, context.replica.service, key.item_ids or None)
+        return Restaurants(
+            items=[
+                Restaurant(item_id=item_id, name=item.name, city=item.city)
+                for item_id, item in sorted(items.items())
+                if not item.hidden
+            ]
+        )
+
+    return await context.waiting.run(read)
+
+
 def add_catalogue_routes(
     routes: Routes,
     context: Context[Any],
     delete: Callable[[Literal["user", "item"], list[str]], Any],
 ) -> None:
+    @routes.add("GET", "/v1/items", EVERYONE)
+    async def list_items(request: Request) -> Restaurants:
+        """The visible items; for an owner, only their own."""
+        return await list_restaurants(context, caller(request))
+
     @routes.add("PUT", "/v1/items", WRITERS)
     async def write_items(body: ItemsBody) -> Counts:
         """Create items, or set the fields given and leave the others."""
@@ -60,11 +82,7 @@ def add_catalogue_routes(
         for item in body.items:
             given = item.model_dump(exclude_unset=True, exclude={"item_id"})
             fields.setdefault(item.item_id, {}).update(given)
-
-        def change(write: Write) -> int:
-            return put_items(write, fields)
-
-        added = await context.write(change)
+        added = await context.write(partial(put_items, fields=fields))
         return Counts(added=added, replaced=len(fields) - added)
 
     @routes.add("DELETE", "/v1/users", WRITERS, status=204)

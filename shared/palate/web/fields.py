@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, WithJsonSchema
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+)
 
 from palate import limits
 
@@ -11,7 +18,9 @@ _NO_NUL = r"^[^\x00]*$"
 
 
 def _number_as_text(value: Any) -> Any:
-    whole = type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53)
+    whole = type(value) is int or (
+        type(value) is float and value.is_integer() and abs(value) < 2**53
+    )
     return str(int(value)) if whole else value
 
 
@@ -21,9 +30,7 @@ Id = Annotated[
         strip_whitespace=True, min_length=1, max_length=limits.ID_LENGTH, pattern=_NO_NUL
     ),
     BeforeValidator(_number_as_text),
-    WithJsonSchema(
-        {"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_LENGTH}
-    ),
+    WithJsonSchema({"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_LENGTH}),
 ]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=_NO_NUL)]
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]

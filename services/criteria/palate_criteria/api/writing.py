@@ -82,7 +82,9 @@ def _store(given: list[RatingFields], write: Write) -> Counts:
         schema.scale.check(fields.overall, f"body.ratings.{at}.overall")
         criteria = schema.vector(fields.criteria, f"body.ratings.{at}.criteria")
         scores = np.array([fields.overall, *criteria], "<f4").tobytes()
-        ratings[fields.user_id, fields.item_id] = Rating(fields.user_id, fields.item_id, scores, now)
+        ratings[fields.user_id, fields.item_id] = Rating(
+            fields.user_id, fields.item_id, scores, now
+        )
     stored = stored_pairs(write.connection, {user_id for user_id, _ in ratings})
     put_ratings(write, ratings.values())
     added = len(ratings.keys() - stored.keys())

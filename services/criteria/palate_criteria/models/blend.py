@@ -1,4 +1,4 @@
-"""Blend: score = a small network over the interest signals + weight · utility."""
+"""Blend: score = a small network over the interest signals + weighted rating and utility."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,19 +9,20 @@ from palate.arrays import Floats, finite_kernel
 from palate_criteria.models.interest import SIGNALS
 
 SHORTLIST = 100
+INPUTS = SIGNALS + 2
 
 _HIDDEN = 16
 _BATCH, _STEPS, _RATE = 128, 500, 0.03
 # Utility always counts, so that a diner's stated expectations do.
 _LEAST_UTILITY_WEIGHT = 0.5
 # Training starts from, and decays toward: the walk, the share of likes, and utility.
-_START = np.zeros(SIGNALS + 1, np.float32)
-_START[[0, 7, SIGNALS]] = 1, 1, 1
+_START = np.zeros(INPUTS, np.float32)
+_START[[0, 7, -1]] = 1
 
 
 @dataclass(frozen=True)
 class Lists:
-    """Shortlists to learn from. `inputs` is (lists, length, SIGNALS + 1), with utility last.
+    """Shortlists to learn from. `inputs` is (lists, length, INPUTS): signals, rating, utility.
 
     `hits` (lists, length) is 1 / the user's held-out likes at each of those, and `padding` is 1
     past a list's end.
@@ -34,15 +35,15 @@ class Lists:
 
 @dataclass(frozen=True)
 class Blend:
-    """score = linear · [signals, utility] + outer · relu(inner · signals + bias)"""
+    """score = linear · [signals, overall rating, utility] + outer · relu(inner · signals + bias)"""
 
     linear: Floats
     inner: Floats
     bias: Floats
     outer: Floats
 
-    def score(self, signals: Floats, utility: Floats) -> Floats:
-        return _score(signals, utility, self.linear, self.inner, self.bias, self.outer)
+    def score(self, signals: Floats, overall: Floats, utility: Floats) -> Floats:
+        return _score(signals, overall, utility, self.linear, self.inner, self.bias, self.outer)
 
     @classmethod
     def untrained(cls) -> Self:
@@ -65,9 +66,13 @@ class Blend:
         steps = min(_STEPS, 50 + len(useful))
         for step in range(1, steps + 1):
             batch = random.choice(useful, min(_BATCH, len(useful)))
-            inputs = ((lists.inputs[batch] - mean) / spread).reshape(-1, SIGNALS + 1)
+            inputs = ((lists.inputs[batch] - mean) / spread).reshape(-1, INPUTS)
             gradients = _gradients(
-                inputs, lists.hits[batch], lists.padding[batch], start + parameters[0], *parameters[1:]
+                inputs,
+                lists.hits[batch],
+                lists.padding[batch],
+                start + parameters[0],
+                *parameters[1:],
             )
             rate = _RATE * (1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
             for parameter, gradient, moment in zip(parameters, gradients, moments, strict=True):
@@ -78,8 +83,8 @@ class Blend:
             least = (_LEAST_UTILITY_WEIGHT - _START[-1]) * spread[-1]
             parameters[0][-1] = max(parameters[0][-1], least)
         shift, inner, bias, outer = parameters
-        inner = inner / spread[:-1, None]
-        return cls((start + shift) / spread, inner, bias - mean[:-1] @ inner, outer)
+        inner = inner / spread[:SIGNALS, None]
+        return cls((start + shift) / spread, inner, bias - mean[:SIGNALS] @ inner, outer)
 
 
 def _gradients(
@@ -91,24 +96,30 @@ def _gradients(
     bias: Floats,
     outer: Floats,
 ) -> list[Floats]:
-    hidden = np.maximum(inputs[:, :-1] @ inner + bias, 0)
+    hidden = np.maximum(inputs[:, :SIGNALS] @ inner + bias, 0)
     scores = (inputs @ linear + hidden @ outer).reshape(hits.shape) - 1e4 * padding
     chances = np.exp(scores - scores.max(1, keepdims=True))
     chances *= hits.sum(1, keepdims=True) / chances.sum(1, keepdims=True)
     errors = ((chances - hits) / hits.sum()).ravel()
     active = (hidden > 0).astype(np.float32)
-    weighted = inputs[:, :-1] * errors[:, None]
+    weighted = inputs[:, :SIGNALS] * errors[:, None]
     return [errors @ inputs, weighted.T @ active * outer, errors @ active * outer, errors @ hidden]
 
 
 @finite_kernel
 def _score(
-    signals: Floats, utility: Floats, linear: Floats, inner: Floats, bias: Floats, outer: Floats
+    signals: Floats,
+    overall: Floats,
+    utility: Floats,
+    linear: Floats,
+    inner: Floats,
+    bias: Floats,
+    outer: Floats,
 ) -> Floats:
     scores = np.empty(len(signals))
     hidden = np.empty(_HIDDEN, np.float32)
     for row in range(len(signals)):
-        score = linear[SIGNALS] * utility[row]
+        score = linear[SIGNALS] * overall[row] + linear[SIGNALS + 1] * utility[row]
         for unit in range(_HIDDEN):
             hidden[unit] = bias[unit]
         for signal in range(SIGNALS):

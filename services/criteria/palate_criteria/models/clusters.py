@@ -1,28 +1,17 @@
-"""Users' rating rows in a few dimensions, where K-Means can tell them apart."""
-
-from dataclasses import dataclass
+"""Where a user stands among the clusters."""
 
 import numpy as np
 
 from palate.arrays import Floats, Ints
-from palate_criteria.models.ratings import Ratings
 
 
-@dataclass(frozen=True)
-class RowSpace:
-    """`item_means` is (items,), and `basis` (items, dimensions)."""
+def places_of(user_factors: Floats) -> Floats:
+    """Each user's row of overall ratings, as BiasedMF compresses it: (users, factors).
 
-    item_means: Floats
-    basis: Floats
-
-    def place(self, ratings: Ratings) -> Floats:
-        """Unit vectors, (users, dimensions), so that a cluster is a taste and not a count."""
-        places = ratings.matrix(residuals(ratings, self.item_means)) @ self.basis
-        return np.asarray(places / (np.linalg.norm(places, axis=1, keepdims=True) + 1e-9))
-
-
-def residuals(ratings: Ratings, item_means: Floats) -> Floats:
-    return np.asarray(ratings.overall - item_means[ratings.items])
+    Raw rows would cluster by where people go, and unscaled ones by how much they rate.
+    """
+    overall = user_factors[:, 0]
+    return np.asarray(overall / (np.linalg.norm(overall, axis=1, keepdims=True) + 1e-9))
 
 
 def nearest(places: Floats, centres: Floats) -> Ints:

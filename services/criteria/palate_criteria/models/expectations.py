@@ -1,10 +1,11 @@
 """Learning expectations and penalties that rank each user's rated items well.
 
 With the penalties fixed, users are independent. So a small swarm for each user alternates with
-a search over each cluster's P_over − P_under, the only part of the pair that moves a ranking.
+a search over each cluster's P_over − P_under, the only part of the pair that moves a ranking:
+swarms under each sign, then a search for the size, then swarms again.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -17,10 +18,13 @@ from palate_criteria.models.utility import compare
 
 # The cluster's expectation counts as this many liked items.
 _PRIOR_WEIGHT = 2.0
-# Nearest zero first, so that a tie goes to the smaller penalty.
-_DIFFERENCES = np.array([0, 0.02, -0.02, 0.05, -0.05, 0.1, -0.1, 0.2, -0.2, 0.4, -0.4, 1, -1])
-_ROUNDS = 2
-_PARTICLES, _STEPS, _SPREAD = 6, 5, 0.15
+# Smallest first, so that a tie goes to the smaller penalty.
+_SIZES = np.array([0, 0.03, 0.1, 0.3, 1])
+_SHIFTS = np.array([0, 0.05, 0.1])
+# (steps, particles)
+_SWARM, _TRIAL_SWARM = (5, 6), (8, 10)
+_TRIAL_SIZE, _TRIAL_PULL, _JUDGES = 0.3, 1.0, 1_000
+_SPREAD = 0.15
 INERTIA, ATTRACTION = 0.6, 1.5
 
 # A pull this strong keeps each expectation on its anchor, and no swarm runs.
@@ -29,21 +33,28 @@ ANCHORED = 1e9
 
 @dataclass(frozen=True)
 class RatedLists:
-    """Each user's rated items: out-of-fold predicted criteria, and the overall rating as gain."""
+    """Each user's rated items: out-of-fold predicted criteria, and the overall rating as gain.
+
+    `weights` is 1 / each user's best DCG, and 0 for a user who does not count.
+    """
 
     starts: Ints
     criteria: Floats
     gains: Floats
+    weights: Floats
     manhattan: bool
 
     @classmethod
     def of(cls, ratings: Ratings, predicted: Floats, manhattan: bool) -> Self:
         criteria = np.ascontiguousarray(predicted[:, 1:])
-        return cls(ratings.starts, criteria, ratings.overall.copy(), manhattan)
+        gains = ratings.overall.copy()
+        weights = inverse_ideals(ratings.starts, gains, DISCOUNTS)
+        return cls(ratings.starts, criteria, gains, weights, manhattan)
 
-    @cached_property
-    def weights(self) -> Floats:
-        return inverse_ideals(self.starts, self.gains, DISCOUNTS)
+    def sampled(self, clusters: Ints, size: int) -> Self:
+        """The same, with about `size` users of each cluster counting."""
+        strides = 1 + np.bincount(clusters)[clusters] // size
+        return replace(self, weights=self.weights * (np.arange(len(clusters)) % strides == 0))
 
     @cached_property
     def users(self) -> Ints:
@@ -53,11 +64,13 @@ class RatedLists:
         """(users, tries), for `differences` of (users, tries). Unrankable users score 0."""
         return _ndcg(*self._arrays, expectations, differences)
 
-    def refine(self, anchors: Floats, differences: Floats, pull: float) -> Floats:
+    def refine(
+        self, anchors: Floats, differences: Floats, pull: float, swarm: tuple[int, int] = _SWARM
+    ) -> Floats:
         """For each user, maximise NDCG − pull · mean((expectation − anchor)²)."""
         if pull >= ANCHORED:
             return anchors
-        draws = np.random.default_rng(0).random((_STEPS, _PARTICLES, anchors.shape[1], 2))
+        draws = np.random.default_rng(0).random((*swarm, anchors.shape[1], 2))
         return _swarms(*self._arrays, anchors, differences, pull, draws.astype(np.float32))
 
     @property
@@ -78,23 +91,52 @@ def anchors_of(ratings: Ratings, priors: Floats) -> Floats:
     return means_by(liked.users, liked.criteria, ratings.user_count, priors, _PRIOR_WEIGHT)
 
 
+def shifted(anchors: Floats, shifts: Floats) -> Floats:
+    """Each user's anchor moved by their shift on every criterion."""
+    return np.asarray((anchors + shifts[:, None]).clip(0, 1), np.float32)
+
+
 def alternate(
     lists: RatedLists, anchors: Floats, clusters: Ints, count: int, pull: float, penalised: bool
-) -> tuple[Floats, Floats]:
-    """The expectations, and P_over − P_under for each of `count` clusters."""
+) -> tuple[Floats, Floats, Floats]:
+    """The expectations, and each of `count` clusters' P_over − P_under and anchor shift.
+
+    Who rewards `over` likes items above their expectation, so their anchor lies too high, and
+    the reverse. The search therefore also tries moving anchors against the penalty.
+    """
     if not penalised:
-        return lists.refine(anchors, np.zeros(len(anchors)), pull), np.zeros(count)
-    expectations, differences = anchors, np.full(count, np.nan)
-    tries = np.tile(_DIFFERENCES, (len(anchors), 1))
-    for _ in range(1 if pull >= ANCHORED else _ROUNDS):
-        scores = lists.ndcg(expectations, tries)
-        totals = np.array([np.bincount(clusters, column, count) for column in scores.T])
-        found = _DIFFERENCES[totals.argmax(0)]
-        if np.array_equal(found, differences):
-            break
-        differences = found
-        expectations = lists.refine(anchors, differences[clusters], pull)
-    return expectations, differences
+        return lists.refine(anchors, np.zeros(len(anchors)), pull), np.zeros(count), np.zeros(count)
+    judges = lists.sampled(clusters, _JUDGES)
+    signs = _signs(judges, anchors, clusters, count)
+
+    def totals(expectations: Floats) -> Floats:
+        """(sizes, clusters)"""
+        scores = lists.ndcg(expectations, np.outer(signs[clusters], _SIZES))
+        return np.array([np.bincount(clusters, column, count) for column in scores.T])
+
+    found = np.vstack([totals(shifted(anchors, -shift * signs[clusters])) for shift in _SHIFTS])
+    shift, size = np.divmod(found.argmax(0), len(_SIZES))
+    shifts, differences = -signs * _SHIFTS[shift], signs * _SIZES[size]
+    anchors = shifted(anchors, shifts[clusters])
+    expectations = lists.refine(anchors, differences[clusters], pull)
+    return expectations, differences, shifts
+
+
+def _signs(lists: RatedLists, anchors: Floats, clusters: Ints, count: int) -> Floats:
+    """Whether each cluster prefers `over` (+1) or `under` (−1).
+
+    With expectations held still, a low one can pass for a taste for `under`. So each sign is
+    judged by how well users' lists can be ranked once their expectations have adapted to it.
+    """
+    merits = []
+    for sign in (1, -1):
+        start = shifted(anchors, np.array([-sign * _SHIFTS[-1]]))
+        differences = np.full(len(anchors), sign * _TRIAL_SIZE)
+        adapted = lists.refine(start, differences, _TRIAL_PULL, _TRIAL_SWARM)
+        fitness = lists.ndcg(adapted, differences[:, None])[:, 0]
+        fitness -= _TRIAL_PULL * ((adapted - start) ** 2).mean(1)
+        merits.append(np.bincount(clusters, fitness, count))
+    return np.where(merits[0] >= merits[1], 1.0, -1.0)
 
 
 @finite_kernel

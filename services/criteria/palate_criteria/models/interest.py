@@ -47,7 +47,10 @@ class Interest:
         )
         share = 1 / np.diff(ratings.starts)[ratings.users]
         counts = np.array(
-            [np.bincount(ratings.items, w, ratings.item_count) for w in (None, ratings.liked, share)],
+            [
+                np.bincount(ratings.items, w, ratings.item_count)
+                for w in (None, ratings.liked, share)
+            ],
             np.float32,
         )
         weights = np.stack([walk, _local_ease(neighbours, together, counts[0])], axis=2)
@@ -214,7 +217,9 @@ def _shortlist(
         signals[slot, 4] = own[3]
         signals[slot, 5] = own[4]
         signals[slot, 6] = math.log(np.float32(share))
-        signals[slot, 7] = math.log(np.float32((likes[item] + 3 * liked_share) / (ratings[item] + 3)))
+        signals[slot, 7] = math.log(
+            np.float32((likes[item] + 3 * liked_share) / (ratings[item] + 3))
+        )
         signals[slot, 8] = math.log(np.float32((light[item] + 0.5) / (ratings[item] + 3)))
         signals[slot, 9] = activity
         signals[slot, 10] = typicality

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from palate.arrays import Arrays, Bools, Floats, Ints, pack, unpack
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import SHORTLIST, Blend
-from palate_criteria.models.clusters import RowSpace, nearest
-from palate_criteria.models.expectations import ANCHORED, RatedLists, anchors_of
+from palate_criteria.models.clusters import nearest, places_of
+from palate_criteria.models.expectations import ANCHORED, RatedLists, anchors_of, shifted
 from palate_criteria.models.interest import Interest
 from palate_criteria.models.ratings import Ratings
 from palate_criteria.models.utility import (
@@ -83,7 +83,6 @@ class Recommender:
     mf: BiasedMF
     interest: Interest
     blend: Blend
-    rows: RowSpace
     utilities: dict[UtilityMethod, UtilityModel]
 
     def diner(self, user: int, method: UtilityMethod = DEFAULT_UTILITY) -> Diner:
@@ -107,24 +106,32 @@ class Recommender:
         nothing = np.zeros(0, np.int32), np.zeros(0, np.float32)
         bias, factors = self.mf.fold_in(nothing[0], np.zeros((0, len(self.mf.mean)), np.float32))
         return {
-            method: Diner(*nothing, bias, factors, _outlook(model, model.priors[at], at))
+            method: Diner(
+                *nothing,
+                bias,
+                factors,
+                _outlook(model, shifted(model.priors, model.shifts)[at], at),
+            )
             for method, model in self.utilities.items()
             for at in [model.largest_cluster]
         }
 
-    def fold_in(self, items: Ints, values: Floats, method: UtilityMethod = DEFAULT_UTILITY) -> Diner:
+    def fold_in(
+        self, items: Ints, values: Floats, method: UtilityMethod = DEFAULT_UTILITY
+    ) -> Diner:
         """A user from their ratings alone. Items that training did not know come last."""
         model, count = self.utilities[method], len(self.mf.item_factors)
         own = Ratings(np.zeros_like(items), items, values, 1, count, self.history.liked_from)
         known = own.take(items < count)
-        cluster = int(nearest(self.rows.place(known), model.centres)[0])
-        expectations = anchors_of(own, model.priors[cluster])
+        bias, factors = self.mf.fold_in(items, values)
+        cluster = int(nearest(places_of(factors[None]), model.centres)[0])
+        expectations = shifted(anchors_of(own, model.priors[cluster]), model.shifts[[cluster]])
         if model.pull < ANCHORED and len(known) > 1:
             lists = RatedLists.of(known, self._out_of_fold(known), model.manhattan)
             over, under = model.penalties[cluster, :2].tolist()
             expectations = lists.refine(expectations, np.array([over - under]), model.pull)
         outlook = _outlook(model, expectations[0], cluster)
-        return Diner(known.items, known.overall.copy(), *self.mf.fold_in(items, values), outlook)
+        return Diner(known.items, known.overall.copy(), bias, factors, outlook)
 
     def _out_of_fold(self, own: Ratings) -> Floats:
         predicted = np.empty_like(own.values)
@@ -153,7 +160,9 @@ class Recommender:
         counts = np.array([item.counts for item in new], np.float32).T
         counts = np.ascontiguousarray(np.hstack([self.interest.counts, counts]))
         return replace(
-            self, mf=replace(self.mf, item_bias=bias), interest=replace(self.interest, counts=counts)
+            self,
+            mf=replace(self.mf, item_bias=bias),
+            interest=replace(self.interest, counts=counts),
         )
 
     def predict(self, diner: Diner, items: Ints) -> Floats:
@@ -171,7 +180,7 @@ class Recommender:
         predicted = self.predict(diner, items)
         appraisal = diner.outlook.appraise(predicted)
         if method == "blend":
-            scores = self.blend.score(signals, appraisal[0])
+            scores = self.blend.score(signals, predicted[:, 0], appraisal[0])
         elif method == "most-liked":
             scores = self.interest.counts[1, items]
         else:
@@ -195,7 +204,6 @@ _PARTS: dict[str, type[Any]] = {
     "mf": BiasedMF,
     "interest": Interest,
     "blend": Blend,
-    "rows": RowSpace,
 }
 
 

@@ -25,12 +25,13 @@ MET_WITHIN = 1e-6
 
 @dataclass(frozen=True)
 class UtilityModel:
-    """`centres` place users in clusters; `priors` and `penalties` have a row for each."""
+    """`centres` place users in clusters; `priors`, `shifts` and `penalties` have a row for each."""
 
     expectations: Floats
     clusters: Ints
     centres: Floats
     priors: Floats
+    shifts: Floats
     penalties: Floats
     pull: float
     manhattan: bool

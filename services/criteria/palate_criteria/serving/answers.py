@@ -1,7 +1,6 @@
 """Answers for one user."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 import numpy as np
 
@@ -82,7 +81,7 @@ def recommendations(
     stated: Stated = None,
 ) -> Recommendations:
     catalogue = live.catalogue
-    utility = cast(UtilityMethod, method) if method in UTILITY_METHODS else DEFAULT_UTILITY
+    utility = method if method in UTILITY_METHODS else DEFAULT_UTILITY
     visitor = _visitor(live, user_id, utility, stated)
     allowed, size, unknown = catalogue.in_city(city), limit, list[str]()
     if item_ids is not None:

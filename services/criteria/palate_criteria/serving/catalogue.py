@@ -40,7 +40,8 @@ class Catalogue:
             all_new.pop(item_id, None)
         count, new_ids = len(self.trained_numbers), sorted(all_new)
         new_numbers = {item_id: count + at for at, item_id in enumerate(new_ids)}
-        visible, cities = (np.pad(a[:count], (0, len(new_ids))) for a in (self.visible, self.cities))
+        visible = np.pad(self.visible[:count], (0, len(new_ids)))
+        cities = np.pad(self.cities[:count], (0, len(new_ids)))
         codes = dict(self.city_codes)
         for item_id in [*changed, *new_ids]:
             number = self.trained_numbers.get(item_id, new_numbers.get(item_id))

@@ -13,6 +13,8 @@ from palate_criteria.storage import read_ratings
 
 _DINERS = 300
 _PEERS = 2_000
+# With fewer, the comparison would describe one particular rival.
+_FEWEST_PEERS = 3
 # The improvement tried for each criterion, as a share of the scale: half a point on 1–5.
 _STEP = 0.125
 
@@ -46,6 +48,8 @@ def item_expectations(live: LiveCriteria, database: Database, item_id: str) -> I
     well_rated = catalogue.model.interest.counts[0] >= limits.SMALLEST_GROUP
     peers = np.flatnonzero(catalogue.in_city(catalogue.items[item_id].city) & well_rated)
     peers = peers[peers != item[0]][:: 1 + len(peers) // _PEERS]
+    if len(peers) < _FEWEST_PEERS:
+        peers = peers[:0]
     compared = np.concatenate([item, peers]).astype(np.int32)
     width = len(live.schema.criteria)
     steps = (_STEP * np.eye(1 + width)).astype(np.float32)

@@ -64,7 +64,9 @@ class LiveCriteria:
         if user_id in self._changed:
             if changed := self._changed[user_id]:
                 if method not in changed.diners:
-                    changed.diners[method] = self.model.fold_in(changed.items, changed.values, method)
+                    changed.diners[method] = self.model.fold_in(
+                        changed.items, changed.values, method
+                    )
                 return Visitor(changed.diners[method], "personal", changed.newer_rated)
         elif user_id in self._users:
             return Visitor(self.model.diner(self._users[user_id], method), "personal")
@@ -90,7 +92,9 @@ class LiveCriteria:
         untrained = [key for key in items if key not in self.catalogue.trained_numbers]
         ratings = ratings_by(connection, "item", untrained)
         new = {key: self.model.new_item(self._values(sorted(ratings[key]))) for key in untrained}
-        self.catalogue = self.catalogue.updated({key: items.get(key) for key in item_ids or items}, new)
+        self.catalogue = self.catalogue.updated(
+            {key: items.get(key) for key in item_ids or items}, new
+        )
 
     def _values(self, ratings: list[Rating]) -> Floats:
         return self.schema.decode(b"".join(rating.scores for rating in ratings))

@@ -7,7 +7,7 @@ import numpy as np
 
 from palate.arrays import Bools, Floats, Ints
 from palate.artifacts import Validation
-from palate_criteria.models.blend import SHORTLIST, Blend, Lists
+from palate_criteria.models.blend import INPUTS, SHORTLIST, Blend, Lists
 from palate_criteria.models.interest import SIGNALS, Interest, best_of
 from palate_criteria.models.ndcg import DISCOUNTS, TOP
 from palate_criteria.models.ratings import Ratings
@@ -22,12 +22,15 @@ _CHECKED_EVERY = 4
 
 @dataclass(frozen=True)
 class Lesson:
-    """One validation fold. `utility(user, items)` takes None for a stranger."""
+    """One validation fold.
+
+    `enjoyment(user, items)` gives (items, 2): the overall rating and utility. None is a stranger.
+    """
 
     train: Ratings
     held: Ratings
     interest: Interest
-    utility: Callable[[int | None, Ints], Floats]
+    enjoyment: Callable[[int | None, Ints], Floats]
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ def tune_blend(lessons: list[Lesson], seed: int) -> tuple[Blend, float, Validati
 
 
 def _scores(blend: Blend, lists: Lists) -> Floats:
-    flat = lists.inputs.reshape(-1, SIGNALS + 1)
-    scores = blend.score(np.ascontiguousarray(flat[:, :-1]), flat[:, -1].astype(np.float64))
+    flat = lists.inputs.reshape(-1, INPUTS)
+    scores = blend.score(flat[:, :SIGNALS].copy(), flat[:, -2], flat[:, -1].astype(np.float64))
     return np.asarray(scores.reshape(lists.hits.shape) - 1e4 * lists.padding)
 
 
@@ -88,7 +91,7 @@ def _examples(lessons: list[Lesson], random: np.random.Generator) -> _Examples:
     item_count = lessons[0].train.item_count
     shape = len(cases), min(SHORTLIST, item_count)
     lists = Lists(
-        np.zeros((*shape, SIGNALS + 1), np.float32),
+        np.zeros((*shape, INPUTS), np.float32),
         np.zeros(shape, np.float32),
         np.ones(shape, np.float32),
     )
@@ -102,8 +105,10 @@ def _examples(lessons: list[Lesson], random: np.random.Generator) -> _Examples:
         items, signals = lesson.interest.shortlist(
             lesson.train.items[seen], lesson.train.overall[seen].copy(), allowed, SHORTLIST
         )
-        lists.inputs[at, : len(items), :-1] = signals
-        lists.inputs[at, : len(items), -1] = lesson.utility(None if stranger else user, items)
+        lists.inputs[at, : len(items), :SIGNALS] = signals
+        lists.inputs[at, : len(items), SIGNALS:] = lesson.enjoyment(
+            None if stranger else user, items
+        )
         lists.hits[at, : len(items)] = (items[:, None] == liked).any(1) / len(liked)
         lists.padding[at, : len(items)] = 0
         like_totals = lesson.interest.counts[1]

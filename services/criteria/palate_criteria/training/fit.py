@@ -11,6 +11,7 @@ from palate.arrays import Floats, Ints
 from palate.artifacts import Validation
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
+from palate_criteria.models.clusters import places_of
 from palate_criteria.models.interest import Interest
 from palate_criteria.models.ratings import Ratings
 from palate_criteria.models.recommender import History, Recommender
@@ -49,18 +50,19 @@ def fit(
     mf = tune_mf(folds, options.learning_rate)
 
     announce("Learning expectations and penalties")
-    trainer = UtilityTrainer(ratings, mf.predicted, options.distance == "manhattan", options.seed)
-    chosen = tune_utilities(trainer, folds)
+    places, manhattan = places_of(mf.model.user_factors), options.distance == "manhattan"
+    trainer = UtilityTrainer(ratings, mf.predicted, places, manhattan, options.seed)
+    chosen = tune_utilities(trainer, folds, mf.fold_models)
     utilities = fit_utilities(trainer, chosen, options.optimiser)
 
     announce("Learning interest and the blend")
     lessons = [
-        _lesson(trainer.take(~held), ratings.take(held), fold_mf, chosen["pem+"])
+        _lesson(trainer.without(held, fold_mf), ratings.take(held), fold_mf, chosen["pem+"])
         for held, fold_mf in zip(folds.validating(), mf.fold_models, strict=True)
     ]
     blend, decay, validation = tune_blend(lessons, options.seed)
     interest = Interest.fit(ratings)
-    model = Recommender(History.of(ratings), mf.model, interest, blend, trainer.rows, utilities)
+    model = Recommender(History.of(ratings), mf.model, interest, blend, utilities)
     settings = {
         "distance": options.distance,
         "optimiser": options.optimiser,
@@ -81,12 +83,12 @@ def _lesson(
         mf,
         Interest.fit(train),
         Blend.untrained(),
-        trainer.rows,
         {"pemc": trainer.graded(trainer.fit(settings, penalised=True))},
     )
 
-    def utility(user: int | None, items: Ints) -> Floats:
+    def enjoyment(user: int | None, items: Ints) -> Floats:
         diner = model.stranger() if user is None else model.diner(user)
-        return np.asarray(diner.outlook.appraise(model.predict(diner, items))[0])
+        predicted = model.predict(diner, items)
+        return np.column_stack([predicted[:, 0], diner.outlook.appraise(predicted)[0]])
 
-    return Lesson(train, held, model.interest, utility)
+    return Lesson(train, held, model.interest, enjoyment)

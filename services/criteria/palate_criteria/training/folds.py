@@ -33,9 +33,9 @@ class Folds:
         labels = self.ratings.folds(FOLDS, self.seed)
         return (labels == fold for fold in range(FOLDS))
 
-    def validating(self) -> list[Bools]:
+    def validating(self, rows: int = _VALIDATION_ROWS) -> list[Bools]:
         """As many folds as it takes to judge well: all five for little data, one for much."""
-        wanted = -(-_VALIDATION_ROWS * FOLDS // len(self.ratings))
+        wanted = -(-rows * FOLDS // len(self.ratings))
         return list(self.held_out())[:wanted]
 
 

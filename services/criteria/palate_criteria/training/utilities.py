@@ -3,14 +3,14 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.utils.extmath import randomized_svd
 
 from palate.arrays import Bools, Floats
-from palate_criteria.models.clusters import RowSpace, nearest, residuals
+from palate_criteria.models.biased_mf import BiasedMF
+from palate_criteria.models.clusters import nearest, places_of
 from palate_criteria.models.expectations import (
     ANCHORED,
     RatedLists,
@@ -19,7 +19,7 @@ from palate_criteria.models.expectations import (
     cluster_priors,
 )
 from palate_criteria.models.graded_penalties import graded_penalties
-from palate_criteria.models.ratings import Ratings, column_means, means_by
+from palate_criteria.models.ratings import Ratings
 from palate_criteria.models.single_swarm import single_swarm
 from palate_criteria.models.utility import UtilityMethod, UtilityModel, no_penalties
 from palate_criteria.training.folds import Folds
@@ -30,7 +30,6 @@ Optimiser = Literal["alternating", "single-swarm"]
 _PULLS = (ANCHORED, 3.0, 0.3)
 _CLUSTER_COUNTS = (1, 2, 4, 8, 16)
 _USERS_A_CLUSTER = 10
-_DIMENSIONS = 6
 _CLUSTERED_USERS = 20_000
 _TUNING_ROWS = 300_000
 
@@ -46,6 +45,7 @@ class UtilityTrainer:
 
     ratings: Ratings
     predicted: Floats
+    places: Floats
     manhattan: bool
     seed: int
 
@@ -53,41 +53,43 @@ class UtilityTrainer:
     def lists(self) -> RatedLists:
         return RatedLists.of(self.ratings, self.predicted, self.manhattan)
 
-    @cached_property
-    def rows(self) -> RowSpace:
-        ratings, overall = self.ratings, self.ratings.values[:, :1]
-        means = means_by(ratings.items, overall, ratings.item_count, column_means(overall), 2)[:, 0]
-        matrix = ratings.matrix(residuals(ratings, means))
-        basis = randomized_svd(matrix, min(_DIMENSIONS, *matrix.shape), random_state=self.seed)
-        # Strong directions count for more, so that K-Means splits along them.
-        weights = (basis[1] / (basis[1][0] + 1e-9)) ** 2
-        return RowSpace(means.copy(), np.ascontiguousarray(basis[2].T * weights, np.float32))
-
-    @cached_property
-    def _places(self) -> Floats:
-        return self.rows.place(self.ratings)
-
-    def take(self, rows: Bools) -> "UtilityTrainer":
-        return replace(self, ratings=self.ratings.take(rows), predicted=self.predicted[rows])
+    def without(self, held: Bools, mf: BiasedMF) -> Self:
+        """The other rows, with users placed by `mf`."""
+        return replace(
+            self,
+            ratings=self.ratings.take(~held),
+            predicted=self.predicted[~held],
+            places=places_of(mf.user_factors),
+        )
 
     def fit(
         self, settings: UtilitySettings, penalised: bool, optimiser: Optimiser = "alternating"
     ) -> UtilityModel:
         centres = self._centres(settings.clusters)
-        clusters, count = nearest(self._places, centres), len(centres)
+        clusters, count = nearest(self.places, centres), len(centres)
         priors = cluster_priors(self.ratings, clusters, count)
         if optimiser == "single-swarm":
-            expectations, differences = single_swarm(self.lists, clusters, count, penalised, self.seed)
+            expectations, differences = single_swarm(
+                self.lists, clusters, count, penalised, self.seed
+            )
+            shifts: Floats = np.zeros(count)
         else:
             anchors = anchors_of(self.ratings, priors[clusters])
-            expectations, differences = alternate(
+            expectations, differences, shifts = alternate(
                 self.lists, anchors, clusters, count, settings.pull, penalised
             )
         penalties = no_penalties(count, priors.shape[1])
         penalties[:, 0] += differences / 2
         penalties[:, 1] -= differences / 2
         return UtilityModel(
-            expectations, clusters, centres, priors, penalties, settings.pull, self.manhattan
+            expectations,
+            clusters,
+            centres,
+            priors,
+            shifts,
+            penalties,
+            settings.pull,
+            self.manhattan,
         )
 
     def graded(self, model: UtilityModel) -> UtilityModel:
@@ -96,7 +98,7 @@ class UtilityTrainer:
         return replace(model, penalties=penalties)
 
     def _centres(self, count: int) -> Floats:
-        places = self._places[np.diff(self.ratings.starts) > 0]
+        places = self.places[np.diff(self.ratings.starts) > 0]
         count = min(count, len(places) // _USERS_A_CLUSTER)
         if count < 2:
             return np.zeros((1, places.shape[1]), np.float32)
@@ -112,11 +114,13 @@ def user_ndcg(model: UtilityModel, lists: RatedLists) -> Floats:
     return lists.ndcg(model.expectations, differences[model.clusters, None])[lists.weights > 0, 0]
 
 
-def tune_utilities(trainer: UtilityTrainer, folds: Folds) -> dict[UtilityMethod, UtilitySettings]:
+def tune_utilities(
+    trainer: UtilityTrainer, folds: Folds, fold_models: list[BiasedMF]
+) -> dict[UtilityMethod, UtilitySettings]:
     sampled = trainer.ratings.users % (1 + len(trainer.ratings) // _TUNING_ROWS) == 0
     splits = [
-        (trainer.take(sampled & ~held), trainer.take(sampled & held).lists)
-        for held in folds.validating()
+        (trainer.without(held | ~sampled, mf), trainer.without(~held | ~sampled, mf).lists)
+        for held, mf in zip(folds.validating(), fold_models, strict=True)
     ]
 
     def choose(candidates: list[UtilitySettings], penalised: bool) -> UtilitySettings:

@@ -61,7 +61,9 @@ def _check_shape(image: Image.Image) -> None:
     if image.width * image.height > limit:
         raise TooLarge(f"the image is {size}; the limit is {limit:,} pixels")
     if max(image.size) > limits.IMAGE_ASPECT * min(image.size):
-        raise BadInput(f"the image is {size}: one side is over {limits.IMAGE_ASPECT} times the other")
+        raise BadInput(
+            f"the image is {size}: one side is over {limits.IMAGE_ASPECT} times the other"
+        )
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:

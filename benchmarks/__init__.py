@@ -1,0 +1,1 @@
+"""Accuracy and speed, each measured against its baselines in one run. See docs/benchmarks.md."""

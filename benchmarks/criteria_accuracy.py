@@ -1,0 +1,115 @@
+"""Every criteria method on the four public sets, with implicit's ALS and Surprise's SVD."""
+
+import itertools
+import sys
+
+import numpy as np
+import orjson
+import pandas as pd
+import surprise
+from implicit.cpu.als import AlternatingLeastSquares
+from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
+
+from benchmarks.public_data import RATING_SETS, WORK, rating_set
+from palate.reports import Section, comparison
+from palate.reports.render import print_sections
+from palate.statistics import estimate
+from palate_criteria.evaluation.methods import METHODS
+from palate_criteria.evaluation.protocol import cross_validate, outer_folds
+from palate_criteria.evaluation.report import sections, summarise
+from palate_criteria.training.fit import TrainOptions
+
+# Twelve settings each, as EASE and BiasedMF get.
+ALS_GRID = list(itertools.product((4, 32, 128), (2, 20), (5, 60)))
+SVD_GRID = list(itertools.product((0.02, 0.06, 0.15), ((20, 0.005), (40, 0.01)), (0.01, 0.1)))
+PAIRS = [
+    ("blend", "most-liked", "ndcg"),
+    ("blend", "ease", "ndcg"),
+    ("blend", "als", "ndcg"),
+    ("blend", "blend-no-criteria", "ndcg"),
+    ("pemc", "mf", "among_rated"),
+    ("pemc", "ubm-single-swarm", "among_rated"),
+    ("pemc", "pem-single-swarm", "among_rated"),
+    *((a, b, m) for a, b in (("pem", "ubm"), ("pem+", "pem")) for m in ("ndcg", "among_rated")),
+]
+
+
+def fit_als(ratings, setting):
+    factors, alpha, l2 = setting
+    with threadpool_limits(1, "blas"):
+        model = AlternatingLeastSquares(factors, l2, alpha, num_threads=1, random_state=0)
+        rated = csr_matrix(
+            (np.ones(len(ratings)), (ratings.users, ratings.items)), ratings.matrix().shape
+        )
+        model.fit(rated, show_progress=False)
+    tie_break = 1e-12 * np.bincount(ratings.items, minlength=ratings.item_count)
+    return lambda user, items: (model.item_factors @ model.user_factors[user] + tie_break)[items]
+
+
+def surprise_trainset(ratings, head):
+    """On 1–5, the scale that Surprise's defaults were made for."""
+    frame = pd.DataFrame(
+        {"user": ratings.users, "item": ratings.items, "rating": 1 + 4 * ratings.values[:, head]}
+    )
+    reader = surprise.Reader(rating_scale=(1, 5))
+    return surprise.Dataset.load_from_df(frame.dropna(), reader).build_full_trainset()
+
+
+def svd_errors(trainset, held, head, setting):
+    l2, (epochs, rate), spread = setting
+    model = surprise.SVD(
+        16, epochs, init_std_dev=spread, lr_all=rate, reg_all=l2, random_state=0
+    ).fit(trainset)
+    pairs = zip(held.users.tolist(), held.items.tolist(), strict=True)
+    predicted = np.array([model.predict(user, item).est for user, item in pairs])
+    return (predicted - 1) / 4 - held.values[:, head]
+
+
+def tuned_svd_errors(fold, held, head):
+    inner = [(surprise_trainset(train, head), rest) for train, rest in fold.inner_splits()]
+    best = min(
+        SVD_GRID,
+        key=lambda s: sum(np.nansum(svd_errors(*split, head, s) ** 2) for split in inner),
+    )
+    return svd_errors(surprise_trainset(fold.train, head), held, head, best)
+
+
+def against_surprise(data, outcome, options):
+    folds = list(outer_folds(data.ratings, options))
+    users = np.concatenate([held.users for _, held in folds])
+    span = data.schema.scale.high - data.schema.scale.low
+    rows = [["Criterion", "BiasedMF", "Surprise SVD", "Squared error, ours minus theirs"]]
+    for head, name in enumerate(["overall", *data.schema.criteria]):
+        ours = span * np.concatenate(outcome.errors)[:, head]
+        theirs = span * np.concatenate([tuned_svd_errors(*fold, head) for fold in folds])
+        given = ~np.isnan(ours)
+        errors = [f"{np.sqrt(np.nanmean(e**2)):.4f}" for e in (ours, theirs)]
+        rows.append(
+            [name, *errors, comparison(estimate((ours**2 - theirs**2)[given], users[given]))]
+        )
+    return Section("RMSE against Surprise", rows=rows)
+
+
+def main():
+    WORK.mkdir(exist_ok=True)
+    options = TrainOptions()
+    methods = METHODS | {"als": lambda fold: fold.tuned(ALS_GRID, fit_als)}
+    for name in sys.argv[1:] or RATING_SETS:
+        data = rating_set(name)
+        outcome = cross_validate(data.ratings, methods, options)
+        summary = summarise(data, outcome)
+        (WORK / f"criteria-{name}.json").write_bytes(orjson.dumps(summary))
+        pairs = [[a, b, m, comparison(outcome.estimate(a, m, b))] for a, b, m in PAIRS]
+        print(f"== {name}", flush=True)
+        print_sections(
+            [
+                *sections(summary),
+                Section("Paired", rows=[["Method", "Against", "Measure", "Difference"], *pairs]),
+                against_surprise(data, outcome, options),
+            ]
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from palate_cli.main import main
+
+main()

@@ -1,0 +1,103 @@
+"""`palate criteria …`"""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+from palate import limits
+from palate.home import REQUEST_LOCK_SECONDS, Home
+from palate_cli import options as opt
+from palate_cli.output import chosen_methods, print_evaluation, print_published
+from palate_cli.service import service_commands
+
+app = service_commands("criteria", "Rank restaurants from multi-criteria ratings.")
+
+Distance = Annotated[Literal["euclidean", "manhattan"], Option()]
+Optimiser = Annotated[
+    Literal["alternating", "single-swarm"], Option(help="single-swarm is the paper's")
+]
+
+
+@app.command("import")
+def import_file(
+    file: opt.File,
+    criteria: opt.Criteria = None,
+    scale: opt.Scale = None,
+    liked_from: opt.LikedFrom = None,
+    columns: opt.Columns = None,
+    date_order: opt.Dates = None,
+) -> None:
+    """Import ratings: all of the file or none of it."""
+    from palate_criteria.importing import RatingOptions, import_ratings
+
+    read = opt.read_options(columns, date_order)
+    options = RatingOptions(opt.listed(criteria), scale, liked_from, read)
+    print(import_ratings(Home.open().database, file, options))
+
+
+@app.command()
+def train(
+    seed: opt.Seed = 0,
+    force: opt.Force = False,
+    distance: Distance = "euclidean",
+    optimiser: Optimiser = "alternating",
+    learning_rate: opt.LearningRate = None,
+) -> None:
+    """Tune, train and publish a model."""
+    from palate_criteria.training import publish
+    from palate_criteria.training.fit import TrainOptions
+
+    options = TrainOptions(
+        seed=seed, distance=distance, optimiser=optimiser, learning_rate=learning_rate
+    )
+    print_published(publish.train(Home.open(), options, force))
+
+
+@app.command()
+def evaluate(
+    as_json: opt.AsJson = False,
+    report: opt.Report = None,
+    methods: opt.Methods = None,
+    seed: opt.Seed = 0,
+    distance: Distance = "euclidean",
+    optimiser: Optimiser = "alternating",
+    paper_discount: Annotated[
+        bool, Option("--paper-discount", help="Discount by 1/max(1, log2 rank)")
+    ] = False,
+) -> None:
+    """Compare the methods by five-fold cross-validation."""
+    from palate_criteria.dataset import Dataset
+    from palate_criteria.evaluation.methods import METHODS
+    from palate_criteria.evaluation.protocol import cross_validate
+    from palate_criteria.evaluation.report import sections, summarise
+    from palate_criteria.models.ndcg import DISCOUNTS, PAPER_DISCOUNTS
+    from palate_criteria.training.fit import TrainOptions
+
+    home, chosen = Home.open(), chosen_methods(METHODS, methods)
+    data = Dataset.read(home.database)
+    options = TrainOptions(seed=seed, distance=distance, optimiser=optimiser)
+    discounts = PAPER_DISCOUNTS if paper_discount else DISCOUNTS
+    summary = summarise(data, cross_validate(data.ratings, chosen, options, discounts))
+    report = report or home.settings.home / "reports" / "criteria.html"
+    print_evaluation("Palate: ranking restaurants", summary, sections(summary), as_json, report)
+
+
+@app.command()
+def export(
+    output: opt.Output, limit: Annotated[int, Option(min=1, max=limits.RESULTS)] = 10
+) -> None:
+    """Write every user's recommendations."""
+    from palate_criteria.exporting import export_recommendations
+
+    print(f"Wrote {export_recommendations(Home.open(), output, limit)} rows to {output}")
+
+
+@app.command()
+def serve(host: opt.Host = "127.0.0.1", port: opt.Port = 8002, no_auth: opt.NoAuth = False) -> None:
+    """Serve the published model over HTTP."""
+    from palate.web import server
+    from palate_criteria.api import create_criteria_app
+
+    server.check_binding(host, not no_auth)
+    home = Home.open(lock_seconds=REQUEST_LOCK_SECONDS)
+    server.serve(create_criteria_app(home, not no_auth), host, port)

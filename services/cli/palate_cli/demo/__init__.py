@@ -1,0 +1,1 @@
+"""`palate demo`: both services and a small frontend, on generated or given data."""

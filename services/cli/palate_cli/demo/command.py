@@ -1,0 +1,72 @@
+"""`palate demo` and `palate generate`."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from palate.errors import BadInput
+from palate.home import Home
+from palate.progress import say
+from palate.settings import Settings
+from palate_cli import options as opt
+
+Given = Annotated[Path | None, Option()]
+Diners = Annotated[int, Option(min=20, max=100_000, help="The size of the generated town")]
+
+
+def demo(
+    ratings: Given = None,
+    photos: Given = None,
+    items: Given = None,
+    criteria: opt.Criteria = None,
+    scale: opt.Scale = None,
+    liked_from: opt.LikedFrom = None,
+    backbone: opt.Backbone = None,
+    skip_bad: opt.SkipBad = False,
+    columns: opt.Columns = None,
+    date_order: opt.Dates = None,
+    diners: Diners = 150,
+    folder: Annotated[Path, Option(help="Where the demo keeps its state")] = Path(".palate-demo"),
+    frontend_port: opt.Port = 8000,
+    photos_port: opt.Port = 8001,
+    criteria_port: opt.Port = 8002,
+) -> None:
+    """Import, train and serve both services. With no files, on a generated town."""
+    from palate_cli.demo.preparing import prepare
+    from palate_cli.demo.running import Ports, run
+    from palate_cli.demo.town import Files, write_town
+    from palate_criteria.importing import RatingOptions
+    from palate_photos.importing import PhotoOptions
+
+    ports = Ports(frontend_port, photos_port, criteria_port)
+    ports.check_free()
+    # Each choice of files and options gets its own home, which a second run reuses.
+    paths = [path and path.absolute() for path in (ratings, photos)]
+    choice = repr([paths, criteria, scale, liked_from, backbone, columns, diners])
+    own = folder / hashlib.sha256(choice.encode()).hexdigest()[:8]
+    home = Home.open(Settings(home=own, database_url=None, store_url=None, ray_address=None))
+    generated = not (ratings or photos)
+    files = Files(ratings, photos, items)
+    if generated:
+        say("No files were given, so the diners, ratings and photos are all generated.")
+        files = write_town(own / "town", diners)
+    read = opt.read_options(columns, date_order)
+    prepare(
+        home,
+        files,
+        RatingOptions(opt.listed(criteria), scale, liked_from, read),
+        PhotoOptions(backbone, None, scale, liked_from, skip_bad, read),
+    )
+    run(home, ports, generated)
+
+
+def generate(folder: Path, diners: Diners = 150) -> None:
+    """Write the generated town's files, as examples of what to import."""
+    from palate_cli.demo.town import write_town
+
+    if folder.exists() and any(folder.iterdir()):
+        raise BadInput(f"{folder} is not empty; choose a new folder")
+    write_town(folder, diners)
+    print(f"Wrote generated ratings.csv, photos.csv and items.csv to {folder}")

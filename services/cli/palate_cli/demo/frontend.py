@@ -1,0 +1,68 @@
+"""The diner's view: a small frontend, which keeps its key on the server as a real one would."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, FastAPI, Form, Header, Request, UploadFile
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from palate import AsyncClient, Page, ServiceError, limits
+from palate.errors import Forbidden
+from palate.web.problems import add_problem_handlers, problem
+from palate_cli.demo.preparing import Showcase
+from palate_photos.api.dashboard import STATIC as DASHBOARD_STATIC
+
+
+class RatingBody(BaseModel):
+    user_id: str
+    item_id: str
+    overall: float
+    criteria: dict[str, float]
+
+
+def _same_site(sec_fetch_site: Annotated[str, Header()] = "none") -> None:
+    if sec_fetch_site not in ("none", "same-origin"):
+        raise Forbidden("other sites' pages are not served")
+
+
+def create_frontend(client: AsyncClient, showcase: Showcase, generated: bool) -> FastAPI:
+    app = FastAPI(openapi_url=None, dependencies=[Depends(_same_site)])
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    add_problem_handlers(app)
+
+    @app.exception_handler(ServiceError)
+    async def relayed(_: Request, error: ServiceError) -> Any:
+        return problem(error.status or 503, str(error))
+
+    @app.get("/api/town")
+    async def town() -> dict[str, Any]:
+        return {"user_ids": showcase.user_ids, "schema": showcase.schema, "generated": generated}
+
+    @app.get("/api/page", response_model=None)
+    async def page(user_id: str) -> Page:
+        return await client.page(user_id, limit=6)
+
+    @app.put("/api/rating", status_code=204)
+    async def rate(body: RatingBody) -> None:
+        await client.put_ratings(
+            [
+                {
+                    "user_id": body.user_id,
+                    "item_id": body.item_id,
+                    "overall": body.overall,
+                    "criteria": body.criteria,
+                }
+            ]
+        )
+
+    @app.post("/api/photo", status_code=204)
+    async def upload(
+        file: UploadFile, user_id: Annotated[str, Form()], item_id: Annotated[str, Form()]
+    ) -> None:
+        await client.upload_photo(user_id, item_id, await file.read(limits.IMAGE_BYTES + 1))
+
+    app.mount("/dashboard/static", StaticFiles(directory=DASHBOARD_STATIC))
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return app

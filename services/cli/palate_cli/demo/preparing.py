@@ -1,0 +1,77 @@
+"""Importing and training for the demo, and finding something worth showing."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from palate.database.connection import Service
+from palate.files.columns import ReadOptions
+from palate.home import Home
+from palate.items import import_items
+from palate.progress import say
+from palate.releases import Releases
+from palate_cli.demo.town import Files
+from palate_cli.output import validation_of
+from palate_criteria.importing import RatingOptions, import_ratings
+from palate_criteria.schema import Schema, read_schema
+from palate_criteria.storage import read_ratings
+from palate_criteria.training import publish as criteria_training
+from palate_criteria.training.fit import TrainOptions
+from palate_photos.importing import PhotoOptions, import_photos
+from palate_photos.storage import read_photos
+
+_DINERS, _OWNED = 200, 3
+_ONLY_RATINGS = {"overall"}
+_EITHER = {"user_id", "item_id", "date"}
+
+
+@dataclass(frozen=True)
+class Showcase:
+    user_ids: list[str]
+    item_ids: list[str]
+    schema: Schema | None
+
+
+def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptions) -> None:
+    """Both files are checked before the first training starts."""
+    columns = ratings.read.columns
+    if files.ratings:
+        own = {role: name for role, name in columns.items() if role in _ONLY_RATINGS | _EITHER}
+        options = replace(ratings, read=replace(ratings.read, columns=own))
+        say(f"Importing {files.ratings}")
+        say(str(import_ratings(home.database, files.ratings, options)))
+    if files.photos:
+        own = {role: name for role, name in columns.items() if role not in _ONLY_RATINGS}
+        photos = replace(photos, read=replace(photos.read, columns=own))
+        say(f"Importing {files.photos}")
+        say(str(import_photos(home, files.photos, photos)))
+    given: dict[Service, object] = {"criteria": files.ratings, "photos": files.photos}
+    for service in filter(given.get, given):
+        if files.items:
+            import_items(home.database, service, files.items, ReadOptions())
+        _train(home, service)
+
+
+def _train(home: Home, service: Service) -> None:
+    if service == "criteria":
+        manifest = criteria_training.train(home, TrainOptions(), force=True)
+    else:
+        from palate_photos.training import publish
+
+        manifest = publish.train(home, publish.TrainOptions(), force=True)
+    Releases(home.store, service).prune(keep=1)
+    say(f"Published the {service} model (validation: {validation_of(manifest)})")
+
+
+def showcase(home: Home) -> Showcase:
+    """Diners who have photos come first, and the items with the most to show."""
+    with home.database.read() as connection:
+        shots = [photo[1:3] for photo in read_photos(connection)]
+        rated = [rating[:2] for rating in read_ratings(connection)]
+        schema = read_schema(connection)
+    photographed, visits = Counter(user for user, _ in shots), Counter(user for user, _ in rated)
+    users = sorted(
+        visits or photographed, key=lambda u: (-min(photographed[u], 3), abs(visits[u] - 7), u)
+    )
+    items = [Counter(item for _, item in pairs).most_common(_OWNED) for pairs in (shots, rated)]
+    owned = list(dict.fromkeys(item for ranked in items for item, _ in ranked))
+    return Showcase(users[:_DINERS], owned, schema)

@@ -1,0 +1,54 @@
+"""The `palate` command. Commands import what they need when run, so serving loads no trainer."""
+
+import os
+import sys
+
+import typer
+from pydantic import ValidationError
+
+from palate.errors import PalateError
+from palate.progress import say
+from palate_cli import criteria, keys, photos, upkeep
+from palate_cli.demo.command import demo, generate
+
+_TRAINING_LIBRARIES = {"jinja2", "matplotlib", "onnx", "onnxscript", "sklearn", "timm", "torch"}
+
+app = typer.Typer(
+    help="Tell a diner where to go, and show why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, generate, upkeep.migrate, upkeep.prune, upkeep.backup, upkeep.restore):
+    app.command()(command)
+app.add_typer(criteria.app, name="criteria")
+app.add_typer(photos.app, name="photos")
+app.add_typer(keys.app, name="keys")
+
+
+def main() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        app(prog_name="palate")
+    except (PalateError, OSError) as error:
+        _fail(str(error))
+    except ValidationError as error:
+        _fail(
+            "; ".join(
+                f"{_spelt(error.title, str(e['loc'][0]))}: {e['msg']}" for e in error.errors()
+            )
+        )
+    except ModuleNotFoundError as error:
+        if (error.name or "").split(".")[0] not in _TRAINING_LIBRARIES:
+            raise
+        _fail(f"this command needs {error.name}: install Palate with the `train` extra")
+
+
+def _spelt(model: str, field: str) -> str:
+    return f"PALATE_{field.upper()}" if model == "Settings" else f"--{field.replace('_', '-')}"
+
+
+def _fail(message: str) -> None:
+    say(f"Error: {message}")
+    sys.exit(1)

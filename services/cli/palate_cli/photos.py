@@ -1,0 +1,119 @@
+"""`palate photos …`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from palate.home import REQUEST_LOCK_SECONDS, Home
+from palate_cli import options as opt
+from palate_cli.output import chosen_methods, print_evaluation, print_published
+from palate_cli.service import service_commands
+
+app = service_commands("photos", "Pick the photo that best explains a restaurant.")
+
+Epochs = Annotated[int | None, Option(min=1, help="ELVis's; default: by the size of the data")]
+
+
+@app.command("import")
+def import_file(
+    file: opt.File,
+    backbone: opt.Backbone = None,
+    precision: opt.Precision = None,
+    scale: opt.Scale = None,
+    liked_from: opt.LikedFrom = None,
+    skip_bad: opt.SkipBad = False,
+    columns: opt.Columns = None,
+    date_order: opt.Dates = None,
+) -> None:
+    """Import photos from image files or vectors. A stopped import resumes."""
+    from palate_photos.importing import PhotoOptions, import_photos
+
+    read = opt.read_options(columns, date_order)
+    options = PhotoOptions(backbone, precision, scale, liked_from, skip_bad, read)
+    print(import_photos(Home.open(), file, options))
+
+
+@app.command()
+def train(
+    seed: opt.Seed = 0,
+    force: opt.Force = False,
+    epochs: Epochs = None,
+    learning_rate: opt.LearningRate = None,
+    paper_sampling: Annotated[
+        bool, Option("--paper-sampling", help="Draw ELVis's negatives once, from all photos")
+    ] = False,
+) -> None:
+    """Train ELVis and taste, and publish them as one version."""
+    from palate_photos.training import publish
+
+    options = publish.TrainOptions(
+        seed=seed, epochs=epochs, learning_rate=learning_rate, paper_sampling=paper_sampling
+    )
+    manifest = publish.train(Home.open(), options, force)
+    print_published(manifest)
+    print(f"Default method: {manifest.settings['default_method']}")
+
+
+@app.command()
+def evaluate(
+    as_json: opt.AsJson = False,
+    report: opt.Report = None,
+    methods: opt.Methods = None,
+    seed: opt.Seed = 0,
+    splits: Annotated[int, Option(min=1, help="Unless a split column fixes one")] = 5,
+    epochs: Epochs = None,
+    paper: Annotated[
+        bool, Option("--paper", help="The paper's ELVis: content only, its sampling, 100 epochs")
+    ] = False,
+) -> None:
+    """Compare the methods on held-out reviews."""
+    from palate_photos.dataset import Dataset
+    from palate_photos.evaluation import protocol
+    from palate_photos.evaluation.methods import METHODS, learned
+    from palate_photos.evaluation.report import samples, sections, summarise
+    from palate_photos.training.tuning import default_settings, torch_device
+
+    home = Home.open()
+    chosen = chosen_methods(METHODS | ({"elvis": learned.paper_elvis} if paper else {}), methods)
+    data = Dataset.read(home.database)
+    settings = default_settings(len(data.photos), torch_device(home.settings), seed, epochs)
+    labels = [photo.split for photo in data.rows]
+    if "test" in labels:
+        trials = [protocol.fixed_trial(data.photos, labels, seed)]
+    else:
+        trials = list(protocol.random_trials(data.photos, splits, seed))
+    outcome = protocol.evaluate(trials, chosen, settings)
+    summary = summarise(outcome)
+    parts = [*sections(summary), samples(data, home.store, trials[-1], outcome)]
+    report = report or home.settings.home / "reports" / "photos.html"
+    print_evaluation("Palate: explaining with photos", summary, parts, as_json, report)
+
+
+@app.command()
+def export(
+    output: opt.Output,
+    pairs: Annotated[
+        Path, Option(help="A table of user_id and item_id, such as a criteria export")
+    ],
+    skip_low_rated: Annotated[bool, Option("--skip-low-rated/--keep-low-rated")] = True,
+    columns: opt.Columns = None,
+) -> None:
+    """Write the explaining photo for each user and item."""
+    from palate_photos.exporting import export_explanations
+
+    count = export_explanations(
+        Home.open(), output, pairs, opt.read_options(columns), skip_low_rated
+    )
+    print(f"Wrote {count} rows to {output}")
+
+
+@app.command()
+def serve(host: opt.Host = "127.0.0.1", port: opt.Port = 8001, no_auth: opt.NoAuth = False) -> None:
+    """Serve the published model, and the owners' dashboard, over HTTP."""
+    from palate.web import server
+    from palate_photos.api import create_photos_app
+
+    server.check_binding(host, not no_auth)
+    home = Home.open(lock_seconds=REQUEST_LOCK_SECONDS)
+    server.serve(create_photos_app(home, not no_auth), host, port)

@@ -1,0 +1,42 @@
+"""The commands that both services have."""
+
+import typer
+
+from palate.database.connection import Service
+from palate.errors import UnusableModel
+from palate.home import Home
+from palate.items import import_items
+from palate.releases import Releases
+from palate_cli.options import Columns, File, read_options
+from palate_cli.output import print_rows, validation_of
+
+
+def service_commands(service: Service, summary: str) -> typer.Typer:
+    app = typer.Typer(help=summary, no_args_is_help=True)
+
+    @app.command("import-items")
+    def items(file: File, columns: Columns = None) -> None:
+        """Import items' names and cities."""
+        print(import_items(Home.open().database, service, file, read_options(columns)))
+
+    @app.command()
+    def versions() -> None:
+        """List the releases, oldest first; * marks the current one."""
+        releases = Releases(Home.open().store, service)
+        history = releases.history()
+        rows = [["", "Release", "Version", "Action", "Time (UTC)", "Validation"]]
+        for release in history:
+            try:
+                figures = validation_of(releases.manifest(release.version))
+            except UnusableModel as error:
+                figures = str(error)
+            mark, when = "*" * (release is history[-1]), f"{release.created_at:%Y-%m-%d %H:%M}"
+            rows.append([mark, str(release.number), release.version, release.action, when, figures])
+        print_rows(rows)
+
+    @app.command()
+    def rollback() -> None:
+        """Return to the version before the current one."""
+        print(f"Rolled back to {Releases(Home.open().store, service).rollback().version}")
+
+    return app

@@ -1,0 +1,28 @@
+"""Baselines that ignore the criteria."""
+
+import numpy as np
+
+from palate.arrays import Floats, Ints
+from palate_criteria.evaluation.fold import Fold, Scorer
+from palate_criteria.models.biased_mf import BiasedMF
+
+
+def at_random(fold: Fold) -> Scorer:
+    seed, count = fold.options.seed, fold.train.item_count
+    return lambda user, items: np.random.default_rng([seed, user]).random(count)[items]
+
+
+def most_liked(fold: Fold) -> Scorer:
+    likes = np.bincount(fold.train.items, fold.train.liked, fold.train.item_count).astype(float)
+    return lambda _, items: likes[items]
+
+
+def overall_mf(fold: Fold) -> Scorer:
+    model = fold.overall_mf.model
+    return lambda user, items: predicted_by(model, user, items)[:, 0]
+
+
+def predicted_by(model: BiasedMF, user: int | None, items: Ints) -> Floats:
+    bias, factors = model.user_bias[user or 0], model.user_factors[user or 0]
+    known = user is not None
+    return model.predict(bias * known, factors * known, items)

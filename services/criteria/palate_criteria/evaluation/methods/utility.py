@@ -1,0 +1,46 @@
+"""UBM, PEM, PEM+ and PEMC as trained; the same by the paper's swarm; and filtering."""
+
+import numpy as np
+
+from palate.arrays import Floats, Ints
+from palate_criteria.evaluation.fold import Fold, Method, Scorer
+from palate_criteria.models.utility import UtilityMethod, UtilityModel, appraise
+from palate_criteria.training.utilities import UtilitySettings
+
+
+def trained(method: UtilityMethod) -> Method:
+    def fit(fold: Fold) -> Scorer:
+        model = fold.fitted.model
+        return lambda user, items: model.diner(user, method).outlook.appraise(
+            fold.predicted(user, items)
+        )[0]
+
+    return fit
+
+
+def single_swarm(penalised: bool) -> Method:
+    def fit(fold: Fold) -> Scorer:
+        model = fold.fitted.trainer.fit(UtilitySettings(), penalised, "single-swarm")
+        return _with_penalties(fold, model, model.penalties[0])
+
+    return fit
+
+
+def filtering(fold: Fold) -> Scorer:
+    """UBM with either the over- or the under-expected items sent to the end of the list."""
+    model, lists = fold.fitted.model.utilities["ubm"], fold.fitted.trainer.lists
+    tries = np.tile([2.0, -2.0], (fold.train.user_count, 1))
+    drop_under, drop_over = lists.ndcg(model.expectations, tries).sum(0)
+    penalties = np.zeros_like(model.penalties[0])
+    penalties[int(drop_under >= drop_over)] = -1
+    return _with_penalties(fold, model, penalties)
+
+
+def _with_penalties(fold: Fold, model: UtilityModel, penalties: Floats) -> Scorer:
+    def score(user: int, items: Ints) -> Floats:
+        criteria = fold.predicted(user, items)[:, 1:]
+        return np.asarray(
+            appraise(model.expectations[user], criteria, penalties, model.manhattan)[0]
+        )
+
+    return score

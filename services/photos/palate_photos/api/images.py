@@ -1,0 +1,44 @@
+"""The route behind every `url`."""
+
+from typing import Annotated
+
+from fastapi import FastAPI, Header, Query, Response
+
+from palate.errors import NotFound
+from palate.web.fields import Id, Text
+from palate.web.routes import PROBLEMS
+from palate_photos.api.context import PhotosContext
+from palate_photos.contents import image_key
+from palate_photos.serving.links import IMAGE_PATH
+
+
+def add_image_route(app: FastAPI, context: PhotosContext) -> None:
+    @app.get(
+        IMAGE_PATH,
+        response_class=Response,
+        responses={
+            200: {"content": {"image/jpeg": {}}},
+            304: {"description": "Unchanged"},
+            **PROBLEMS,
+        },
+    )
+    async def image(
+        photo_id: Id,
+        digest: Text,
+        expires: Annotated[int, Query(ge=0, le=2**40)],
+        signature: Text,
+        if_none_match: Annotated[str | None, Header()] = None,
+    ) -> Response:
+        """An upright, web-sized JPEG with no metadata. Take the link from an answer's `url`."""
+        context.signer.check(photo_id, digest, expires, signature)
+        context.check_fresh()
+        live = context.replica.current
+        shot = live.shots.get(photo_id)
+        if shot is None or shot.digest != digest or not live.visible(shot.item_id):
+            raise NotFound("the photo has been removed")
+        # A browser may keep the image but must ask each time, so a deletion shows at once.
+        headers = {"ETag": f'"{digest}"', "Cache-Control": "private, no-cache"}
+        if if_none_match == headers["ETag"]:
+            return Response(status_code=304, headers=headers)
+        content = await context.waiting.run(context.home.store.get, image_key(digest))
+        return Response(content, headers=headers, media_type="image/jpeg")

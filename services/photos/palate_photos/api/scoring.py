@@ -1,0 +1,127 @@
+"""Routes that score and rank. A known user is quick; a sum over a group leaves the event loop."""
+
+from functools import partial
+from typing import Annotated, Self
+
+from fastapi import Query, Request
+from pydantic import Field, model_validator
+
+from palate import limits
+from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores
+from palate.errors import Forbidden
+from palate.web.fields import Id, Limit, ListedIds, ScoredIds, Strict
+from palate.web.routes import EVERYONE, READERS, Routes, caller
+from palate_photos.api.context import PhotosContext
+from palate_photos.serving import answers
+from palate_photos.serving.groups import Members, authors_of, built_in
+from palate_photos.serving.scorer import Method
+
+_QUICK = 200
+
+
+class Pair(Strict):
+    user_id: Id
+    photo_id: Id
+
+
+class ScoresBody(Strict):
+    pairs: list[Pair] = Field(max_length=limits.SCORED_IDS, fail_fast=True)
+    method: Method | None = None
+
+
+class ExplanationsBody(Strict):
+    user_id: Id
+    item_ids: ScoredIds
+    skip_low_rated: bool = False
+    method: Method | None = None
+
+
+class RankedItem(Strict):
+    item_id: Id
+    limit: Limit = 10
+    skip_duplicates: bool = False
+    skip_low_rated: bool = False
+    method: Method | None = None
+
+    @property
+    def selection(self) -> answers.Selection:
+        return answers.Selection(self.limit, self.skip_duplicates, self.skip_low_rated)
+
+
+class RankingQuery(RankedItem):
+    user_id: Id
+
+
+class GroupBody(RankedItem):
+    user_ids: ListedIds | None = None
+    group: Group | None = None
+
+    @model_validator(mode="after")
+    def _names_one_set(self) -> Self:
+        if (self.user_ids is None) == (self.group is None):
+            raise ValueError("give either user_ids or group")
+        return self
+
+
+def add_scoring_routes(routes: Routes, context: PhotosContext) -> None:
+    replica, computing = context.replica, context.computing
+
+    @routes.add("POST", "/v1/explanations", READERS)
+    async def explain(request: Request, body: ExplanationsBody) -> Explanations:
+        """For each item, the photo that this user would most likely have taken."""
+        live = replica.current
+        author, links = live.authors.get(body.user_id), context.links(request, live)
+        answer = partial(
+            answers.explanations,
+            live,
+            links,
+            author,
+            body.item_ids,
+            body.skip_low_rated,
+            body.method,
+        )
+        return answer() if author and len(body.item_ids) <= _QUICK else await computing.run(answer)
+
+    @routes.add("GET", "/v1/rankings", READERS)
+    async def rank(request: Request, query: Annotated[RankingQuery, Query()]) -> Ranking:
+        """An item's photos for one user, best first."""
+        live = replica.current
+        author, links = live.authors.get(query.user_id), context.links(request, live)
+        answer = partial(
+            answers.ranking, live, links, author, query.item_id, query.selection, query.method
+        )
+        return answer() if author else await computing.run(answer)
+
+    @routes.add("POST", "/v1/scores", READERS)
+    async def score(body: ScoresBody) -> Scores:
+        """Pr(u, f) for each pair, in the order asked."""
+        live, pairs = replica.current, [(pair.user_id, pair.photo_id) for pair in body.pairs]
+        answer = partial(answers.scores, live, pairs, body.method)
+        quick = len(pairs) <= _QUICK and all(user_id in live.authors for user_id, _ in pairs)
+        return answer() if quick else await computing.run(answer)
+
+    @routes.add("POST", "/v1/group-rankings", EVERYONE)
+    async def rank_for_group(request: Request, body: GroupBody) -> GroupRanking:
+        """An item's photos by φ, the sum of Pr(u, f) over a set of users."""
+        key = caller(request)
+        key.check_item(body.item_id)
+        if key.is_owner and body.group is None:
+            raise Forbidden("an owner key may ask only about the built-in groups")
+        live = replica.current
+        album, links = answers.album_of(live, body.item_id), context.links(request, live)
+
+        def answer() -> GroupRanking:
+            user_ids = dict.fromkeys(body.user_ids or [])
+            if body.group:
+                members = built_in(live, album, body.group, body.method)
+            else:
+                members = Members.of(live, authors_of(live, user_ids), body.method)
+            if key.is_owner and len(members) < limits.SMALLEST_GROUP:
+                raise Forbidden(f"this group has fewer than {limits.SMALLEST_GROUP} users")
+            ranking = answers.group_ranking(
+                live, links, album, members, body.selection, body.method
+            )
+            ranking["unknown_users"] = [user for user in user_ids if user not in live.authors]
+            return ranking
+
+        return await computing.run(answer)

@@ -1,0 +1,1 @@
+"""What an owner sees: one restaurant, through groups of at least five people."""

@@ -1,0 +1,18 @@
+"""Every method that `evaluate` compares. To add one, write its file and list it here."""
+
+from collections.abc import Callable
+
+from palate_photos.evaluation.methods import baselines, learned
+from palate_photos.models.heads import Towers
+from palate_photos.models.networks import NetworkSettings
+from palate_photos.training.tuning import Split
+
+Method = Callable[[Split, NetworkSettings], Towers]
+
+METHODS: dict[str, Method] = {
+    "rnd": baselines.at_random,
+    "cnt": baselines.centroid,
+    "elvis": learned.elvis,
+    "brie": learned.brie,
+    "taste": learned.taste,
+}

@@ -1,0 +1,28 @@
+"""The learned methods. Each gets five settings to try on the development split."""
+
+from dataclasses import replace
+
+from palate_photos.models.brie import EPOCHS, Brie
+from palate_photos.models.elvis import Elvis
+from palate_photos.models.heads import Towers
+from palate_photos.models.networks import LEARNING_RATES, NetworkSettings
+from palate_photos.training.tuning import Split, tune_network, tune_taste
+
+
+def elvis(split: Split, settings: NetworkSettings) -> Towers:
+    return tune_network(Elvis, split, settings, LEARNING_RATES)[0].towers(split.photos)
+
+
+def paper_elvis(split: Split, settings: NetworkSettings) -> Towers:
+    """The backbone's output as it is, negatives drawn once, and 100 epochs."""
+    own = settings.model_copy(update={"epochs": 100, "sampling": "paper", "standardise": False})
+    return elvis(replace(split, photos=split.photos.only("content")), own)
+
+
+def brie(split: Split, settings: NetworkSettings) -> Towers:
+    own = settings.model_copy(update={"epochs": EPOCHS, "sampling": "in-batch"})
+    return tune_network(Brie, split, own, LEARNING_RATES)[0].towers(split.photos)
+
+
+def taste(split: Split, _: NetworkSettings) -> Towers:
+    return tune_taste(split)[0].towers(split.photos, split.train)

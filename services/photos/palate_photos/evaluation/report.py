@@ -1,0 +1,113 @@
+"""An evaluation as plain data, and as a report."""
+
+from typing import Any
+
+import numpy as np
+
+from palate.arrays import Floats, Ints
+from palate.reports import Section, Strip, comparison, figure, interval, plots
+from palate.store import Store
+from palate_photos.contents import image_key
+from palate_photos.dataset import Dataset
+from palate_photos.evaluation.protocol import Outcome, Trial
+from palate_photos.features.images import decode, encode
+
+_TOPS = range(1, 11)
+_LEAST_PHOTOS = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100)
+# The paper's top-n table keeps users with this many photos, and items with this many.
+_ENOUGH = 10
+_SAMPLE_USERS, _STRIP = 4, 8
+
+
+def summarise(outcome: Outcome) -> dict[str, Any]:
+    own = np.concatenate(outcome.own_photos)
+    counted = (own >= _ENOUGH) & (outcome.joined(next(iter(outcome.ranks))).rivals + 1 >= _ENOUGH)
+    levels = [least for least in _LEAST_PHOTOS if (own >= least).any()]
+
+    def describe(name: str) -> dict[str, Any]:
+        ranks = outcome.joined(name)
+        comparable = "taste" in outcome.ranks and name != "taste"
+        return {
+            "auc": outcome.estimate(name),
+            "auc_by_split": [split.mean_auc for split in outcome.ranks[name]],
+            "auc_against_taste": outcome.estimate(name, against="taste") if comparable else None,
+            "ndcg": outcome.estimate(name, "ndcg"),
+            "top": [_mean(ranks.beaten_by[counted] + 1 <= top) for top in _TOPS],
+            "median_percentile": [float(np.median(ranks.percentile[own >= n])) for n in levels],
+        }
+
+    return {
+        "splits": len(outcome.users),
+        "cases": len(own),
+        "top_cases": int(counted.sum()),
+        "least_photos": levels,
+        "methods": {name: describe(name) for name in outcome.ranks},
+    }
+
+
+def _mean(values: Any) -> float:
+    return float(values.mean()) if len(values) else float("nan")
+
+
+def sections(summary: dict[str, Any]) -> list[Section]:
+    methods, levels = summary["methods"], summary["least_photos"]
+    tops = {name: found["top"] for name, found in methods.items()}
+    medians = {name: found["median_percentile"] for name, found in methods.items()}
+    return [
+        Section(
+            "Finding a user's own photo",
+            f"{summary['cases']:,} held-out photos over {summary['splits']} splits, each ranked "
+            "among its item's training photos by others. ± is a 95% interval over users.",
+            [["Method", "AUC", "NDCG@10", "AUC minus taste's"]]
+            + [
+                [name, interval(m["auc"]), interval(m["ndcg"]), comparison(m["auc_against_taste"])]
+                for name, m in methods.items()
+            ],
+            [plots.intervals({name: m["auc"] for name, m in methods.items()}, "AUC")],
+        ),
+        Section(
+            "Top n",
+            f"{summary['top_cases']:,} cases, whose user and item each have {_ENOUGH}+ photos.",
+            [["Method", *map(str, _TOPS)]]
+            + [[name, *(figure(share, ".1%") for share in row)] for name, row in tops.items()],
+            [plots.curves(_TOPS, tops, "n", "Share in the top n")],
+        ),
+        Section(
+            "Median percentile",
+            "Lower is better. Each column keeps the users with at least that many training photos.",
+            [["Method", *map(str, levels)]]
+            + [[name, *(f"{median:.1f}" for median in row)] for name, row in medians.items()],
+            [plots.curves(levels, medians, "The user's photos, at least", "Median percentile")],
+        ),
+    ]
+
+
+def samples(data: Dataset, store: Store, trial: Trial, outcome: Outcome) -> Section:
+    """Users drawn at random, not chosen for how well they went."""
+    (split, _), towers, photos = trial, outcome.towers, data.photos
+    name, (*_, ranks) = list(outcome.ranks.items())[-1]
+    if towers is None or not data.schema.space.has_images:
+        return Section("Samples", "These photos were imported as vectors, so there are no images.")
+
+    def strip(caption: str, rows: Ints, held: int = -1) -> Strip:
+        images = []
+        for row in rows[:_STRIP].tolist():
+            image = decode(store.get(image_key(data.rows[row].digest)))
+            image.thumbnail((200, 200))
+            credit = data.rows[row].credit or ""
+            images.append((encode(image), f"★ their own. {credit}" if row == held else credit))
+        return Strip(caption, images)
+
+    strips = []
+    order = np.random.default_rng(0).permutation(len(ranks.rows))
+    cases = {int(photos.users[ranks.rows[at]]): at for at in order}
+    for number, (user, at) in enumerate(list(cases.items())[:_SAMPLE_USERS], 1):
+        held, train = int(ranks.rows[at]), split.train
+        others = (photos.items[train] == photos.items[held]) & (photos.users[train] != user)
+        album = np.append(train[others], held)
+        logits: Floats = towers.head.logits(towers.users[user], towers.photos[album])
+        place = f"came {ranks.beaten_by[at] + 1:g} of {len(album)}"
+        ranked = f"{data.rows[held].item_id}, ranked for them; their held-out photo {place}"
+        strips.append(strip(f"User {number}'s training photos", train[photos.users[train] == user]))
+        strips.append(strip(ranked, album[np.argsort(-logits)], held))
+    return Section("Samples", f"Random users, ranked by {name}.", strips=strips)

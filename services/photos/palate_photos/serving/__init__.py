@@ -1,0 +1,1 @@
+"""The model in memory, kept current, and the answers built from it."""

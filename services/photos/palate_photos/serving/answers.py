@@ -1,0 +1,172 @@
+"""Scores, rankings, explanations and group rankings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from palate.answers import Basis
+from palate.answers.photos import (
+    ExplainingPhoto,
+    Explanation,
+    Explanations,
+    GroupRanking,
+    Ranking,
+    Scores,
+)
+from palate.arrays import Floats, Ints
+from palate.errors import NotFound
+from palate_photos.models.likeness import distinct
+from palate_photos.serving.groups import Members, stand_ins
+from palate_photos.serving.links import Links
+from palate_photos.serving.live import Album, Author, LivePhotos
+from palate_photos.serving.scorer import Method
+
+
+class Selection(NamedTuple):
+    limit: int
+    skip_duplicates: bool = False
+    skip_low_rated: bool = False
+
+    def pick(self, live: LivePhotos, album: Album, values: Floats) -> list[int]:
+        """Places in the album, best first. The album is in id order, so ties break by id."""
+        allowed: Ints = album.well_rated if self.skip_low_rated else album.every
+        order = allowed[np.argsort(-values[allowed], kind="stable")]
+        if self.skip_duplicates:
+            return distinct(order, live.scorer.signatures.take(album.rows), self.limit)
+        places: list[int] = order[: self.limit].tolist()
+        return places
+
+
+def album_of(live: LivePhotos, item_id: str) -> Album:
+    album = live.visible(item_id)
+    if album is None:
+        raise NotFound(f"there is no item {item_id!r}")
+    return album
+
+
+def scores(live: LivePhotos, pairs: Sequence[tuple[str, str]], method: Method | None) -> Scores:
+    probabilities, used = [], set()
+    bases: list[Basis] = []
+    for user_id, photo_id in pairs:
+        shot, author = live.shots.get(photo_id), live.authors.get(user_id)
+        album = shot and live.visible(shot.item_id)
+        if not (shot and album and (author or shot in album.shots)):
+            raise NotFound(f"there is no photo {photo_id!r}")
+        if author:
+            name, row = live.method_for(author, method)
+            model = live.scorer.models[name]
+            chance = model.head.probabilities(model.users[row], model.photos[shot.row][None])[0]
+            used.add(name)
+        else:
+            chance = _fallback(live, album, method)[album.shots.index(shot)]
+        probabilities.append(float(chance))
+        bases.append("personal" if author else "fallback")
+    return {
+        "model_version": live.manifest.version,
+        "method": used.pop() if len(used) == 1 else method or live.default_method,
+        "probabilities": probabilities,
+        "bases": bases,
+    }
+
+
+def ranking(
+    live: LivePhotos,
+    links: Links,
+    author: Author | None,
+    item_id: str,
+    selection: Selection,
+    method: Method | None,
+) -> Ranking:
+    album, name = album_of(live, item_id), method or live.default_method
+    if author:
+        name, row = live.method_for(author, method)
+        model = live.scorer.models[name]
+        chances = model.head.probabilities(model.users[row], model.photos.take(album.rows))
+    else:
+        chances = _fallback(live, album, method)
+    return {
+        "model_version": live.manifest.version,
+        "method": name,
+        "basis": "personal" if author else "fallback",
+        "photos": [
+            {**links.picture(album.shots[at]), "probability": float(chances[at])}
+            for at in selection.pick(live, album, chances)
+        ],
+    }
+
+
+def explanations(
+    live: LivePhotos,
+    links: Links,
+    author: Author | None,
+    item_ids: Sequence[str],
+    skip_low_rated: bool,
+    method: Method | None,
+) -> Explanations:
+    name, row = live.method_for(author, method) if author else (method or live.default_method, 0)
+    model = live.scorer.models[name]
+    user = model.users[row]
+    items: list[Explanation] = []
+    unknown, chosen, chosen_rows = [], [], []
+    for item_id in item_ids:
+        album = live.visible(item_id)
+        photo: ExplainingPhoto | None = None
+        if album is None:
+            unknown.append(item_id)
+        elif len(allowed := album.well_rated if skip_low_rated else album.every):
+            if author:
+                at, chance = model.head.best(user, model.photos.take(album.rows), allowed)
+            else:
+                chances = _fallback(live, album, method)
+                at = allowed[chances[allowed].argmax()]
+                chance = float(chances[at])
+            shot = album.shots[at]
+            photo = {
+                "photo_id": shot.photo_id,
+                "probability": chance,
+                "url": links.url(shot),
+                "credit": shot.credit,
+                "resembles": None,
+            }
+            chosen.append(photo)
+            chosen_rows.append(shot.row)
+        items.append({"item_id": item_id, "photo": photo})
+    if author and name == "taste" and chosen:
+        own = model.photos.take(np.array([shot.row for shot in author.shots]))
+        nearest = (model.photos.take(np.array(chosen_rows)) @ own.T).argmax(1).tolist()
+        for explaining, at in zip(chosen, nearest, strict=True):
+            explaining["resembles"] = author.shots[at].photo_id
+    return {
+        "model_version": live.manifest.version,
+        "method": name,
+        "basis": "personal" if author else "fallback",
+        "items": items,
+        "unknown_items": unknown,
+    }
+
+
+def group_ranking(
+    live: LivePhotos,
+    links: Links,
+    album: Album,
+    members: Members,
+    selection: Selection,
+    method: Method | None,
+) -> GroupRanking:
+    phi, size = members.phi(live, album), len(members)
+    return {
+        "model_version": live.manifest.version,
+        "method": method or live.default_method,
+        "group_size": size,
+        "unknown_users": [],
+        "photos": [
+            {**links.picture(album.shots[at]), "phi": float(phi[at]), "mean": float(phi[at] / size)}
+            for at in (selection.pick(live, album, phi) if size else [])
+        ],
+    }
+
+
+def _fallback(live: LivePhotos, album: Album, method: Method | None) -> Floats:
+    members = stand_ins(live, album, method)
+    return members.phi(live, album) / max(len(members), 1)

@@ -1,0 +1,90 @@
+"""Sets of users, and φ for an album over each. Built-in groups are remembered until they change."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from palate.answers.photos import Group
+from palate.arrays import Floats, Ints
+from palate.items import city_key
+from palate_photos.serving.live import Album, Author, LivePhotos
+from palate_photos.serving.scorer import METHODS, Method
+
+
+@dataclass(frozen=True)
+class Members:
+    """Each member's row in the model that serves them, and their row in `taste`."""
+
+    rows: Mapping[Method, Ints]
+    taste_rows: Ints
+    sums: dict[str, tuple[Album, Floats]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.taste_rows)
+
+    @classmethod
+    def of(cls, live: LivePhotos, authors: Iterable[Author], method: Method | None) -> Self:
+        rows: dict[Method, list[int]] = {name: [] for name in METHODS}
+        taste_rows = []
+        for author in authors:
+            name, row = live.method_for(author, method)
+            rows[name].append(row)
+            taste_rows.append(author.taste_row)
+        return cls({name: np.array(rows[name], int) for name in rows}, np.array(taste_rows, int))
+
+    def phi_of(self, live: LivePhotos, photos: Mapping[Method, Floats]) -> Floats:
+        models = live.scorer.models
+        sums = [
+            models[name].phi(rows, photos[name]) for name, rows in self.rows.items() if len(rows)
+        ]
+        return np.asarray(sum(sums, np.zeros(len(photos["taste"]))))
+
+    def phi(self, live: LivePhotos, album: Album) -> Floats:
+        known = self.sums.get(album.item_id)
+        if known is None or known[0] is not album:
+            photos = {name: m.photos.take(album.rows) for name, m in live.scorer.models.items()}
+            known = self.sums[album.item_id] = album, self.phi_of(live, photos)
+        return known[1]
+
+
+def authors_of(live: LivePhotos, user_ids: Iterable[str]) -> list[Author]:
+    """In the order of their ids, so that every replica adds in the same order."""
+    return list(filter(None, map(live.authors.get, sorted(set(user_ids)))))
+
+
+def built_in(live: LivePhotos, album: Album, group: Group, method: Method | None) -> Members:
+    # The memo is fetched first: if a change drops it meanwhile, the result is dropped with it.
+    if group == "everyone":
+        memo = live.city_memos.setdefault(city_key(album.item.city), {})
+    else:
+        memo = album.memo.setdefault("groups", {})
+    if (group, method) not in memo:
+        memo[group, method] = Members.of(
+            live, authors_of(live, _user_ids(live, album, group)), method
+        )
+    members: Members = memo[group, method]
+    return members
+
+
+def stand_ins(live: LivePhotos, album: Album, method: Method | None) -> Members:
+    """Who speaks for an unknown user: the item's likers, else everyone."""
+    return built_in(live, album, "likers", method) or built_in(live, album, "everyone", method)
+
+
+def _user_ids(live: LivePhotos, album: Album, group: Group) -> Iterable[str]:
+    if group == "everyone":
+        city = city_key(album.item.city)
+        if not city:
+            return list(live.authors)
+        local = (a for a in list(live.albums.values()) if city_key(a.item.city) == city)
+        return (shot.user_id for other in local for shot in other.shots)
+    if group == "photographers":
+        return (shot.user_id for shot in album.shots)
+    by_age = sorted(album.shots, key=lambda shot: (shot.date, shot.position))
+    latest = {shot.user_id: shot.rating for shot in by_age if shot.rating is not None}
+    liked_from = live.schema.scale.liked_from
+    return (
+        user for user, rating in latest.items() if (rating >= liked_from) == (group == "likers")
+    )

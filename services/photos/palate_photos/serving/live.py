@@ -1,0 +1,178 @@
+"""One published version, with every photo, album and author as they stand now."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from palate.arrays import Ints
+from palate.artifacts import Artifact
+from palate.database.bulk import pieces
+from palate.database.journal import Changes
+from palate.items import Item, city_key, read_items
+from palate.settings import Settings
+from palate_photos.contents import read_vectors
+from palate_photos.serving.scorer import Method, Scorer
+from palate_photos.storage import Photo, Schema, read_photos
+
+NOT_SEEN = -1
+
+
+class Shot(NamedTuple):
+    """A photo in service. `row` numbers its vectors."""
+
+    photo_id: str
+    user_id: str
+    item_id: str
+    digest: str
+    rating: float | None
+    credit: str | None
+    date: float
+    position: int
+    row: int
+
+
+class Author(NamedTuple):
+    """A user with photos. `changed` means that ELVis does not know all that they have done."""
+
+    taste_row: int
+    elvis_row: int
+    changed: bool
+    shots: tuple[Shot, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Album:
+    """An item's photos in the order of their ids. A change makes a new album, with no `memo`."""
+
+    item_id: str
+    item: Item
+    shots: tuple[Shot, ...]
+    rows: Ints | slice
+    every: Ints
+    well_rated: Ints
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+
+class LivePhotos:
+    def __init__(self, artifact: Artifact, connection: Connection, settings: Settings) -> None:
+        self.manifest = artifact.manifest
+        self.schema = Schema.parse(artifact.manifest.settings["schema"])
+        self.default_method: Method = artifact.manifest.settings["default_method"]
+        self.scorer = Scorer(artifact, settings)
+        self.shots: dict[str, Shot] = {}
+        self.albums: dict[str, Album] = {}
+        self.authors: dict[str, Author] = {}
+        # For each city, and "" for all: what is known of its users. Dropped when they change.
+        self.city_memos: dict[str, dict[Any, Any]] = {}
+        self._user_rows = {user_id: row for row, user_id in enumerate(artifact.ids["users"])}
+
+        # The published rows that still stand. `apply` then brings in all that has changed.
+        rows = {photo_id: row for row, photo_id in enumerate(artifact.ids["photos"])}
+        for photo in read_photos(connection):
+            if photo.position <= self.manifest.position:
+                self.shots[photo.photo_id] = _shot(photo, rows[photo.photo_id])
+        by_item = _grouped(self.shots.values(), "item_id")
+        for item_id, item in read_items(connection, "photos").items():
+            self.albums[item_id] = self._album(item_id, item, by_item[item_id])
+        for user_id, shots in _grouped(self.shots.values(), "user_id").items():
+            row = self._user_rows[user_id]
+            self.authors[user_id] = Author(row, row, False, shots)
+
+    def apply(self, connection: Connection, changes: Changes) -> None:
+        items = read_items(connection, "photos", changes.items)
+        of_users = self._current(connection, read_photos(connection, "user", changes.users))
+        # A photo's change always names its author too, so the other authors' photos still stand.
+        by_item = _grouped(of_users, "item_id")
+        by_user = _grouped(of_users, "user_id")
+        before = [
+            s for user in changes.users if user in self.authors for s in self.authors[user].shots
+        ]
+        cities = self._cities([*before, *of_users], changes.items)
+
+        for shot in of_users:
+            self.shots[shot.photo_id] = shot
+        for user_id, shots in by_user.items():
+            seen = any(shot.position <= self.manifest.position for shot in shots)
+            taste_row = self.scorer.add_user([shot.row for shot in shots])
+            elvis_row = self._user_rows[user_id] if seen else NOT_SEEN
+            self.authors[user_id] = Author(taste_row, elvis_row, True, shots)
+        for item_id in changes.items:
+            old = self.albums[item_id].shots if item_id in self.albums else ()
+            kept = [shot for shot in old if shot.user_id not in changes.users]
+            if item_id in items:
+                shots = tuple(sorted([*kept, *by_item[item_id]]))
+                self.albums[item_id] = self._album(item_id, items[item_id], shots)
+            else:
+                self.albums.pop(item_id, None)
+        for user_id in changes.users - by_user.keys():
+            self.authors.pop(user_id, None)
+        for photo_id in {shot.photo_id for shot in before} - {shot.photo_id for shot in of_users}:
+            self.shots.pop(photo_id, None)
+
+        for shot in of_users:  # their authors' tastes have moved
+            if album := self.albums.get(shot.item_id):
+                album.memo.pop("groups", None)
+        for city in cities | self._cities(of_users, changes.items):
+            self.city_memos.pop(city, None)
+
+    def warm(self) -> None:
+        first = np.zeros(1, int)
+        for model in self.scorer.models.values():
+            photos = model.photos.take(first)
+            model.head.best(model.users[0], photos, first)
+            model.head.probabilities(model.users[0], photos)
+            model.phi(first, photos)
+
+    def visible(self, item_id: str) -> Album | None:
+        album = self.albums.get(item_id)
+        return album if album and not album.item.hidden else None
+
+    def method_for(self, author: Author, asked: Method | None) -> tuple[Method, int]:
+        """The model that serves a user, and their row in it. ELVis cannot follow a change."""
+        wanted = asked or ("taste" if author.changed else self.default_method)
+        if wanted == "elvis" and author.elvis_row != NOT_SEEN:
+            return "elvis", author.elvis_row
+        return "taste", author.taste_row
+
+    def _current(self, connection: Connection, photos: Iterable[Photo]) -> list[Shot]:
+        shots, fresh = [], []
+        for photo in photos:
+            known = self.shots.get(photo.photo_id)
+            if known and known.position == photo.position:
+                shots.append(known)
+            else:
+                fresh.append(photo)
+        for piece in pieces(fresh, 1_000):
+            vectors = dict(read_vectors(connection, {photo.digest for photo in piece}))
+            shots += [_shot(p, self.scorer.add_photo(vectors[p.digest], p.item_id)) for p in piece]
+        return shots
+
+    def _cities(self, shots: Iterable[Shot], item_ids: Iterable[str]) -> set[str]:
+        albums = map(self.albums.get, {*item_ids, *(shot.item_id for shot in shots)})
+        return {"", *(city_key(album.item.city) for album in albums if album)}
+
+    def _album(self, item_id: str, item: Item, shots: tuple[Shot, ...]) -> Album:
+        numbers = [shot.row for shot in shots]
+        first, end = (numbers[0], numbers[0] + len(numbers)) if numbers else (0, 0)
+        together = numbers == list(range(first, end)) and end <= len(
+            self.scorer.signatures.published
+        )
+        liked_from = self.schema.scale.liked_from
+        well_rated = [s.rating is None or s.rating >= liked_from for s in shots]
+        rows = slice(first, end) if together else np.array(numbers)
+        return Album(item_id, item, shots, rows, np.arange(len(shots)), np.flatnonzero(well_rated))
+
+
+def _shot(photo: Photo, row: int) -> Shot:
+    return Shot(*photo[:4], photo.rating, photo.credit, photo.date or 0, photo.position, row)
+
+
+def _grouped(shots: Iterable[Shot], by: str) -> dict[str, tuple[Shot, ...]]:
+    groups = defaultdict(list)
+    for shot in shots:
+        groups[getattr(shot, by)].append(shot)
+    return defaultdict(tuple, {key: tuple(sorted(group)) for key, group in groups.items()})

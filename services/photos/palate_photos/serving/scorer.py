@@ -1,0 +1,86 @@
+"""One version's two models: their towers, their heads, and the graphs for what is new."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palate.arrays import Floats, Ints, unpack
+from palate.artifacts import Artifact
+from palate.settings import Settings
+from palate_photos.models.heads import Head
+from palate_photos.models.likeness import Likeness
+from palate_photos.runtime import CUDA, Session, choose_provider
+from palate_photos.serving.summation import TiledPhi, fused_phi
+from palate_photos.serving.vectors import Vectors
+
+Method = Literal["taste", "elvis"]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+# Below this, the trip to the GPU costs more than the sum.
+_PAIRS_FOR_GPU = 50_000
+
+
+@dataclass(frozen=True)
+class Model:
+    users: Vectors
+    photos: Vectors
+    head: Head
+    tiled: TiledPhi | None
+    threads: int
+
+    def phi(self, members: Ints, photos: Floats) -> Floats:
+        sums: Floats = np.zeros(len(photos))
+        for users, rows in self.users.parts(members):
+            large = len(rows) * len(photos) >= _PAIRS_FOR_GPU
+            if self.tiled and large and users is self.users.published:
+                sums += self.tiled(rows, photos)
+            elif len(rows) and len(photos):
+                sums += fused_phi(self.head, users, rows, photos, self.threads)
+        return sums
+
+
+class Scorer:
+    def __init__(self, artifact: Artifact, settings: Settings) -> None:
+        arrays, graphs = artifact.arrays, artifact.graphs
+        provider = choose_provider(settings.device)
+        self.models = {
+            name: Model(
+                Vectors(arrays[f"{name}.users"]),
+                Vectors(arrays[f"{name}.photos"]),
+                unpack(f"{name}.head", Head, arrays),
+                TiledPhi(graphs[f"{name}-phi"], arrays[f"{name}.users"], provider)
+                if provider == CUDA
+                else None,
+                settings.threads,
+            )
+            for name in METHODS
+        }
+        self.signatures = Vectors(arrays["signatures"])
+        self._likeness = unpack("likeness", Likeness, arrays)
+        self._items = {item_id: number for number, item_id in enumerate(artifact.ids["items"])}
+        self._elvis_photo = Session(graphs["elvis-photo"])
+        self._taste_photo = Session(graphs["taste-photo"])
+        self._taste_user = Session(graphs["taste-user"])
+
+    def embed(self, features: Floats, item_id: str) -> dict[Method, Floats]:
+        """One photo's vectors, each (1, width)."""
+        item = np.array([self._items.get(item_id, len(self._items))], np.int64)
+        return {
+            "taste": self._taste_photo(features=features[None], items=item),
+            "elvis": self._elvis_photo(features=features[None]),
+        }
+
+    def add_photo(self, features: Floats, item_id: str) -> int:
+        """One at a time: a batch's size can move the last bits, and replicas must agree."""
+        for name, vectors in self.embed(features, item_id).items():
+            self.models[name].photos.add(vectors)
+        signature: NDArray[Any] = self._likeness.signatures(features[None])
+        return self.signatures.add(signature)
+
+    def add_user(self, photo_rows: Sequence[int]) -> int:
+        taste = self.models["taste"]
+        vector = self._taste_user(photos=taste.photos.take(np.array(photo_rows)))
+        return taste.users.add(vector[None])

@@ -1,0 +1,128 @@
+"""Choosing each model's settings on a development split."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from palate.arrays import Ints
+from palate.errors import Unavailable
+from palate.progress import progress
+from palate.settings import Settings
+from palate_photos.models.heads import Towers
+from palate_photos.models.networks import NetworkSettings, Trained, train_network
+from palate_photos.models.photo_set import PhotoSet
+from palate_photos.models.ranks import Ranks, contests, rank_held_out
+from palate_photos.models.sampling import Batch
+from palate_photos.models.taste import Taste
+
+# Five, as each network has five learning rates. A later one must win by a standard error.
+LEARNED_SHARES = (0.0, 0.15, 0.4, 0.75, 0.97)
+
+# A large set is seen fewer times: its steps, not its passes, are what converge.
+_PHOTOS_SEEN = 2_500_000
+_CALIBRATION_RIVALS = 10
+_USUAL_SHARPNESS = 10.0
+
+
+@dataclass(frozen=True)
+class Split:
+    """Settings are chosen by training on `fit` and judging on `dev`; the model sees `train`."""
+
+    photos: PhotoSet
+    train: Ints
+    fit: Ints
+    dev: Ints
+
+    def judge(self, towers: Towers) -> Ranks:
+        return rank_held_out(towers, self.photos, self.fit, self.dev)
+
+
+def torch_device(settings: Settings) -> str:
+    torch.set_num_threads(settings.threads)
+    torch.set_flush_denormal(True)
+    if settings.device != "cpu" and torch.cuda.is_available():
+        return "cuda"
+    if settings.device == "cuda":
+        raise Unavailable("PALATE_DEVICE is cuda, but torch finds no usable GPU")
+    return "cpu"
+
+
+def default_settings(
+    photo_count: int, device: str, seed: int, epochs: int | None = None
+) -> NetworkSettings:
+    epochs = epochs or min(30, max(5, _PHOTOS_SEEN // photo_count))
+    batch = min(512, max(64, photo_count // 16))
+    return NetworkSettings(epochs=epochs, batch=batch, device=device, seed=seed)
+
+
+def tune_network(
+    build: Callable[[int, int], Trained],
+    split: Split,
+    settings: NetworkSettings,
+    learning_rates: Sequence[float],
+) -> tuple[Trained, NetworkSettings, Ranks]:
+    def watch(name: str, batches: Iterable[Batch], total: int) -> Iterable[Batch]:
+        return progress(batches, name, total)
+
+    trials = []
+    for rate in learning_rates:
+        tried = settings.model_copy(update={"learning_rate": rate})
+        trying = partial(watch, f"Trying the learning rate {rate:g}")
+        network = train_network(build, split.photos, split.fit, tried, trying)
+        trials.append((tried, split.judge(network.towers(split.photos))))
+    best, ranks = max(trials, key=lambda trial: trial[1].mean_auc)
+    network = train_network(build, split.photos, split.train, best, partial(watch, "Training"))
+    return network, best, ranks
+
+
+def tune_taste(
+    split: Split, shares: Sequence[float] = LEARNED_SHARES
+) -> tuple[Taste, float, Ranks]:
+    trial = Taste.fit(split.photos, split.fit)
+
+    def towers(share: float) -> Towers:
+        return trial.with_learned_share(share).towers(split.photos, split.fit)
+
+    best, record = shares[0], split.judge(towers(shares[0]))
+    for share in shares[1:] if len(record.rows) else ():
+        ranks = split.judge(towers(share))
+        gain = ranks.auc - record.auc
+        authors = split.photos.users[ranks.rows]
+        if gain.sum() > np.linalg.norm(np.bincount(authors, gain)):
+            best, record = share, ranks
+    sharpness, bias = _calibrate(towers(best), split)
+    final = Taste.fit(split.photos, split.train).with_learned_share(best)
+    return replace(final, sharpness=sharpness, bias=bias), best, record
+
+
+def _calibrate(towers: Towers, split: Split) -> tuple[float, float]:
+    """Logistic regression in which a held-out photo weighs as much as its rivals together.
+
+    So Pr(u, f) is the chance that f is the user's, given even odds beforehand, as ELVis's is.
+    """
+    random = np.random.default_rng(0)
+    cases = np.array(
+        [
+            [own, *rivals[random.integers(len(rivals), size=_CALIBRATION_RIVALS)]]
+            for _, own, rivals in contests(towers, split.photos, split.fit, split.dev)
+        ]
+    ).reshape(-1, 1 + _CALIBRATION_RIVALS)
+    labels = np.eye(1 + _CALIBRATION_RIVALS)[0]
+    weights = np.where(labels, 1, 1 / _CALIBRATION_RIVALS)
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        sharpness, bias = parameters
+        logits = sharpness * cases + bias
+        errors = weights * (expit(logits) - labels)
+        drift = sharpness / _USUAL_SHARPNESS - 1  # a weak prior, for very few cases
+        value = (weights * (np.logaddexp(0, logits) - labels * logits)).sum() + drift**2 + bias**2
+        slopes = (errors * cases).sum() + 2 * drift / _USUAL_SHARPNESS, errors.sum() + 2 * bias
+        return value, np.array(slopes)
+
+    found = minimize(loss, [_USUAL_SHARPNESS, 0], jac=True, bounds=[(0.1, 100), (None, None)])
+    return float(found.x[0]), float(found.x[1])

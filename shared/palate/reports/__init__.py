@@ -1,0 +1,40 @@
+"""An evaluation's findings as sections, which print to a terminal or render as one HTML file."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from palate.statistics import Estimate
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A captioned row of JPEG images, each with a label."""
+
+    caption: str
+    images: Sequence[tuple[bytes, str]]
+
+
+@dataclass(frozen=True)
+class Section:
+    """`rows` starts with the header. `plots` are SVG documents."""
+
+    title: str
+    note: str = ""
+    rows: Sequence[Sequence[str]] = ()
+    plots: Sequence[bytes] = ()
+    strips: Sequence[Strip] = ()
+
+
+def figure(value: float, form: str = ".4f") -> str:
+    return "–" if math.isnan(value) else format(value, form)
+
+
+def interval(estimate: Estimate, form: str = ".4f") -> str:
+    if math.isnan(estimate["low"]):
+        return figure(estimate["mean"], form)
+    return f"{estimate['mean']:{form}} ±{estimate['high'] - estimate['mean']:.4f}"
+
+
+def comparison(estimate: Estimate | None) -> str:
+    return f"{interval(estimate, '+.4f')} (p={estimate['p']:.2g})" if estimate else "–"

@@ -1,0 +1,43 @@
+"""Plots as SVG."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from palate.statistics import Estimate
+
+
+def intervals(estimates: Mapping[str, Estimate], label: str) -> bytes:
+    figure = Figure(figsize=(6, 1 + 0.27 * len(estimates)), layout="constrained")
+    axes = figure.subplots()
+    means = [estimate["mean"] for estimate in estimates.values()]
+    halves = [estimate["high"] - estimate["mean"] for estimate in estimates.values()]
+    axes.errorbar(means, list(estimates), xerr=halves, fmt="o", color="#9a3412", capsize=3)
+    axes.invert_yaxis()
+    axes.set_xlabel(label)
+    axes.grid(alpha=0.3)
+    return _svg(figure)
+
+
+def curves(
+    positions: Sequence[float], lines: Mapping[str, Sequence[float]], across: str, up: str
+) -> bytes:
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, values in lines.items():
+        axes.plot(positions, values, marker="o", markersize=3, label=name)
+    axes.set(xlabel=across, ylabel=up)
+    axes.grid(alpha=0.3)
+    # A criterion's name is text, not a formula.
+    for text in axes.legend(axes.lines, list(lines)).get_texts():
+        text.set_parse_math(False)
+    return _svg(figure)
+
+
+def _svg(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(content, format="svg")
+    return content.getvalue()
