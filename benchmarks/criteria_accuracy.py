@@ -11,6 +11,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import show
 from benchmarks.public_data import RATING_SETS, WORK, rating_set
 from palate.reports import Section, comparison
 from palate.reports.render import print_sections
@@ -18,7 +19,8 @@ from palate.statistics import estimate
 from palate_criteria.evaluation.methods import METHODS
 from palate_criteria.evaluation.protocol import cross_validate, outer_folds
 from palate_criteria.evaluation.report import sections, summarise
-from palate_criteria.training.fit import TrainOptions
+from palate_criteria.generated import PLANTED_DIFFERENCES, generate_ratings
+from palate_criteria.training.fit import TrainOptions, fit
 
 # Twelve settings each, as EASE and BiasedMF get.
 ALS_GRID = list(itertools.product((4, 32, 128), (2, 20), (5, 60)))
@@ -91,11 +93,33 @@ def against_surprise(data, outcome, options):
     return Section("RMSE against Surprise", rows=rows)
 
 
+def planted():
+    generated = generate_ratings(2_000, 80, 60_000, seed=20)
+    methods = {name: METHODS[name] for name in ("ubm", "pem", "pem+")}
+    outcome = cross_validate(generated.ratings, methods, TrainOptions())
+    model = fit(generated.ratings, TrainOptions()).model.utilities["pem+"]
+    signs = np.sign(model.penalties[:, 0] - model.penalties[:, 1])[model.clusters]
+    right = signs == np.sign(PLANTED_DIFFERENCES)[generated.groups]
+    show(
+        "Generated: two groups with opposite penalties",
+        ["Among rated", "Difference"],
+        *(
+            [f"{a} minus {b}", comparison(outcome.estimate(a, "among_rated", b))]
+            for a, b in (("pem+", "pem"), ("pem", "ubm"))
+        ),
+        note="Users given their group's sign: "
+        + " and ".join(f"{right[generated.groups == group].mean():.0%}" for group in (0, 1)),
+    )
+
+
 def main():
     WORK.mkdir(exist_ok=True)
     options = TrainOptions()
     methods = METHODS | {"als": lambda fold: fold.tuned(ALS_GRID, fit_als)}
-    for name in sys.argv[1:] or RATING_SETS:
+    for name in sys.argv[1:] or [*RATING_SETS, "planted"]:
+        if name == "planted":
+            planted()
+            continue
         data = rating_set(name)
         outcome = cross_validate(data.ratings, methods, options)
         summary = summarise(data, outcome)

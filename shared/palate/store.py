@@ -23,7 +23,8 @@ class Store:
             if url.scheme == "s3":
                 self._objects = S3Store.from_url(
                     location,
-                    client_options={"connect_timeout": "3s", "timeout": "300s"},
+                    # Plain HTTP is used only where AWS_ENDPOINT_URL asks for it.
+                    client_options={"allow_http": True, "connect_timeout": "3s", "timeout": "300s"},
                     retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
                 )
             elif url.scheme == "file" or "://" not in location:

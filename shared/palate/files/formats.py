@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import orjson
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineWorkbook
 
 from palate import limits
@@ -23,7 +23,6 @@ from palate.errors import BadInput, TooLarge
 from palate.files.columns import Wanted, spelling
 
 _SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _ROWS_ABOVE_HEADER = 100
 
 NumberedRow = tuple[int, Sequence[str]]
@@ -60,12 +59,12 @@ def _check_size(path: Path, size: int, limit: int, unit: str) -> None:
 
 
 def _utf8(path: Path) -> bytes:
-    decoded = charset_normalizer.from_path(
-        path, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if decoded is None:
+    # A byte-order mark, then each encoding in turn. A statistical guess can garble valid UTF-8.
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    known = (decoded.original_encoding or "").startswith(("utf-", "windows-1252"))
+    if not known or decoded.contains_replacement_characters:
         raise BadInput(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(decoded).encode()
+    return (decoded.unicode_markup or "").encode()
 
 
 def _lines(content: bytes) -> io.TextIOWrapper:
@@ -109,7 +108,7 @@ def _workbook(path: Path, wanted: Wanted) -> Grid:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
         _check_size(path, unpacked, limits.WORKBOOK_BYTES, "unpacked bytes")
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             sheets = {
                 name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
                 for name in book.sheet_names

@@ -9,10 +9,12 @@ from pydantic import (
     Field,
     StringConstraints,
     WithJsonSchema,
+    model_validator,
 )
 
 from palate import limits
 
+_MOST_FIELDS = 64
 # PostgreSQL cannot store NUL.
 _NO_NUL = r"^[^\x00]*$"
 
@@ -39,7 +41,25 @@ ScoredIds = Annotated[list[Id], Field(max_length=limits.SCORED_IDS, fail_fast=Tr
 ListedIds = Annotated[list[Id], Field(max_length=limits.LISTED_IDS, fail_fast=True)]
 
 
+def _few_criteria(named: Any) -> Any:
+    if isinstance(named, dict) and len(named) > limits.CRITERIA:
+        raise ValueError(f"there are over {limits.CRITERIA} criteria")
+    return named
+
+
+# `max_length` would be checked only after every entry had been.
+FewCriteria = BeforeValidator(_few_criteria)
+
+
 class Strict(BaseModel):
     """A misspelt field is an error, not a silently different answer."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_fields(cls, given: Any) -> Any:
+        """Otherwise a million unknown fields would build a million errors."""
+        if isinstance(given, dict) and len(given) > _MOST_FIELDS:
+            raise ValueError(f"there are over {_MOST_FIELDS} fields")
+        return given

@@ -58,7 +58,7 @@ class Routes:
 
                 async def guarded(request: Request) -> Response:
                     await _admit(context, request, roles)
-                    return await handler(_limited(request, body_bytes))
+                    return await handler(await _limited(request, body_bytes))
 
                 return guarded
 
@@ -103,7 +103,7 @@ async def _admit(context: Context[Any], request: Request, roles: tuple[Role, ...
     context.check_fresh()
 
 
-def _limited(request: Request, limit: int) -> Request:
+async def _limited(request: Request, limit: int) -> Request:
     """FastAPI's own limit answers in plain text, where a problem document is promised."""
     fields, received = request.scope["fields"], 0
 
@@ -118,7 +118,14 @@ def _limited(request: Request, limit: int) -> Request:
         check(received)
         return message
 
-    if b"transfer-encoding" in fields:
-        return Request(request.scope, receive)
-    check(int(fields.get(b"content-length", 0)))
-    return request
+    length = int(fields.get(b"content-length", 0))
+    check(length)
+    if length <= limits.BODY_VALUES and b"transfer-encoding" not in fields:
+        return request
+    counted = Request(request.scope, receive)
+    if b"json" in fields.get(b"content-type", b"").lower():
+        # A parsed value takes up to 30 times its bytes, so their number is limited too.
+        body = await counted.body()
+        if body.count(b",") + body.count(b"[") > limits.BODY_VALUES:
+            raise HTTPException(413, f"the body has over {limits.BODY_VALUES:,} values")
+    return counted

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from fastapi import Query, Request
 from pydantic import BeforeValidator, Field
 
-from palate import limits
 from palate.answers.criteria import (
     Expectations,
     ItemExpectations,
@@ -14,7 +13,7 @@ from palate.answers.criteria import (
     Utilities,
 )
 from palate.web.context import Context
-from palate.web.fields import Id, Limit, ListedIds, Number, ScoredIds, Strict, Text
+from palate.web.fields import FewCriteria, Id, Limit, ListedIds, Number, ScoredIds, Strict, Text
 from palate.web.routes import EVERYONE, READERS, Routes, caller
 from palate_criteria.models.recommender import RankingMethod
 from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
@@ -24,7 +23,7 @@ from palate_criteria.serving.live import LiveCriteria
 
 # A `+` typed into a query arrives as a space.
 _Plus = BeforeValidator(lambda method: "pem+" if method == "pem " else method)
-Stated = Annotated[dict[Text, Number], Field(max_length=limits.CRITERIA)]
+Stated = Annotated[dict[Text, Number], FewCriteria]
 
 
 class PredictionsBody(Strict):

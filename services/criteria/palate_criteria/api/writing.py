@@ -14,7 +14,7 @@ from palate.database.connection import Write
 from palate.errors import BadInput
 from palate.web.catalogue import add_catalogue_routes
 from palate.web.context import Context
-from palate.web.fields import Id, Number, Strict, Text
+from palate.web.fields import FewCriteria, Id, Number, Strict, Text
 from palate.web.routes import WRITERS, Routes
 from palate_criteria.schema import read_schema
 from palate_criteria.serving.live import LiveCriteria
@@ -35,7 +35,7 @@ class Pair(Strict):
 
 class RatingFields(Pair):
     overall: Number
-    criteria: dict[Text, Number | None] = Field(default_factory=dict, max_length=limits.CRITERIA)
+    criteria: Annotated[dict[Text, Number | None], FewCriteria] = Field(default_factory=dict)
 
 
 class RatingsBody(Strict):

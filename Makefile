@@ -1,0 +1,44 @@
+PYTHON ?= python3
+# cpu or gpu. Delete .venv to change it: the two builds of ONNX Runtime overwrite each other.
+RUNTIME ?= cpu
+BIN := .venv/bin
+BENCHMARKS ?= phi elvis_training criteria_training photo_import scale serving
+ACCURACY ?= criteria_accuracy photos_accuracy newcomers
+
+.PHONY: install demo test test-slow lint format bench accuracy
+
+install: .venv/installed-train
+
+.venv/installed-%: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Palate needs Python 3.11 or later: set PYTHON")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable '.[$(RUNTIME),train,$*]'
+	touch $@
+
+# Paths reach the shell as variables, so that no character in one can act as syntax.
+export RATINGS PHOTOS ITEMS
+demo: install
+	@$(BIN)/palate demo $${RATINGS:+--ratings "$$RATINGS"} $${PHOTOS:+--photos "$$PHOTOS"} \
+		$${ITEMS:+--items "$$ITEMS"} $(OPTIONS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slow: .venv/installed-dev .venv/installed-ray
+	$(BIN)/pytest -m slow
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+bench: .venv/installed-dev .venv/installed-bench
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
+
+accuracy: .venv/installed-dev .venv/installed-bench
+	for name in $(ACCURACY); do $(BIN)/python -m benchmarks.$$name || exit; done

@@ -1,0 +1,67 @@
+"""`taste` against ELVis and BRIE: on Flickr, with authors shuffled, and at Barcelona's size."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.public_data import flickr_home
+from palate.reports.render import print_sections
+from palate.settings import Settings
+from palate_photos.dataset import Dataset
+from palate_photos.evaluation.methods import METHODS, learned
+from palate_photos.evaluation.protocol import evaluate, random_trials
+from palate_photos.evaluation.report import sections, summarise
+from palate_photos.generated import generate_photos
+from palate_photos.training.tuning import default_settings, torch_device
+
+
+def on(photos, method):
+    """The method, given other features of the same photos."""
+    return lambda split, settings: method(replace(split, photos=photos), settings)
+
+
+def compare(title, photos, methods, splits=5):
+    settings = default_settings(len(photos), torch_device(Settings()), seed=0)
+    outcome = evaluate(list(random_trials(photos, splits, 0)), methods, settings)
+    print(f"== {title} (trained on {settings.device})")
+    print_sections(sections(summarise(outcome)))
+
+
+def flickr_photos(backbone="dinov2-small"):
+    return Dataset.read(flickr_home(backbone).database).photos
+
+
+def flickr():
+    photos, inception = flickr_photos(), flickr_photos("inception-resnet-v2")
+    content, styled = photos.only("content"), photos.only("content", "style")
+    methods = {
+        "elvis, the paper's configuration": on(inception, learned.paper_elvis),
+        "taste, Inception-ResNet-v2 + style": on(inception, learned.taste),
+        **{f"{name}, content": on(content, METHODS[name]) for name in ("elvis", "brie", "taste")},
+        **{f"{n}, content + style": on(styled, METHODS[n]) for n in ("elvis", "brie", "taste")},
+        **{f"taste, {name}": on(photos.only(name), learned.taste) for name in ("style", "look")},
+    }
+    compare("Flickr flowers", photos, methods | METHODS)
+
+
+def shuffled():
+    """Photos are dealt out afresh within each item, so an author says nothing about them."""
+    photos = flickr_photos()
+    order = np.lexsort((np.random.default_rng(0).random(len(photos)), photos.items))
+    compare(
+        "Flickr flowers, authors shuffled",
+        replace(photos, features=photos.features[order]),
+        METHODS,
+    )
+
+
+def barcelona():
+    photos = generate_photos(33_537, 5_881, 150_416, 384)
+    methods = {name: METHODS[name] for name in ("rnd", "brie", "taste")}
+    compare("Generated, of Barcelona's size", photos, methods, splits=1)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["flickr", "shuffled", "barcelona"]:
+        {"flickr": flickr, "shuffled": shuffled, "barcelona": barcelona}[part]()

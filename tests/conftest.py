@@ -1,0 +1,94 @@
+import os
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from palate.backup import restore
+from tests.harness.backends import Postgres, Seaweed
+from tests.harness.installation import Installation
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+for name in [name for name in os.environ if name.startswith(("PALATE_", "AWS_"))]:
+    if name != "PALATE_DATA":  # tests must never reach a developer's own database or store
+        del os.environ[name]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def seaweed(tmp_path_factory):
+    server = Seaweed(tmp_path_factory.mktemp("seaweed"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def town(tmp_path_factory, worker_id):
+    """A generated town, imported and trained once through the command: `files` and `backup`."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "town"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "backup").exists():
+            installation = Installation(folder)
+            installation.run("generate", "files", "--diners", 90)
+            for service, name in (("criteria", "ratings"), ("photos", "photos")):
+                installation.run(service, "import", f"files/{name}.csv")
+                installation.run(service, "import-items", "files/items.csv")
+                installation.run(service, "train")
+            installation.run("backup", "backup")
+    return folder
+
+
+def _installations(request, tmp_path_factory):
+    made = []
+
+    def make(backend="embedded", with_town=False):
+        folder, options = tmp_path_factory.mktemp(backend), {}
+        if backend == "networked":
+            options["database_url"] = request.getfixturevalue("postgres").new_database()
+            options["store_url"] = request.getfixturevalue("seaweed").new_store()
+        made.append(installation := Installation(folder, **options))
+        if with_town:
+            restore(installation.home, request.getfixturevalue("town") / "backup")
+        return installation
+
+    yield make
+    for installation in made:
+        installation.close()
+        shutil.rmtree(installation.folder)
+
+
+install = pytest.fixture(_installations, name="install")
+install_for_module = pytest.fixture(_installations, name="install_for_module", scope="module")
+
+
+@pytest.fixture(params=["embedded", "networked"], scope="module")
+def backend(request):
+    """SQLite and a folder, then PostgreSQL and S3."""
+    return request.param
+
+
+@pytest.fixture
+def empty(install, backend):
+    return install(backend)
+
+
+@pytest.fixture
+def scratch(install):
+    return install()

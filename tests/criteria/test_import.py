@@ -1,0 +1,69 @@
+import math
+
+import pytest
+
+from palate.errors import BadInput
+from palate_criteria.storage import Rating, delete_all_of, delete_ratings, put_ratings
+from tests.harness.data import import_text, stored_ratings
+
+HEADER = "user_id,item_id,overall,food\n"
+DATED = "user_id,item_id,overall,food,date\n"
+
+
+def overall(installation):
+    return {"/".join(pair): scores[0] for pair, scores in stored_ratings(installation).items()}
+
+
+def counts(report):
+    return report.added, report.replaced, report.skipped
+
+
+def test_rows_are_added_replaced_and_skipped(empty):
+    assert counts(import_text(empty, HEADER + "a,x,2,2\na,x,3,\nb,x,4,4\n")) == (2, 0, 1)
+    assert math.isnan(stored_ratings(empty)["a", "x"][1])
+    assert counts(import_text(empty, HEADER + "a,x,5,5\nb,x,4,4\nc,x,1,1\n")) == (1, 1, 1)
+    assert overall(empty) == {"a/x": 5, "b/x": 4, "c/x": 1}
+
+
+def test_the_latest_date_wins_within_and_across_files(empty):
+    import_text(empty, DATED + "a,x,5,5,2025-06-01\na,x,1,1,2025-01-01\n")
+    import_text(empty, DATED + "a,x,2,2,2025-03-01\n")
+    assert overall(empty) == {"a/x": 5}
+
+
+def test_an_old_file_never_undoes_a_later_write_or_deletion(empty):
+    old = HEADER + "a,x,2,2\nb,x,2,2\nc,x,2,2\nd,y,2,2\ne,x,2,2\n"
+    import_text(empty, old)
+    with empty.home.database.write("criteria") as write:
+        put_ratings(write, [Rating("a", "x", b"\0\0\xa0\x40" * 2, 1e9)])  # 5.0, 5.0
+        delete_ratings(write, [("b", "x")])
+        delete_all_of(write, "user", ["c"])
+        delete_all_of(write, "item", ["y"])
+    assert counts(import_text(empty, old + "f,x,3,3\n")) == (1, 0, 5)
+    import_text(empty, HEADER + "e,x,4,4\n")
+    assert counts(import_text(empty, old)) == (0, 0, 5)
+    assert overall(empty) == {"a/x": 5, "e/x": 4, "f/x": 3}
+
+
+def test_a_row_dated_before_a_deletion_stays_out(empty):
+    with empty.home.database.write("criteria") as write:
+        delete_all_of(write, "user", ["a"])
+    import_text(empty, DATED + "a,x,2,2,2020-01-01\na,y,3,3,2200-01-01\n")
+    assert overall(empty) == {"a/y": 3}
+
+
+def test_a_bad_row_stores_nothing_and_records_no_criteria(empty):
+    with pytest.raises(BadInput, match="row 3"):
+        import_text(empty, HEADER + "a,x,2,2\nb,x,7,2\n")
+    import_text(empty, "user_id,item_id,overall,noise\nc,x,1,1\n")
+    assert overall(empty) == {"c/x": 1}
+
+
+def test_later_imports_must_agree_with_the_first(scratch):
+    import_text(scratch, "user_id,item_id,overall,Food,Wait Time\na,x,9,8,7\n", scale="0:10")
+    import_text(scratch, "wait_time,FOOD,rating,item,user\n1,2,10,y,a\n")
+    assert stored_ratings(scratch)["a", "y"] == [10, 2, 1]
+    with pytest.raises(BadInput, match="recorded the criteria food, wait time; this one has food"):
+        import_text(scratch, HEADER + "a,x,2,2\n")
+    with pytest.raises(BadInput, match="recorded the scale 0:10"):
+        import_text(scratch, HEADER + "a,x,2,2\n", scale="1:5")

@@ -1,0 +1,160 @@
+"""Each compiled kernel equals its plain version."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from palate.scale import Scale
+from palate_criteria.generated import generate_ratings
+from palate_criteria.models.biased_mf import BiasedMF, MFSettings, _sgd_epoch
+from palate_criteria.models.blend import INPUTS, Blend, _gradients
+from palate_criteria.models.expectations import RatedLists
+from palate_criteria.models.interest import SIGNALS, Interest, best_of
+from palate_criteria.models.ndcg import DISCOUNTS, PAPER_DISCOUNTS, ndcg
+from palate_criteria.models.utility import appraise
+
+RATINGS = generate_ratings(60, 30, 600).ratings
+SEEDS = st.integers(0, 10_000)
+
+
+def floats(random, *shape):
+    return random.random(shape, np.float32)
+
+
+def plain_ndcg(scores, gains, discounts=DISCOUNTS):
+    top = np.argsort(-scores, kind="stable")[:10]
+    return gains[top] @ discounts[: len(top)] / (np.sort(gains)[::-1][:10] @ discounts[: len(top)])
+
+
+def test_the_papers_worked_example():
+    unit = Scale().to_unit
+    items = unit(np.array([[2, 2, 2, 2], [4, 4, 4, 4], [1, 4, 2, 1]], np.float32))
+    penalties = np.array([0.2, -0.1, *[0] * 8], np.float32)
+    utility, similarity, penalty, side = appraise(unit(np.full(4, 3, "f")), items, penalties, True)
+    assert (1 - similarity) * 16 == pytest.approx([4, 4, 6])  # 16 is the largest distance
+    assert side.tolist() == [-1, 1, -1]  # under, over, under
+    assert penalty == pytest.approx([-0.1, 0.2, -0.1])
+    assert utility == pytest.approx([0.65, 0.95, 0.525])
+
+
+def test_gaps_that_cancel_are_met_and_get_no_penalty():
+    criteria, penalties = np.array([[0.2, 0.4]], "f"), np.array([1, -1, 0, 0, 0, 0], "f")
+    assert appraise(np.array([0.3, 0.3], "f"), criteria, penalties, False)[2:, 0].tolist() == [0, 0]
+
+
+@given(SEEDS, st.booleans())
+def test_utility(seed, manhattan):
+    random = np.random.default_rng(seed)
+    expectation, criteria, weights = (
+        floats(random, 3),
+        floats(random, 9, 3),
+        floats(random, 8) - 0.5,
+    )
+    gaps = criteria - expectation
+    distance = np.abs(gaps).sum(1) / 3 if manhattan else np.linalg.norm(gaps, axis=1) / 3**0.5
+    graded = (gaps * np.where(gaps > 0, weights[2:5], weights[5:])).mean(1)
+    penalty = np.where(gaps.sum(1) > 0, *weights[:2]) + graded
+    found = appraise(expectation, criteria, weights, manhattan)
+    assert found[:3] == pytest.approx(
+        np.array([1 - distance + penalty, 1 - distance, penalty]), abs=1e-5
+    )
+
+
+@given(SEEDS, st.integers(1, 40))
+def test_ndcg_with_ties(seed, count):
+    random = np.random.default_rng(seed)
+    scores, gains = random.integers(0, 5, count) * 1.0, random.integers(1, 5, count) * 1.0
+    for discounts in DISCOUNTS, PAPER_DISCOUNTS:
+        assert ndcg(scores, gains, discounts) == pytest.approx(plain_ndcg(scores, gains, discounts))
+
+
+@given(SEEDS, st.integers(1, 30))
+def test_best_of(seed, size):
+    random = np.random.default_rng(seed)
+    scores, allowed = random.integers(0, 20, 200).astype("f"), random.random(200) < random.random()
+    plain = [at for at in np.argsort(-scores, kind="stable") if allowed[at]][:size]
+    assert best_of(scores, allowed, size).tolist() == sorted(plain)
+
+
+def test_an_epoch_of_sgd():
+    random, rate = np.random.default_rng(0), np.float32(0.05)
+    targets = np.where(floats(random, len(RATINGS), 5) < 0.2, np.nan, RATINGS.values)
+    sides = [
+        (floats(random, n, 5), floats(random, n, 5, 4) / 2, floats(random, n, 2)) for n in (60, 30)
+    ]
+    (bu, p, lu), (bi, q, li) = ([part.copy() for part in side] for side in sides)
+    for u, i, target in zip(RATINGS.users, RATINGS.items, targets, strict=True):
+        step = rate * np.nan_to_num(target - bu[u] - bi[i] - (p[u] * q[i]).sum(1))
+        bu[u], bi[i] = (
+            (bu[u] + step) / (1 + rate * lu[u, 0]),
+            (bi[i] + step) / (1 + rate * li[i, 0]),
+        )
+        moved = p[u] + step[:, None] * q[i], q[i] + step[:, None] * p[u]
+        p[u], q[i] = moved[0] / (1 + rate * lu[u, 1]), moved[1] / (1 + rate * li[i, 1])
+    _sgd_epoch(np.arange(60), RATINGS.starts, RATINGS.items, targets, *sides[0], *sides[1], rate)
+    for found, plain in zip([*sides[0][:2], *sides[1][:2]], [bu, p, bi, q], strict=True):
+        assert found == pytest.approx(plain, abs=1e-4)
+
+
+def test_predictions_and_folding_in():
+    model, items = BiasedMF.fit(RATINGS, MFSettings(), 0), np.arange(30, dtype=np.int32)
+    user = int(np.diff(RATINGS.starts).argmax())
+    bias, factors = model.user_bias[user], model.user_factors[user]
+    plain = model.mean + model.deviation * (
+        bias + model.item_bias + (factors * model.item_factors).sum(2)
+    )
+    assert model.predict(bias, factors, items) == pytest.approx(plain.clip(0, 1), abs=1e-5)
+    rows = RATINGS.rows_of(user)
+    folded = model.predict(*model.fold_in(RATINGS.items[rows], RATINGS.values[rows]), items)
+    assert folded == pytest.approx(plain.clip(0, 1), abs=0.02)
+
+
+def test_swarms_never_lose_to_their_anchor_and_their_fitness_is_ndcg():
+    random = np.random.default_rng(0)
+    lists = RatedLists.of(RATINGS, floats(random, len(RATINGS), 5), False)
+    anchors, differences = floats(random, 60, 4), np.full((60, 1), 0.2)
+    before = lists.ndcg(anchors, differences)[:, 0]
+    for user in np.flatnonzero(lists.weights):
+        rows, penalties = RATINGS.rows_of(user), np.array([0.1, -0.1, *[0] * 8], "f")
+        utility = appraise(anchors[user], lists.criteria[rows], penalties, False)[0]
+        assert before[user] == pytest.approx(plain_ndcg(utility, lists.gains[rows]), abs=1e-5)
+    after = lists.ndcg(lists.refine(anchors, differences[:, 0].copy(), 0.1), differences)[:, 0]
+    assert (after >= before - 1e-6).all()
+    assert after.mean() > before.mean() + 0.02
+
+
+def test_interest_is_the_random_walk_and_follows_ease():
+    interest, rated = Interest.fit(RATINGS), RATINGS.matrix().toarray()
+    walk = (rated / rated.sum(0)).T @ (rated / rated.sum(1, keepdims=True)) * (1 - np.eye(30))
+    inverse = np.linalg.inv(rated.T @ rated + 100 * np.eye(30))
+    ease = np.eye(30) - inverse / inverse.diagonal()
+    found = np.zeros((30, 31, 2))
+    found[np.arange(30)[:, None], interest.neighbours] = interest.weights
+    assert found[:, :30, 0] == pytest.approx(walk, abs=1e-5)
+    assert found[:, :30, 1] == pytest.approx(ease.clip(0), abs=0.01)
+
+    own = RATINGS.items[RATINGS.rows_of(3)]
+    items, signals = interest.shortlist(own, np.ones(len(own), "f"), np.ones(30, bool), 100)
+    assert items.tolist() == sorted(set(range(30)) - set(own))
+    assert signals[:, 4] == pytest.approx(found[own, :, 1].sum(0)[items], abs=1e-5)
+
+
+def test_the_blends_score_and_gradients():
+    random = np.random.default_rng(0)
+    parameters = [random.normal(size=shape) for shape in (INPUTS, (SIGNALS, 16), 16, 16)]
+    inputs, hits = random.normal(size=(6, INPUTS)), np.array([[1.0, 0, 0], [0, 0.5, 0.5]])
+
+    def scores(linear, inner, bias, outer):
+        return inputs @ linear + np.maximum(inputs[:, :SIGNALS] @ inner + bias, 0) @ outer
+
+    def loss(*parts):
+        listed = scores(*parts).reshape(2, 3)
+        return -(hits * (listed - np.logaddexp.reduce(listed, 1, keepdims=True))).sum() / 2
+
+    found = Blend(*parameters).score(inputs[:, :SIGNALS], inputs[:, -2], inputs[:, -1])
+    assert found == pytest.approx(scores(*parameters), abs=1e-4)
+    nudges = [1e-7 * random.normal(size=part.shape) for part in parameters]
+    change = loss(*map(np.add, parameters, nudges)) - loss(*parameters)
+    gradients = _gradients(inputs, hits, np.zeros((2, 3)), *parameters)
+    assert change == pytest.approx(sum(map(np.vdot, gradients, nudges)), rel=1e-3)

@@ -1,0 +1,72 @@
+"""Small generated inputs, and quick ways to store and publish them."""
+
+import io
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import polars as pl
+import pytest
+
+from benchmarks.public_data import DATA
+from palate.releases import Releases
+from palate_cli.demo.drawing import draw_photo
+from palate_criteria.importing import RatingOptions, import_ratings
+from palate_criteria.storage import read_ratings
+from palate_criteria.training import publish
+from palate_criteria.training.fit import TrainOptions
+from palate_photos.storage import read_photos
+
+needs_public_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are absent")
+
+
+def encoded(image, form="JPEG", **options):
+    content = io.BytesIO()
+    image.save(content, form, **options)
+    return content.getvalue()
+
+
+def drawing(seed, subject=0, light=0, form="JPEG"):
+    random = Random(seed)
+    return encoded(draw_photo(subject, light, random.random(), random), form)
+
+
+def write_vectors(path, photos, **columns):
+    frame = {
+        "photo_id": [f"p{row}" for row in range(len(photos))],
+        "user_id": [f"u{user}" for user in photos.users],
+        "item_id": [f"i{item}" for item in photos.items],
+        "features": photos.features,
+    }
+    pl.DataFrame(frame | columns).write_parquet(path)
+    return path
+
+
+def import_text(installation, text, **options):
+    path = installation.write("ratings.csv", text)
+    return import_ratings(installation.home.database, path, RatingOptions(**options))
+
+
+def train_criteria(installation):
+    return publish.train(installation.home, TrainOptions(), force=True).version
+
+
+def stored_ratings(installation):
+    with installation.home.database.read() as connection:
+        return {
+            rating[:2]: np.frombuffer(rating.scores, "<f4").tolist()
+            for rating in read_ratings(connection)
+        }
+
+
+def stored_photos(installation):
+    with installation.home.database.read() as connection:
+        return {photo.photo_id: photo for photo in read_photos(connection)}
+
+
+def republish(installation, service, change=lambda arrays: {}):
+    """The current version again, with some arrays changed: a publish without the training."""
+    releases = Releases(installation.home.store, service)
+    artifact = releases.load(next(releases.lineage()).version)
+    arrays = {**artifact.arrays, **change(artifact.arrays)}
+    return releases.publish(replace(artifact, arrays=arrays)).version

@@ -1,0 +1,86 @@
+import os
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+
+from palate.errors import BadInput
+from palate_photos.contents import prune_contents
+from palate_photos.dataset import Dataset
+from palate_photos.generated import generate_photos
+from palate_photos.importing import PhotoOptions, import_photos
+from palate_photos.storage import delete_photos
+from tests.harness.data import drawing, stored_photos, write_vectors
+
+PHOTOS = generate_photos(10, 3, 30, 8)
+
+
+def run(installation, path, **options):
+    report = import_photos(installation.home, path, PhotoOptions(**options))
+    return report.added, report.replaced, report.skipped
+
+
+def test_vectors_arrive_exactly_and_a_repeat_undoes_no_deletion(empty):
+    path = write_vectors(empty.folder / "photos.parquet", PHOTOS)
+    assert run(empty, path) == (30, 0, 0)
+    data = Dataset.read(empty.home.database)
+    rows = [int(photo.photo_id[1:]) for photo in data.rows]
+    assert np.array_equal(data.photos.features, PHOTOS.features[rows])
+    with empty.home.database.write("photos") as write:
+        delete_photos(write, "photo", ["p0"])
+    write_vectors(path, PHOTOS, credit=[None] * 29 + ["corrected"])
+    assert run(empty, path) == (0, 1, 29)
+    assert "p0" not in stored_photos(empty)
+    assert prune_contents(empty.home) == 0
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"features": [[1.0, 2], [1.0]]}, "row 2: features has 1 numbers, not 2"),
+        ({"features": [[1.0, 2], None]}, "row 2: features has 0 numbers"),
+        ({"features": [[1.0, 2], [np.nan, 2]]}, "row 2: features holds a blank, NaN"),
+        ({"features": ["1,2", "3,4"]}, "must be a Parquet list of numbers"),
+        ({"rating": [5, 6]}, "row 2: rating '6' is off the scale"),
+        ({"split": ["Train", "later"]}, "row 2: split 'later' is none of"),
+        ({"photo_id": ["p", "p"]}, "row 2: an earlier row gives the photo_id 'p' to another"),
+    ],
+)
+def test_bad_rows_are_named_and_nothing_is_stored(scratch, columns, message):
+    good = {"user_id": ["a", "b"], "item_id": ["x", "x"], "features": [[1.0, 2], [3.0, 4]]}
+    pl.DataFrame(good | columns).write_parquet(scratch.folder / "photos.parquet")
+    with pytest.raises(BadInput, match=message):
+        run(scratch, scratch.folder / "photos.parquet")
+    assert not stored_photos(scratch)
+
+
+def test_another_feature_space_is_refused(scratch):
+    run(scratch, write_vectors(scratch.folder / "a.parquet", PHOTOS))
+    with pytest.raises(BadInput, match="recorded vectors of 8 numbers; this one has vectors of 9"):
+        run(scratch, write_vectors(scratch.folder / "b.parquet", generate_photos(10, 3, 30, 9)))
+    with pytest.raises(BadInput, match="this one has images through dinov2-small"):
+        run(scratch, scratch.write("c.csv", "user_id,item_id,path\na,x,a.jpg\n"))
+
+
+def test_a_path_cannot_bring_in_what_is_not_an_image(scratch, town):
+    shutil.copytree(town / "backup/store/backbones", scratch.folder / "home/store/backbones")
+    scratch.write("secret.txt", "the secret")
+    (scratch.folder / "link.jpg").symlink_to("secret.txt")
+    os.mkfifo(scratch.folder / "pipe.jpg")
+    (scratch.folder / "padded.jpg").write_bytes(drawing(0) + b"the secret")
+    paths = [
+        "secret.txt",
+        "link.jpg",
+        "pipe.jpg",
+        "home/palate.db",
+        ".",
+        "absent.jpg",
+        ".\\padded.jpg",
+    ]
+    table = scratch.write("photos.csv", "user,item,path\n" + "".join(f"a,x,{p}\n" for p in paths))
+    with pytest.raises(BadInput, match=r"row 7: absent\.jpg: there is no such file"):
+        run(scratch, table)
+    assert run(scratch, table, skip_bad=True) == (1, 0, 6)
+    (key,) = scratch.home.store.keys("images")
+    assert b"the secret" not in scratch.home.store.get(key)

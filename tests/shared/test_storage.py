@@ -1,0 +1,86 @@
+"""The database and the store behave alike on both backends."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from palate.database.journal import changes_since, position_of, touch
+from palate.database.tables import metadata
+from palate.errors import BadInput, NotFound
+from palate.home import Home
+from palate.items import Item, put_items, read_items
+from palate.keys import hash_key, read_keys
+from palate.settings import Settings
+
+
+def test_migrations_build_the_declared_tables(empty):
+    assert {"ratings", "photos"} <= set(metadata.tables)
+    with empty.home.database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_newer_schema_is_refused(empty):
+    with empty.home.database.transaction() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(BadInput, match="newer Palate"):
+        Home.open(Settings(**empty.settings))
+
+
+def test_a_reader_sees_every_change_in_commit_order(empty):
+    database = empty.home.database
+
+    def write(number):
+        with database.write("criteria") as change:
+            touch(change, "user", [str(number)])
+
+    seen, position = set(), 0
+    with ThreadPoolExecutor(4) as pool:
+        writes = pool.map(write, range(80))
+        while position < 80:
+            with database.read() as connection:
+                seen |= changes_since(connection, "criteria", position).users
+                position = position_of(connection, "criteria")
+            assert len(seen) == position
+        list(writes)
+
+
+def test_a_failed_write_leaves_nothing(empty):
+    def fail():
+        with empty.home.database.write("photos") as write:
+            put_items(write, {"a": {"name": "A"}})
+            raise BadInput("stopped")
+
+    with pytest.raises(BadInput):
+        fail()
+    with empty.home.database.read() as connection:
+        assert (read_items(connection, "photos"), position_of(connection, "photos")) == ({}, 0)
+
+
+def test_an_item_keeps_the_fields_that_a_write_leaves_out(empty):
+    for fields in ({"name": "'; DROP TABLE x", "city": "Gijón"}, {"hidden": True}):
+        with empty.home.database.write("photos") as write:
+            put_items(write, {"a": fields})
+    with empty.home.database.read() as connection:
+        assert read_items(connection, "photos") == {"a": Item("'; DROP TABLE x", "Gijón", True)}
+
+
+def test_only_one_of_many_creators_wins(empty):
+    store = empty.home.store
+    with ThreadPoolExecutor(8) as pool:
+        won = list(pool.map(lambda number: store.create("a/key", bytes([number])), range(8)))
+    assert sum(won) == 1
+    assert store.get("a/key") == bytes([won.index(True)])
+    store.delete("a/key")
+    store.delete("a/key")
+    with pytest.raises(NotFound):
+        store.get("a/key")
+
+
+def test_keys_are_stored_hashed(empty):
+    secret = empty.key("read")
+    with empty.home.database.read() as connection:
+        assert secret[-20:] not in str(connection.execute(text("SELECT * FROM api_keys")).all())
+    assert read_keys(empty.home.database)[hash_key(secret)].role == "read"
