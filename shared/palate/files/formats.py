@@ -108,9 +108,11 @@ def _workbook(path: Path, wanted: Wanted) -> Grid:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
         _check_size(path, unpacked, limits.WORKBOOK_BYTES, "unpacked bytes")
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for name in book.sheet_names
             }
     except (zipfile.BadZipFile, CalamineError) as error:

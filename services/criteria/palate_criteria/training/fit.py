@@ -21,7 +21,6 @@ from palate_criteria.training.utilities import (
     Optimiser,
     UtilitySettings,
     UtilityTrainer,
-    fit_utilities,
     tune_utilities,
 )
 
@@ -53,11 +52,13 @@ def fit(
     places, manhattan = places_of(mf.model.user_factors), options.distance == "manhattan"
     trainer = UtilityTrainer(ratings, mf.predicted, places, manhattan, options.seed)
     chosen = tune_utilities(trainer, folds, mf.fold_models)
-    utilities = fit_utilities(trainer, chosen, options.optimiser)
+    utilities = {
+        name: trainer.train(name, picked, options.optimiser) for name, picked in chosen.items()
+    }
 
     announce("Learning interest and the blend")
     lessons = [
-        _lesson(trainer.without(held, fold_mf), ratings.take(held), fold_mf, chosen["pem+"])
+        _lesson(trainer.without(held, fold_mf), ratings.take(held), fold_mf, chosen["pemc"])
         for held, fold_mf in zip(folds.validating(), mf.fold_models, strict=True)
     ]
     blend, decay, validation = tune_blend(lessons, options.seed)
@@ -83,7 +84,7 @@ def _lesson(
         mf,
         Interest.fit(train),
         Blend.untrained(),
-        {"pemc": trainer.graded(trainer.fit(settings, penalised=True))},
+        {"pemc": trainer.train("pemc", settings)},
     )
 
     def enjoyment(user: int | None, items: Ints) -> Floats:

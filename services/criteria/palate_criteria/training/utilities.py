@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -19,9 +19,10 @@ from palate_criteria.models.expectations import (
     cluster_priors,
 )
 from palate_criteria.models.graded_penalties import graded_penalties
+from palate_criteria.models.ndcg import ndcg
 from palate_criteria.models.ratings import Ratings
 from palate_criteria.models.single_swarm import single_swarm
-from palate_criteria.models.utility import UtilityMethod, UtilityModel, no_penalties
+from palate_criteria.models.utility import UtilityMethod, UtilityModel, appraise, no_penalties
 from palate_criteria.training.folds import Folds
 
 Optimiser = Literal["alternating", "single-swarm"]
@@ -29,14 +30,18 @@ Optimiser = Literal["alternating", "single-swarm"]
 # Simplest first: a later choice must win by a standard error.
 _PULLS = (ANCHORED, 3.0, 0.3)
 _CLUSTER_COUNTS = (1, 2, 4, 8, 16)
+_TRUSTS = (0.1, 1.0)
 _USERS_A_CLUSTER = 10
 _CLUSTERED_USERS = 20_000
 _TUNING_ROWS = 300_000
 
 
 class UtilitySettings(NamedTuple):
+    """PEMC learns from `trust` parts of the overall rating and the rest of its prediction."""
+
     pull: float = ANCHORED
     clusters: int = 1
+    trust: float = _TRUSTS[0]
 
 
 @dataclass(frozen=True)
@@ -92,9 +97,17 @@ class UtilityTrainer:
             self.manhattan,
         )
 
-    def graded(self, model: UtilityModel) -> UtilityModel:
-        count = len(model.centres)
-        penalties = graded_penalties(self.lists, model.expectations, model.clusters, count)
+    def train(
+        self, method: UtilityMethod, settings: UtilitySettings, optimiser: Optimiser = "alternating"
+    ) -> UtilityModel:
+        model = self.fit(settings, method != "ubm", optimiser)
+        return self._graded(model, settings.trust) if method == "pemc" else model
+
+    def _graded(self, model: UtilityModel, trust: float) -> UtilityModel:
+        """Expectations were fitted to these ratings, whose noise can therefore bend the slopes."""
+        targets = trust * self.ratings.overall + (1 - trust) * self.predicted[:, 0]
+        lists, count = replace(self.lists, gains=targets), len(model.centres)
+        penalties = graded_penalties(lists, model.expectations, model.clusters, count)
         return replace(model, penalties=penalties)
 
     def _centres(self, count: int) -> Floats:
@@ -109,9 +122,14 @@ class UtilityTrainer:
 
 
 def user_ndcg(model: UtilityModel, lists: RatedLists) -> Floats:
-    """NDCG under UBM, PEM or PEM+ for each user whom `lists` can rank."""
-    differences = (model.penalties[:, 0] - model.penalties[:, 1]).astype(np.float64)
-    return lists.ndcg(model.expectations, differences[model.clusters, None])[lists.weights > 0, 0]
+    """NDCG for each user whom `lists` can rank."""
+    scores = []
+    for user in np.flatnonzero(lists.weights):
+        rows = slice(*lists.starts[user : user + 2])
+        penalties = model.penalties[model.clusters[user]]
+        parts = appraise(model.expectations[user], lists.criteria[rows], penalties, model.manhattan)
+        scores.append(ndcg(parts[0], lists.gains[rows]))
+    return np.array(scores)
 
 
 def tune_utilities(
@@ -123,31 +141,24 @@ def tune_utilities(
         for held, mf in zip(folds.validating(), fold_models, strict=True)
     ]
 
-    def choose(candidates: list[UtilitySettings], penalised: bool) -> UtilitySettings:
-        best, record = candidates[0], None
-        for candidate in candidates:
-            scores = np.concatenate(
-                [user_ndcg(fit.fit(candidate, penalised), held) for fit, held in splits]
-            )
-            if len(scores) < 2:
-                break
-            gain = scores - (0 if record is None else record)
-            if record is None or gain.mean() > gain.std() / np.sqrt(len(gain)):
-                best, record = candidate, scores
+    @cache
+    def judge(method: UtilityMethod, settings: UtilitySettings) -> Floats:
+        return np.concatenate(
+            [user_ndcg(fit.train(method, settings), held) for fit, held in splits]
+        )
+
+    def choose(method: UtilityMethod, candidates: list[UtilitySettings]) -> UtilitySettings:
+        best, *others = candidates
+        for candidate in others:
+            gain = judge(method, candidate) - judge(method, best)
+            if len(gain) > 1 and gain.mean() > gain.std() / np.sqrt(len(gain)):
+                best = candidate
         return best
 
+    # PEM+ is PEM with clusters, so they share their trials.
     pulls = [UtilitySettings(pull) for pull in _PULLS]
-    pem = choose(pulls, True)
-    count = choose([UtilitySettings(pem.pull, count) for count in _CLUSTER_COUNTS], True).clusters
-    plus = choose([UtilitySettings(pull, count) for pull in _PULLS], True) if count > 1 else pem
-    return {"ubm": choose(pulls, False), "pem": pem, "pem+": plus}
-
-
-def fit_utilities(
-    trainer: UtilityTrainer, settings: dict[UtilityMethod, UtilitySettings], optimiser: Optimiser
-) -> dict[UtilityMethod, UtilityModel]:
-    models = {
-        method: trainer.fit(chosen, method != "ubm", optimiser)
-        for method, chosen in settings.items()
-    }
-    return models | {"pemc": trainer.graded(models["pem+"])}
+    pem = choose("pem", pulls)
+    count = choose("pem", [pem._replace(clusters=count) for count in _CLUSTER_COUNTS]).clusters
+    plus = choose("pem", [settings._replace(clusters=count) for settings in pulls])
+    graded = choose("pemc", [plus._replace(trust=trust) for trust in _TRUSTS])
+    return {"ubm": choose("ubm", pulls), "pem": pem, "pem+": plus, "pemc": graded}

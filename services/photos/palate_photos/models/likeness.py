@@ -12,8 +12,9 @@ from palate_photos.models.photo_set import PhotoSet
 Signatures = NDArray[np.uint64]
 
 _BITS = 256
-# The share of bits that differ is the angle over π: this is a cosine of about 0.9.
-_NEAR = 36
+# The share of bits that differ is the angle over π: this is a cosine of 0.87, which a crop of a
+# tenth stays within.
+_NEAR = 42
 
 
 @dataclass(frozen=True)
