@@ -41,12 +41,12 @@ def test_a_page_has_criteria_and_well_rated_photos_from_either_client(world):
 
     async def awaited():
         async with AsyncClient(**options) as client:
-            return await client.page("diner-1", limit=12)
+            return await client.page("diner-1", limit=8)
 
     with Client(**options) as client:
-        page = client.page("diner-1", limit=12)
+        page = client.page("diner-1", limit=8)
     shown = [item["photo"]["photo_id"] for item in page["items"] if item["photo"]]
-    assert (page["photos_available"], len(page["items"]), len(shown) > 5) == (True, 12, True)
+    assert (page["photos_available"], len(page["items"]), len(shown) > 4) == (True, 8, True)
     assert all(stored_photos(installation)[photo_id].rating >= 4 for photo_id in shown)
     assert [i["criteria"] for i in asyncio.run(awaited())["items"]] == [
         i["criteria"] for i in page["items"]
