@@ -13,7 +13,7 @@ from palate_photos.models.ranks import rank_held_out
 from palate_photos.models.sampling import NEGATIVES, draw_negatives
 from palate_photos.training.tuning import torch_device
 
-SETTINGS = NetworkSettings(epochs=4, batch=512)
+SETTINGS = NetworkSettings()
 
 
 def pair_by_pair(photos, train):
@@ -53,7 +53,7 @@ def pair_by_pair(photos, train):
 
 def main():
     device = torch_device(Settings())
-    photos = generate_photos(2_000, 400, 24_000, 1_536)
+    photos = generate_photos(1_000, 200, 9_000, 1_536)
     train, test = photos.hold_out(np.arange(len(photos)), 0)
     photos.features[:] = (photos.features - photos.features[train].mean(0)) / photos.features[
         train
@@ -71,7 +71,8 @@ def main():
     results = {name: timed(work) for name, work in works.items()}
     slow = results["Pair by pair"][1]
     show(
-        f"ELVis, {len(train):,} photos, {torch.get_num_threads()} threads",
+        f"ELVis, {len(train):,} photos, {SETTINGS.epochs} epochs, "
+        f"{torch.get_num_threads()} threads",
         ["Loop", "Seconds", "Ratio", "Held-out AUC"],
         *(
             [name, f"{seconds:.1f}", f"{slow / seconds:.1f}", f"{ranks.mean_auc:.4f}"]

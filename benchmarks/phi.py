@@ -69,7 +69,7 @@ def main():
         np.abs(work() / sums[0] - 1).max() for name, work in works.items() if "ELVis" in name
     )
     one = seconds["ELVis, one core"]
-    share = 3 * WIDTH * USERS * PHOTOS / one / core_peak()  # a max, a multiply and an add
+    share = 2 * WIDTH * USERS * PHOTOS / one / core_peak()  # multiply and add; the max is extra
     show(
         f"φ for {USERS:,} users and {PHOTOS} photos",
         ["Path", "ms", "Times the plain graph", "Times ELVis on one core"],

@@ -39,7 +39,7 @@ def flickr():
         "elvis, the paper's configuration": on(inception, learned.paper_elvis),
         "taste, Inception-ResNet-v2 + style": on(inception, learned.taste),
         **{f"{name}, content": on(content, METHODS[name]) for name in ("elvis", "brie", "taste")},
-        **{f"{n}, content + style": on(styled, METHODS[n]) for n in ("elvis", "brie", "taste")},
+        "taste, content + style": on(styled, learned.taste),
         **{f"taste, {name}": on(photos.only(name), learned.taste) for name in ("style", "look")},
     }
     compare("Flickr flowers", photos, methods | METHODS)

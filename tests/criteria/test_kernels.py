@@ -69,10 +69,11 @@ def test_ndcg_with_ties(seed, count):
         assert ndcg(scores, gains, discounts) == pytest.approx(plain_ndcg(scores, gains, discounts))
 
 
-@given(SEEDS, st.integers(1, 30))
-def test_best_of(seed, size):
+@given(SEEDS, st.sampled_from([1, 10, 100, 700]), st.integers(0, 3000), st.sampled_from([3, 9999]))
+def test_best_of(seed, size, count, levels):
     random = np.random.default_rng(seed)
-    scores, allowed = random.integers(0, 20, 200).astype("f"), random.random(200) < random.random()
+    scores = random.integers(-levels, levels, count).astype("f")
+    allowed = random.random(count) < random.random()
     plain = [at for at in np.argsort(-scores, kind="stable") if allowed[at]][:size]
     assert best_of(scores, allowed, size).tolist() == sorted(plain)
 

@@ -185,3 +185,18 @@ def test_metrics_and_logs_name_routes_and_never_keys_or_users(town_and_service):
     assert all(line.startswith("{") for line in log.splitlines())
     assert "private-person" not in log + metrics
     assert installation.write_key[-20:] not in log
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"user_id": "diner-1"}, {"user_id": 7, "limit": 2}, {"limit": 0}, {"user_id": "a", "x": 1}],
+)
+def test_the_shortcut_answers_as_the_full_path_does(criteria, fields):
+    path = "/v1/recommendations"
+    padded = {"content": b" " * 20_000, "params": fields}
+    spelt_out = {"json": fields, "headers": {"Content-Type": "application/json; charset=utf-8"}}
+    for short, full in (
+        (criteria.get(path, params=fields), criteria.request("GET", path, **padded)),
+        (criteria.post(path, json=fields), criteria.post(path, **spelt_out)),
+    ):
+        assert (short.status_code, short.json()) == (full.status_code, full.json())

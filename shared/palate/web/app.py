@@ -45,6 +45,7 @@ def create_app(context: Context[Any], description: str) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.context = context
+    app.state.shortcuts = {}
     add_problem_handlers(app)
     _declare_keys(app)
     return app

@@ -38,15 +38,23 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
     return Response(orjson.dumps(document), status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
+def expected_problem(error: PalateError) -> Response:
+    detail = str(error)
+    if error.status == 503 and error.__cause__:
+        # The cause names internal hosts, which are for the log alone.
+        structlog.get_logger().warning("unavailable", reason=detail)
+        detail = detail.split(":")[0]
+    return problem(error.status, detail)
+
+
+def unexpected_problem(request: Request) -> Response:
+    return problem(500, f"see the log for request {request.scope.get('request_id')}")
+
+
 def add_problem_handlers(app: FastAPI) -> None:
     @app.exception_handler(PalateError)
     async def expected(_: Request, error: PalateError) -> Response:
-        detail = str(error)
-        if error.status == 503 and error.__cause__:
-            # The cause names internal hosts, which are for the log alone.
-            structlog.get_logger().warning("unavailable", reason=detail)
-            detail = detail.split(":")[0]
-        return problem(error.status, detail)
+        return expected_problem(error)
 
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> Response:
@@ -61,4 +69,4 @@ def add_problem_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def unexpected(request: Request, _: Exception) -> Response:
-        return problem(500, f"see the log for request {request.scope.get('request_id')}")
+        return unexpected_problem(request)

@@ -1,12 +1,13 @@
 """Routes under /v1: each names the roles that may call it, checked before the body is read."""
 
 from collections.abc import Awaitable, Callable, Coroutine
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
@@ -16,6 +17,7 @@ from palate.keys import Key, Role
 from palate.web.context import Context
 from palate.web.keyring import ANYONE
 from palate.web.problems import MEDIA_TYPE, Problem
+from palate.web.shortcuts import Shortcut
 
 READERS = (Role.READ, Role.WRITE)
 WRITERS = (Role.WRITE,)
@@ -47,8 +49,10 @@ class Routes:
         roles: tuple[Role, ...],
         status: int = 200,
         body_bytes: int = limits.BODY_BYTES,
+        shortcut: type[BaseModel] | None = None,
         **options: Any,
     ) -> Callable[[Endpoint], Endpoint]:
+        """`shortcut` is the model of an endpoint that takes just the request and that model."""
         context = self._context
         options["responses"] = PROBLEMS | options.get("responses", {})
 
@@ -57,7 +61,8 @@ class Routes:
                 handler = super().get_route_handler()
 
                 async def guarded(request: Request) -> Response:
-                    await _admit(context, request, roles)
+                    if "key" not in request.scope:  # else a shortcut has admitted it
+                        await _admit(context, request, roles)
                     return await handler(await _limited(request, body_bytes))
 
                 return guarded
@@ -65,8 +70,8 @@ class Routes:
         def register(endpoint: Endpoint) -> Endpoint:
             # Answers are typed dictionaries that mypy checks, so they skip a second validation.
             @wraps(endpoint)
-            async def encoded(**arguments: Any) -> Response:
-                answer = await endpoint(**arguments)
+            async def encoded(*given: Any, **named: Any) -> Response:
+                answer = await endpoint(*given, **named)
                 if answer is None or isinstance(answer, Response):
                     return answer or Response(status_code=status)
                 if "basis" in answer:
@@ -82,6 +87,10 @@ class Routes:
                 openapi_extra={"security": [{"key": []}], "x-roles": [r.value for r in roles]},
                 **options,
             )
+            if shortcut:
+                self._app.state.shortcuts[method, path] = Shortcut(
+                    self._app.routes[-1], shortcut, partial(_admit, context, roles=roles), encoded
+                )
             return endpoint
 
         return register

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from palate.errors import BadInput
 from palate.web.gate import Gate
+from palate.web.shortcuts import Shortcuts
 
 _DRAIN_SECONDS = 20
 
@@ -51,7 +52,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
     # Requests are the unit of parallel work; BLAS threads would only spin against them.
     threadpool_limits(1)
     uvicorn.run(
-        Gate(app, context.settings, context.metrics),
+        Gate(Shortcuts(app), context.settings, context.metrics),
         host=host,
         port=port,
         log_config=None,

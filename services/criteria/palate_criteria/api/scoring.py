@@ -60,15 +60,17 @@ class ExpectationsQuery(Strict):
 def add_scoring_routes(routes: Routes, context: Context[LiveCriteria]) -> None:
     replica = context.replica
 
-    @routes.add("GET", "/v1/recommendations", READERS)
-    async def recommend(query: Annotated[RecommendationsQuery, Query()]) -> Recommendations:
+    @routes.add("GET", "/v1/recommendations", READERS, shortcut=RecommendationsQuery)
+    async def recommend(
+        _: Request, query: Annotated[RecommendationsQuery, Query()]
+    ) -> Recommendations:
         """The best items that the user has not rated."""
         return answers.recommendations(
             replica.current, query.user_id, query.limit, query.method, query.city
         )
 
-    @routes.add("POST", "/v1/recommendations", READERS)
-    async def recommend_among(body: RecommendationsBody) -> Recommendations:
+    @routes.add("POST", "/v1/recommendations", READERS, shortcut=RecommendationsBody)
+    async def recommend_among(_: Request, body: RecommendationsBody) -> Recommendations:
         """The same, with candidates, exclusions or stated expectations."""
         return answers.recommendations(
             replica.current,

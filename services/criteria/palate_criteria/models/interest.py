@@ -7,7 +7,7 @@ EASE is cubic.
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _EASE_L2 = 100.0
 _SWEEPS = 8
 # Pairs grow with the square of a user's ratings, so a very long history is sampled.
 _LONGEST_HISTORY = 400
+_LOWEST = np.float32(-1e30)
 
 
 @dataclass(frozen=True)
@@ -144,24 +145,48 @@ def _local_ease(neighbours: Ints, together: Floats, popularity: Floats) -> Float
 
 
 @finite_kernel
+def _nth_best(values: Floats, n: int) -> Any:
+    """By counting, for the short lists that are usual: it vectorises, and a partition does not."""
+    if len(values) > 512:
+        return np.partition(values, len(values) - n)[len(values) - n]
+    nth = _LOWEST
+    for value in values:
+        if value > nth:
+            reached = np.int32(0)
+            for other in range(len(values)):
+                reached += np.int32(values[other] >= value)
+            if reached >= n:
+                nth = value
+    return nth
+
+
+@finite_kernel
 def best_of(scores: Floats, allowed: Bools, size: int) -> Ints:
     """The `size` best allowed positions, in ascending order; a tie goes to the earlier."""
-    kept, held, floor = np.empty(4 * size + 1, np.int32), 0, np.float32(-1e30)
-    for at in range(len(scores) + 1):
-        last = at == len(scores)
-        if not last and scores[at] > floor and allowed[at]:
+    # Lanes' maxima give a floor in one vectorised pass, and few scores reach it.
+    maxima = np.full(32 * (1 + size // 16), _LOWEST, scores.dtype)
+    for start in range(0, len(scores), len(maxima)):
+        part, is_open = scores[start : start + len(maxima)], allowed[start : start + len(maxima)]
+        for lane in range(len(part)):
+            score = part[lane]
+            maxima[lane] = max(maxima[lane], score if is_open[lane] else _LOWEST)
+    floor = _nth_best(maxima, size)
+    kept, held = np.empty(len(scores), np.int32), 0
+    for at in range(len(scores)):
+        if scores[at] >= floor and allowed[at]:
             kept[held] = at
             held += 1
-        if held == len(kept) or (last and held > size):
-            values = scores[kept[:held]]
-            floor = np.partition(values, held - size)[held - size]
-            ties, held = size - (values > floor).sum(), 0
-            for slot in range(len(values)):
-                if values[slot] > floor or (values[slot] == floor and ties > 0):
-                    ties -= values[slot] == floor
-                    kept[held] = kept[slot]
-                    held += 1
-    return kept[:held]
+    if held <= size:
+        return kept[:held].copy()
+    values = scores[kept[:held]]
+    floor = _nth_best(values, size)
+    ties, held = size - (values > floor).sum(), 0
+    for slot in range(len(values)):
+        if values[slot] > floor or (values[slot] == floor and ties > 0):
+            ties -= values[slot] == floor
+            kept[held] = kept[slot]
+            held += 1
+    return kept[:held].copy()
 
 
 @finite_kernel

@@ -66,7 +66,7 @@ class GroupBody(RankedItem):
 def add_scoring_routes(routes: Routes, context: PhotosContext) -> None:
     replica, computing = context.replica, context.computing
 
-    @routes.add("POST", "/v1/explanations", READERS)
+    @routes.add("POST", "/v1/explanations", READERS, shortcut=ExplanationsBody)
     async def explain(request: Request, body: ExplanationsBody) -> Explanations:
         """For each item, the photo that this user would most likely have taken."""
         live = replica.current
@@ -82,7 +82,7 @@ def add_scoring_routes(routes: Routes, context: PhotosContext) -> None:
         )
         return answer() if author and len(body.item_ids) <= _QUICK else await computing.run(answer)
 
-    @routes.add("GET", "/v1/rankings", READERS)
+    @routes.add("GET", "/v1/rankings", READERS, shortcut=RankingQuery)
     async def rank(request: Request, query: Annotated[RankingQuery, Query()]) -> Ranking:
         """An item's photos for one user, best first."""
         live = replica.current

@@ -20,7 +20,7 @@ DROPOUT = 0.2
 
 class Elvis(Network):
     decays = True
-    embedding_boost = 100
+    embedding_boost = 300
 
     def __init__(self, user_count: int, feature_count: int) -> None:
         super().__init__(user_count, feature_count, WIDTH)
