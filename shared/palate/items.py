@@ -1,5 +1,6 @@
 """Items' names, cities and visibility. Each service keeps its own copy."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -25,8 +26,8 @@ class Item(NamedTuple):
 
 
 def city_key(city: str | None) -> str:
-    """Cities match whatever their case."""
-    return (city or "").strip().casefold()
+    """Cities match whatever their case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", city or "").casefold().split())
 
 
 def read_items(
@@ -71,7 +72,8 @@ def import_items(
         raise BadInput(f"{path}: there is no name or city column; name one with --column name=…")
     fields: dict[str, dict[str, str]] = defaultdict(dict)
     for item_id, *texts in zip(table.ids("item_id"), *map(table.texts, described), strict=True):
-        fields[item_id].update((r, text) for r, text in zip(described, texts, strict=True) if text)
+        if any(texts):  # a footer line must not become a restaurant
+            fields[item_id].update((r, t) for r, t in zip(described, texts, strict=True) if t)
     receipts = Receipts((("item", item_id), given) for item_id, given in fields.items())
     with database.write(service) as write:
         unseen = receipts.unseen(write.connection, service)

@@ -10,8 +10,9 @@ from sqlalchemy import text
 from palate.database.journal import changes_since, position_of, touch
 from palate.database.tables import metadata
 from palate.errors import BadInput, NotFound
+from palate.files.columns import ReadOptions
 from palate.home import Home
-from palate.items import Item, put_items, read_items
+from palate.items import Item, city_key, import_items, put_items, read_items
 from palate.keys import hash_key, read_keys
 from palate.settings import Settings
 
@@ -84,3 +85,12 @@ def test_keys_are_stored_hashed(empty):
     with empty.home.database.read() as connection:
         assert secret[-20:] not in str(connection.execute(text("SELECT * FROM api_keys")).all())
     assert read_keys(empty.home.database)[hash_key(secret)].role == "read"
+
+
+def test_an_items_footer_is_no_item_and_cities_match_as_typed(empty):
+    text = "item_id,name,city\na,A,New York\nb,B,new\u00a0york\nExported on Monday\n"
+    database = empty.home.database
+    import_items(database, "criteria", empty.write("items.csv", text), ReadOptions())
+    with database.read() as connection:
+        cities = {key: city_key(i.city) for key, i in read_items(connection, "criteria").items()}
+    assert cities == {"a": "new york", "b": "new york"}

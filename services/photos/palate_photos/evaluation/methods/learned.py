@@ -6,7 +6,11 @@ from palate_photos.models.brie import EPOCHS, Brie
 from palate_photos.models.elvis import Elvis
 from palate_photos.models.heads import Towers
 from palate_photos.models.networks import LEARNING_RATES, NetworkSettings
+from palate_photos.models.sampling import NEGATIVES
 from palate_photos.training.tuning import Split, tune_network, tune_taste
+
+# A batch in its authors' code.
+_PAPER_PAIRS = 2**15
 
 
 def elvis(split: Split, settings: NetworkSettings) -> Towers:
@@ -15,7 +19,10 @@ def elvis(split: Split, settings: NetworkSettings) -> Towers:
 
 def paper_elvis(split: Split, settings: NetworkSettings) -> Towers:
     """The backbone's output as it is, negatives drawn once, and 100 epochs."""
-    own = settings.model_copy(update={"epochs": 100, "sampling": "paper", "standardise": False})
+    batch = _PAPER_PAIRS // (2 * NEGATIVES)
+    own = settings.model_copy(
+        update={"epochs": 100, "batch": batch, "sampling": "paper", "standardise": False}
+    )
     return elvis(replace(split, photos=split.photos.only("content")), own)
 
 

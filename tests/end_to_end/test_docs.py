@@ -1,0 +1,72 @@
+"""The manual's examples run, and its lists of routes, commands and settings are complete."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from palate.settings import Settings
+from palate_cli.main import app
+from tests.harness.installation import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+def examples(page, language):
+    """Blocks marked `sh` and `python` are run. A `shell` block needs Docker or hours."""
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+@pytest.fixture(scope="module")
+def world(install_for_module, town):
+    installation = install_for_module(with_town=True)
+    shutil.copytree(town / "files", installation.folder, dirs_exist_ok=True)
+    return installation, *installation.serve_both()
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p, "sh") + examples(p, "python")], ids=lambda p: p.name
+)
+def test_examples(world, page):
+    installation, criteria, photos = world
+    environment = installation.environment()
+    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+    environment["KEY"] = installation.write_key
+    strict_curl = 'curl() { command curl --silent --fail-with-body "$@"; }\n'
+    for runner, script in (
+        (["bash", "-euc"], strict_curl + "".join(examples(page, "sh"))),
+        ([sys.executable, "-c"], "".join(examples(page, "python"))),
+    ):
+        script = script.replace(":8002", f":{criteria.port}").replace(":8001", f":{photos.port}")
+        result = subprocess.run(
+            [*runner, script],
+            env=environment,
+            cwd=installation.folder,
+            capture_output=True,
+            text=True,
+        )
+        assert result.returncode == 0, result.stdout[-500:] + result.stderr
+
+
+def test_every_route_setting_and_option_is_described(world):
+    names = [f"PALATE_{name.upper()}" for name in Settings.model_fields]
+    for server in world[1:]:
+        names += server.get("/openapi.json").json()["paths"]
+    commands = [typer.main.get_command(app)]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+        names += [command.name or ""] + [p.opts[0] for p in command.params if p.opts[0][0] == "-"]
+    assert [name for name in names if name not in MANUAL] == []
+
+
+def test_links_and_make_targets_exist():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    targets = set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.M))
+    assert set(re.findall(r"(?:^|`)make ([\w-]+)", MANUAL, re.M)) <= targets

@@ -1,0 +1,41 @@
+"""Installed outside the checkout, Palate is whole."""
+
+import subprocess
+import sys
+import zipfile
+
+import httpx
+import pytest
+
+from tests.harness.demo import running_demo
+from tests.harness.installation import ROOT
+
+
+def build_wheel(folder):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_every_page_template_and_migration(tmp_path):
+    packed = set(zipfile.ZipFile(build_wheel(tmp_path)).namelist())
+    sources = {
+        str(path.relative_to(package.parent))
+        for package in [ROOT / "shared/palate", *ROOT.glob("services/*/palate_*")]
+        for path in package.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    assert "palate_photos/dashboard/static/index.html" in sources
+    assert sources <= packed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_from(scratch, source):
+    url = build_wheel(scratch.folder).as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    programs = scratch.folder / "environment/bin"
+    subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
+    install = [programs / "pip", "install", "-q", "--no-compile", f"palate[cpu,train] @ {url}"]
+    subprocess.run(install, check=True)
+    with running_demo(scratch, "--diners", 30, command=[programs / "palate"]) as demo:
+        assert b'"personal"' in subprocess.check_output(demo.request, shell=True)
+        assert httpx.get(demo.dashboard).is_success

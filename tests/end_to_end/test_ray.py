@@ -1,0 +1,46 @@
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+
+from palate_photos.dataset import Dataset
+from tests.harness.backends import program
+from tests.harness.installation import ROOT
+
+
+@pytest.mark.slow
+def test_a_cluster_that_loses_a_worker_gives_the_in_process_result(install, town):
+    pytest.importorskip("ray")
+    local, remote = install(with_town=True), install()
+    shutil.copytree(town / "backup/store/backbones", remote.folder / "home/store/backbones")
+
+    def on_cluster(installation, *commands):
+        isolated = [program("unshare"), "--net", "--map-root-user", "sh", "-c"]
+        isolated += [f'{program("ip")} link set lo up && exec "$@"', "sh"]
+        environment = installation.environment() | {
+            "PYTHONPATH": str(ROOT),
+            "RAY_USAGE_STATS_ENABLED": "0",
+        }
+        command = [*isolated, sys.executable, "-m", "tests.harness.cluster", *commands]
+        return subprocess.check_output(command, env=environment, cwd=installation.folder, text=True)
+
+    assert "killed a worker" in on_cluster(remote, f"photos import {town}/files/photos.csv")
+    here, there = (Dataset.read(each.home.database) for each in (local, remote))
+    assert np.array_equal(here.photos.features, there.photos.features)
+    assert local.home.store.keys("images").keys() == remote.home.store.keys("images").keys()
+
+    exports = (
+        "criteria export {0}-lists.parquet",
+        "photos export {0}-photos.parquet --pairs {0}-lists.parquet",
+    )
+    for line in exports:
+        local.run(*line.format("here").split())
+    on_cluster(local, *(line.format("there") for line in exports))
+    for name in ("lists", "photos"):
+        first, second = (
+            pl.read_parquet(local.folder / f"{side}-{name}.parquet") for side in ("here", "there")
+        )
+        assert first.equals(second)
