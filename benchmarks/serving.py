@@ -19,12 +19,12 @@ from benchmarks.scale import ITEMS, LONDON, USERS
 from tests.harness.data import republish
 from tests.harness.installation import Installation, eventually, free_port
 
-ROUNDS = 5
+ROUNDS = 7
 # Each item is asked about once, so no answer comes from the cache.
 unasked = (f"i{item}" for item in itertools.count())
 
 
-def wrk(url, route, key, connections=16, seconds=4):
+def wrk(url, route, key, connections=16, seconds=3):
     script = Path(__file__).with_name("load.lua")
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}", "-s", script, url, "--"]
     output = subprocess.check_output([*command, route, key, str(USERS), str(ITEMS)], text=True)

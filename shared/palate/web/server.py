@@ -2,7 +2,9 @@
 
 import ipaddress
 import logging
+import socket
 import sys
+from contextlib import suppress
 
 import orjson
 import structlog
@@ -10,11 +12,14 @@ import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
-from palate.errors import BadInput
+from palate.errors import BadInput, Unavailable
 from palate.web.gate import Gate
 from palate.web.shortcuts import Shortcuts
 
 _DRAIN_SECONDS = 20
+# The event loop accepts one connection a turn from each listener. With only one, a busy service
+# would leave newcomers in the kernel's queue for seconds, where it cannot refuse them.
+_ACCEPTORS = 32
 
 
 def check_binding(host: str, auth: bool) -> None:
@@ -51,13 +56,20 @@ def serve(app: FastAPI, host: str, port: int) -> None:
     log_as_json()
     # Requests are the unit of parallel work; BLAS threads would only spin against them.
     threadpool_limits(1)
-    uvicorn.run(
+    config = uvicorn.Config(
         Gate(Shortcuts(app), context.settings, context.metrics),
-        host=host,
-        port=port,
         log_config=None,
         access_log=False,
         server_header=False,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
+    family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+    with socket.create_server(address, family=family, backlog=config.backlog) as listener:
+        listeners = [listener.dup() for _ in range(_ACCEPTORS)]
+    structlog.get_logger().info("listening", host=host, port=port)
+    server = uvicorn.Server(config)
+    with suppress(KeyboardInterrupt):
+        server.run(listeners)
+    if not server.started:
+        raise Unavailable("the service did not start; see the log above")

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 import secrets
 import time
 from urllib.parse import quote
@@ -13,6 +14,9 @@ from palate.errors import Forbidden
 from palate_photos.serving.live import Shot
 
 IMAGE_PATH = "/images"
+
+# Several times as quick as quoting an id that needs none.
+_is_plain = re.compile(r"[A-Za-z0-9_.-]+").fullmatch
 
 
 class Signer:
@@ -57,7 +61,7 @@ class Links:
         if self._signer is None:
             return None
         signature = self._signer.sign(shot.photo_id, shot.digest, self._expires)
-        photo_id = quote(shot.photo_id, safe="")
+        photo_id = shot.photo_id if _is_plain(shot.photo_id) else quote(shot.photo_id, safe="")
         return f"{self._start}&digest={shot.digest}&signature={signature}&photo_id={photo_id}"
 
     def picture(self, shot: Shot) -> Picture:

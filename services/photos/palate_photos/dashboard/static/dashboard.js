@@ -58,7 +58,7 @@ function signIn(key) {
     byId("tools").hidden = false;
     byId("page").hidden = byId("export").hidden = !items.length;
     byId("restaurant").hidden = items.length < 2;
-    show("restaurant", items.map((item) => h("option", { value: item.item_id }, item.name ?? item.item_id)));
+    show("restaurant", items.map((item) => h("option", { value: item.item_id }, item.name ?? `Restaurant ${item.item_id}`)));
     show("message", !items.length && notice("We have no ratings or photos for your restaurant yet."));
     if (items.length) openRestaurant();
   });
