@@ -23,7 +23,6 @@ x-trainer: &trainer
   volumes: [*secrets, "${PALATE_FILES:-./deploy/data}:/files:ro"]
   depends_on:
     migrate: {condition: service_completed_successfully}
-    seaweedfs: {condition: service_healthy}
 
 x-health: &health
   interval: 3s
@@ -72,6 +71,7 @@ services:
     command: [palate, migrate]
     depends_on:
       postgres: {condition: service_healthy}
+      seaweedfs: {condition: service_healthy}
 
   criteria-trainer:
     <<: *trainer
@@ -93,7 +93,6 @@ services:
     # A service does not wait for its trainer: it serves the last model, and then the new one.
     depends_on:
       migrate: {condition: service_completed_successfully}
-      seaweedfs: {condition: service_healthy}
     stop_grace_period: 30s
     restart: unless-stopped
 

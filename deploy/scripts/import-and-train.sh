@@ -14,7 +14,8 @@ table_in() {
 
 folder=$FILES_FOLDER
 if [ -z "$(ls "$folder" | grep -v '^README.md$')" ]; then
-  if [ "$(palate "$service" versions | wc -l)" -gt 1 ]; then
+  versions=$(palate "$service" versions)  # on a line of its own, so that a failure stops the script
+  if [ "$(echo "$versions" | wc -l)" -gt 1 ]; then
     echo "No files are mounted and a model is published: nothing to do." >&2
     exit
   fi

@@ -31,7 +31,8 @@ def test_the_wheel_holds_every_page_template_and_migration(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_runs_from(scratch, source):
-    url = build_wheel(scratch.folder).as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    repository = f"git+file://localhost{ROOT}"  # older pips refuse a git URL with no host
+    url = build_wheel(scratch.folder).as_uri() if source == "wheel" else repository
     programs = scratch.folder / "environment/bin"
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
     install = [programs / "pip", "install", "-q", "--no-compile", f"palate[cpu,train] @ {url}"]

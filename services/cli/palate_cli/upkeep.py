@@ -4,17 +4,29 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 from typer import Option
 
 from palate import backup as backups
+from palate.errors import Unavailable
 from palate.home import Home
 from palate.releases import Releases
 
+_STORE_SECONDS = 60
+
 
 def migrate() -> None:
-    """Bring the database's schema up to date. Every other command does so too."""
-    Home.open()
-    print("The database is up to date")
+    """Bring the database's schema up to date, and wait until the store takes a write."""
+    store = Home.open().store
+    patiently = Retrying(
+        retry=retry_if_exception_type(Unavailable),
+        stop=stop_after_delay(_STORE_SECONDS),
+        wait=wait_fixed(1),
+        reraise=True,
+    )
+    patiently(store.put, "probe", b"probe")  # SeaweedFS makes its bucket on the first write
+    store.delete("probe")
+    print("The database is up to date, and the store takes writes")
 
 
 def prune(
