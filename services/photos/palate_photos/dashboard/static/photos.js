@@ -14,7 +14,7 @@ function cover({ cover, gallery, photo_count }) {
   if (!cover) return notice(TOO_FEW);
   return h("div", { className: "columns" },
     card("Our pick",
-      note(`Of your ${counted(photo_count, "guest photo")}, this one appeals most to people in town. Poor reviews' photos come last.`),
+      note(`Of your ${counted(photo_count, "guest photo")}, this one appeals most to people in town. Photos from poor reviews are passed over.`),
       photo(cover, "The suggested cover")),
     card("A gallery with something for everyone",
       note("Together, these suit the most people."),
