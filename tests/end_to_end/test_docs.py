@@ -14,6 +14,7 @@ from palate_cli.main import app
 from tests.harness.installation import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+TRAINING_PAGES = {"data.md", "methods.md"}
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -30,7 +31,12 @@ def world(install_for_module, town):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if examples(p, "sh") + examples(p, "python")], ids=lambda p: p.name
+    "page",
+    [
+        pytest.param(p, id=p.name, marks=[pytest.mark.slow] if p.name in TRAINING_PAGES else [])
+        for p in PAGES
+        if examples(p, "sh") + examples(p, "python")
+    ],
 )
 def test_examples(world, page):
     installation, criteria, photos = world
