@@ -21,8 +21,7 @@ end
 
 function done(summary, latency)
   local errors = summary.errors
-  io.write(string.format('{"rate":%f,"p50":%f,"p99":%f,"refused":%f,"broken":%d}\n',
-    summary.requests / summary.duration * 1e6,
-    latency:percentile(50) / 1e3, latency:percentile(99) / 1e3,
+  io.write(string.format('{"rate":%f,"p99":%f,"slowest":%f,"refused":%f,"broken":%d}\n',
+    summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3, latency.max / 1e3,
     errors.status / summary.requests, errors.connect + errors.read + errors.write + errors.timeout))
 end

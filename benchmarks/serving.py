@@ -133,15 +133,14 @@ def overload(photos, key):
     refused = [seconds for shed, seconds in asyncio.run(flood(photos)) if shed]
     show(
         "Overload",
-        ["Load", "Refused with 503", "Median, ms", "p99, ms"],
+        ["Load", "Refused with 503", "p99, ms"],
         *(
-            [f"900 connections, {s} s", f"{r['refused']:.0%}", f"{r['p50']:.0f}", f"{r['p99']:.0f}"]
+            [f"900 connections, {s} s", f"{r['refused']:.0%}", f"{r['p99']:.0f}"]
             for s, r in ((4, short), (12, long))
         ),
         [
             "200 whole-city rankings at once (the refusals)",
             f"{len(refused) / 200:.0%}",
-            f"{statistics.median(refused) * 1e3:.0f}",
             f"{max(refused) * 1e3:.0f}",
         ],
     )
