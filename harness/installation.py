@@ -169,7 +169,9 @@ class Installation:
 
     def run(self, *arguments, fails=False, command=None, **settings):
         """The `palate` command: in this process, unless another `command` is given."""
-        arguments, environment = [*map(str, arguments)], self.environment(**settings)
+        arguments = [*map(str, arguments)]
+        # torch keeps its thread count, and beside other work a second thread only spins.
+        environment = self.environment(**{"threads": 1} | settings)
         if command:
             result = subprocess.run(
                 [*command, *arguments],

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from unittest.mock import patch
@@ -15,6 +16,7 @@ from palate.backup import restore
 
 # Two workers share two cores, where more threads would only spin.
 threadpool_limits(1)
+os.environ["OMP_NUM_THREADS"] = "1"  # for torch and all else that loads later
 for name in [name for name in os.environ if name.startswith(("PALATE_", "AWS_"))]:
     if name != "PALATE_DATA":  # tests must never reach a developer's own database or store
         del os.environ[name]
@@ -28,6 +30,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+
+
+def pytest_collection_finish():
+    """Otherwise every full collection walks all that the tests have imported."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -58,7 +65,7 @@ def town(tmp_path_factory, worker_id):
     folder = (base if worker_id == "master" else base.parent) / "town"
     with FileLock(f"{folder}.lock"):
         if not (folder / "backup").exists():
-            installation = Installation(folder, threads=1)
+            installation = Installation(folder)
             install_stand_in(installation.home.store)
             installation.run("generate", "files", "--diners", 90)
             for service, name in (("criteria", "ratings"), ("photos", "photos")):
@@ -79,7 +86,9 @@ def _installations(request, tmp_path_factory):
             options["database_url"] = request.getfixturevalue("postgres").new_database()
             options["store_url"] = request.getfixturevalue("seaweed").new_store()
         made.append(installation := Installation(folder, **options))
-        if with_town:
+        if with_town and backend == "embedded":  # a backup is laid out as a home
+            shutil.copytree(request.getfixturevalue("town") / "backup", folder / "home")
+        elif with_town:
             restore(installation.home, request.getfixturevalue("town") / "backup")
         return installation
 

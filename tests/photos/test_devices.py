@@ -27,8 +27,11 @@ ROWS = np.arange(len(PHOTOS))
 
 @pytest.mark.skipif(HAS_CUDA or torch.cuda.is_available(), reason="there is a GPU here")
 def test_cuda_where_it_cannot_start_is_an_error():
-    assert (choose_provider("auto"), torch_device(Settings())) == (CPU, "cpu")
-    for ask in (lambda: choose_provider("cuda"), lambda: torch_device(Settings(device="cuda"))):
+    assert (choose_provider("auto"), torch_device(Settings(threads=1))) == (CPU, "cpu")
+    for ask in (
+        lambda: choose_provider("cuda"),
+        lambda: torch_device(Settings(device="cuda", threads=1)),
+    ):
         with pytest.raises(Unavailable, match="PALATE_DEVICE is cuda"):
             ask()
 
