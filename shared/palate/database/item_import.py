@@ -35,9 +35,10 @@ def import_items(
     for item_id, *texts in zip(table.ids("item_id"), *map(table.texts, described), strict=True):
         if any(texts):  # a footer line must not become a restaurant
             fields[item_id].update((r, t) for r, t in zip(described, texts, strict=True) if t)
-    with database.write(service) as write:
+    with database.read() as connection:
         contents = ((("item", item_id), given) for item_id, given in fields.items())
-        ledger = ImportLedger(write.connection, service, contents)
+        ledger = ImportLedger(connection, service, contents)
+    with database.write(service) as write:
         # An item that has started again takes details. Its tombstone still keeps old ratings out.
         listed = read_items(write.connection, service, fields)
         rows = ((None, [] if key in listed else [("item", key)]) for key in fields)

@@ -18,7 +18,7 @@ from palate.scale import Scale
 from palate_photos.features.runtime import CPU, choose_provider
 from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
 from palate_photos.ingest.sources import ImageFiles, Source, VectorColumn
-from palate_photos.ingest.storing import plan_import, store_rows
+from palate_photos.ingest.storing import ledger_of, plan_import, store_rows
 from palate_photos.storage.contents import images_stored, store_vectors, stored_digests, sweep
 from palate_photos.storage.identifiers import fingerprint
 from palate_photos.storage.photos import (
@@ -71,7 +71,8 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
 
     rows = _identified(table, described, digests)
     with home.database.read() as connection:
-        plan = plan_import(connection, rows, options.restore_deleted)
+        ledger = ledger_of(connection, rows)
+        plan = plan_import(connection, rows, ledger, options.restore_deleted)
         needed = dict(rows.filter(plan.wanted).select("digest", "row").iter_rows())
         for digest in stored_digests(connection, list(needed)):
             del needed[digest]
@@ -86,10 +87,13 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
         _refuse_faults(table, faults)
     for row in sorted(faults):
         say(f"Skipped {table.place(row)}: {faults[row]}")
+    sound = rows.filter(~pl.col("row").is_in(list(faults)))
+    if len(sound) < len(rows):
+        with home.database.read() as connection:
+            ledger = ledger_of(connection, sound)
     with home.database.write("photos") as write:
         record_schema(write, Schema(scale, source.space))
-        sound = rows.filter(~pl.col("row").is_in(list(faults)))
-        report = store_rows(write, table, sound, options.restore_deleted)
+        report = store_rows(write, table, sound, ledger, options.restore_deleted)
     sweep(home)
     return report
 

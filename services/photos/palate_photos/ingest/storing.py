@@ -1,5 +1,7 @@
 """A checked file's rows against the stored photos: which are new, and which are corrections."""
 
+from collections.abc import Iterator
+
 import polars as pl
 from sqlalchemy import Connection
 
@@ -19,17 +21,25 @@ _IDENTIFYING = ["photo_id", "user_id", "item_id", "digest"]
 _DESCRIBING = ["review_id", "date", "rating", "credit", "split"]
 
 
-def plan_import(connection: Connection, rows: pl.DataFrame, restore_deleted: bool) -> ImportPlan:
+def ledger_of(connection: Connection, rows: pl.DataFrame) -> ImportLedger:
     contents = zip(rows["photo_id"], rows.drop("row").iter_rows(), strict=True)
-    ledger = ImportLedger(connection, "photos", ((("photo", key), row) for key, row in contents))
-    dated = ((photo.date, _subjects(photo)) for photo in _photos(rows))
-    return ImportPlan(connection, ledger, dated, restore_deleted)
+    return ImportLedger(connection, "photos", ((("photo", key), row) for key, row in contents))
+
+
+def plan_import(
+    connection: Connection, rows: pl.DataFrame, ledger: ImportLedger, restore_deleted: bool
+) -> ImportPlan:
+    def dated() -> Iterator[tuple[float | None, list[Subject]]]:
+        for photo in _photos(rows):
+            yield photo.date, _subjects(photo)
+
+    return ImportPlan(connection, ledger, dated(), restore_deleted)
 
 
 def store_rows(
-    write: Write, table: Table, rows: pl.DataFrame, restore_deleted: bool
+    write: Write, table: Table, rows: pl.DataFrame, ledger: ImportLedger, restore_deleted: bool
 ) -> ImportReport:
-    plan = plan_import(write.connection, rows, restore_deleted)
+    plan = plan_import(write.connection, rows, ledger, restore_deleted)
     rows = rows.with_columns(restored=plan.deleted).filter(plan.wanted)
     photos = _named(write.connection, _photos(rows))
     ids = [photo.photo_id for photo in photos]
