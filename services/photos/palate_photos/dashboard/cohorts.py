@@ -89,7 +89,10 @@ def cohorts(index: PhotoIndex, album: Album) -> dict[str, Cohort]:
     """The built-in groups and audiences that are large enough to show, by name."""
     city = index.city_state(album)
     everyone, audiences = index.cache(("queues", city), lambda: _city_queues(index, album))
-    guests = guest_queues(album.photos, index.schema.scale.liked_from)
+    guests = index.cache(
+        ("guests", album.item_id, album.revision),
+        lambda: guest_queues(album.photos, index.schema.scale.liked_from),
+    )
     queues: dict[str, Queue] = {"everyone": everyone, **guests, **audiences}
     sizes = index.cache(("sizes", city, album.item_id), lambda: admitted_sizes(queues))
     found = {}
