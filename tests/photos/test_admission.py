@@ -21,7 +21,9 @@ def groups_shown(shots):
 
 
 def shot(user, item_id, rating, position):
-    return IndexedPhoto("", f"u{user}", item_id, "", rating, None, 0, position, rating, position, 0)
+    return IndexedPhoto(
+        "", f"u{user}", item_id, "", rating, None, 0, position, rating, position, 0, ""
+    )
 
 
 @settings(max_examples=300)

@@ -1,6 +1,7 @@
 """A mapping that is never edited, and is copied with changes for the cost of the changes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from rpds import HashTrieMap
@@ -13,17 +14,17 @@ _UNCHANGED: Any = object()
 class Overlay(Generic[Value]):
     """A large `base` under a persistent map of changes, in which None marks a removal."""
 
-    __slots__ = ("_base", "_changes")
+    __slots__ = ("_base", "_changes", "get")
 
     def __init__(
         self, base: Mapping[str, Value], changes: "HashTrieMap[str, Value | None] | None" = None
     ) -> None:
         self._base = base
         self._changes: HashTrieMap[str, Value | None] = changes or HashTrieMap()
-
-    def get(self, key: str) -> Value | None:
-        changed = self._changes.get(key, _UNCHANGED)
-        return self._base.get(key) if changed is _UNCHANGED else changed
+        # Requests call this dozens of times, and often nothing has changed.
+        self.get: Callable[[str], Value | None] = base.get
+        if changes:
+            self.get = partial(_get, base, changes)
 
     def __getitem__(self, key: str) -> Value:
         value = self.get(key)
@@ -45,3 +46,10 @@ class Overlay(Generic[Value]):
 
     def updated(self, changes: Mapping[str, Value | None]) -> "Overlay[Value]":
         return Overlay(self._base, self._changes.update(changes)) if changes else self
+
+
+def _get(
+    base: Mapping[str, Value], changes: "HashTrieMap[str, Value | None]", key: str
+) -> Value | None:
+    changed = changes.get(key, _UNCHANGED)
+    return base.get(key) if changed is _UNCHANGED else changed

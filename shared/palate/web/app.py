@@ -42,6 +42,8 @@ def assemble_app(
         lifespan=lifespan,
         redoc_url=None,
         redirect_slashes=False,
+        # Its spans would hold queries, and so user ids; looking for a collector slows each request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.context = context
     add_problem_handlers(app)

@@ -100,5 +100,5 @@ class Context(ABC, Generic[Served]):
 
 
 def context_of(request: HTTPConnection) -> Context[Any]:
-    context: Context[Any] = request.app.state.context
+    context: Context[Any] = request.scope["context"]
     return context

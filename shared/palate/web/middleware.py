@@ -33,6 +33,7 @@ class RequestMiddleware:
             await self._app(scope, receive, send)
             return
         started, status = time.perf_counter(), 0
+        scope["context"] = self._context
         scope["fields"] = fields = dict(scope["headers"])
         given = fields.get(b"x-request-id")
         request_id = given.decode() if given and _PLAIN_ID.fullmatch(given) else next(self._ids)

@@ -19,7 +19,7 @@ class CriteriaContext(Context[CriteriaIndex]):
 
 
 def context_of(request: Request) -> CriteriaContext:
-    context: CriteriaContext = request.app.state.context
+    context: CriteriaContext = request.scope["context"]
     return context
 
 

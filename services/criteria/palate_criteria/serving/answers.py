@@ -132,8 +132,8 @@ def _reasons(
 ) -> tuple[dict[str, float], list[str], list[str]]:
     """An item's criteria by name, and those that exceed and that miss the user's expectations."""
     criteria, exceeds, misses = {}, [], []
-    for (name, expectation), rating in zip(expected.items(), ratings, strict=True):
-        criteria[name] = rating
+    for at, (name, expectation) in enumerate(expected.items()):
+        criteria[name] = rating = ratings[at]
         if rating > expectation:
             exceeds.append(name)
         elif rating < expectation:

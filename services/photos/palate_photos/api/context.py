@@ -53,5 +53,5 @@ class PhotosContext(Context[PhotoIndex]):
 
 
 def context_of(request: Request) -> PhotosContext:
-    context: PhotosContext = request.app.state.context
+    context: PhotosContext = request.scope["context"]
     return context

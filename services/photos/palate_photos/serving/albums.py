@@ -25,9 +25,10 @@ class IndexedPhoto(NamedTuple):
     first_rating: float | None
     rated_at: int
     row: int
+    public_id: str
 
     @classmethod
-    def of(cls, photo: Photo, row: int) -> Self:
+    def of(cls, photo: Photo, row: int, public_id: str) -> Self:
         return cls(
             photo.photo_id,
             *photo.identity,
@@ -38,6 +39,7 @@ class IndexedPhoto(NamedTuple):
             photo.first_rating,
             photo.rated_at,
             row,
+            public_id,
         )
 
 

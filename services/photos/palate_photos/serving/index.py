@@ -57,8 +57,11 @@ class PhotoIndex:
         """With the published photos that still stand, until `updated` brings in the rest."""
         stored = codec.decode(artifact)
         user_rows, photo_rows = _rows_of(stored.user_ids), _rows_of(stored.photo_ids)
+        signer = Signer(connection, settings.link_seconds)
         photos = {
-            photo.photo_id: IndexedPhoto.of(photo, photo_rows[photo.photo_id])
+            photo.photo_id: IndexedPhoto.of(
+                photo, photo_rows[photo.photo_id], signer.public_id(photo)
+            )
             for photo in read_photos(connection)
             if photo.arrival <= artifact.manifest.position
         }
@@ -71,7 +74,7 @@ class PhotoIndex:
             schema=stored.schema,
             default_method=stored.default_method,
             towers=TowerStore(stored, settings),
-            signer=Signer(connection, settings.link_seconds),
+            signer=signer,
             cache=Cache(),
             user_rows=user_rows,
             item_rows=Overlay(_rows_of(stored.item_ids)),
@@ -104,7 +107,7 @@ class PhotoIndex:
 
     def by_public_id(self, album: Album) -> dict[str, IndexedPhoto]:
         key = "public ids", album.item_id, album.revision
-        return self.cache(key, lambda: {self.signer.public_id(p): p for p in album.photos})
+        return self.cache(key, lambda: {photo.public_id: photo for photo in album.photos})
 
     def city_state(self, album: Album) -> tuple[str, int | None]:
         """Names the photos and users of the item's city as they are now, for a cache key."""
@@ -162,7 +165,7 @@ class PhotoIndex:
         for photo in photos:
             known = self.photos.get(photo.photo_id)
             if known and known.arrival == photo.arrival:
-                indexed.append(IndexedPhoto.of(photo, known.row))
+                indexed.append(IndexedPhoto.of(photo, known.row, self.signer.public_id(photo)))
             else:
                 fresh.append(photo)
         for batch in batched(fresh, _VECTORS_AT_ONCE):
@@ -171,7 +174,7 @@ class PhotoIndex:
                 row = self.towers.add_photo(
                     vectors[photo.digest], self.item_rows.get(photo.item_id)
                 )
-                indexed.append(IndexedPhoto.of(photo, row))
+                indexed.append(IndexedPhoto.of(photo, row, self.signer.public_id(photo)))
         return indexed
 
     def _author(self, user_id: str, photos: Photos) -> Author | None:

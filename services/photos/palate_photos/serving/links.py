@@ -14,6 +14,7 @@ from palate.answers.photos import Picture
 from palate.errors import Forbidden
 from palate_photos.serving.albums import IndexedPhoto
 from palate_photos.storage.identifiers import KeyedHash
+from palate_photos.storage.photos import Photo
 
 IMAGE_PATH = "/images"
 
@@ -29,7 +30,7 @@ class Signer:
         self._signature = KeyedHash.read(connection, b"link", _SIGNATURE_BYTES)
         self._lifetime = lifetime
 
-    def public_id(self, photo: IndexedPhoto) -> str:
+    def public_id(self, photo: Photo) -> str:
         return self._public_id(photo.digest + photo.photo_id)
 
     def expiry(self) -> int:
@@ -58,11 +59,11 @@ class Links:
     def url(self, photo: IndexedPhoto) -> str | None:
         if not self._start:
             return None
-        public_id = self._signer.public_id(photo)
+        public_id = photo.public_id
         signature = self._signer.sign(public_id, self._expires)
         item_id = _quoted(photo.item_id)
         return f"{self._start}&signature={signature}&item_id={item_id}&photo_id={public_id}"
 
     def picture(self, photo: IndexedPhoto) -> Picture:
-        photo_id = self._signer.public_id(photo) if self._owner else photo.photo_id
+        photo_id = photo.public_id if self._owner else photo.photo_id
         return {"photo_id": photo_id, "url": self.url(photo), "credit": photo.credit}
