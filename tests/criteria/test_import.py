@@ -128,10 +128,10 @@ def test_a_later_import_can_add_a_criterion(empty):
     train_criteria(empty)
     criteria = empty.serve("criteria")
     criteria.rate("a", "x", 5)
-    wider = "user_id,item_id,overall,food,noise\n" + old + "c,x,4,4,1\n"
+    wider = "user_id,item_id,overall,food,noise\na,x,2,2,4\nb,x,3,3\nb,y,1,1,2\nc,x,4,4,1\n"
     with pytest.raises(BadInput, match="--criteria picks among a file's columns, and adds"):
         import_text(empty, wider)
-    assert counts(import_text(empty, wider, criteria=["noise", "food"])) == (1, 0, 3)
+    assert counts(import_text(empty, wider, criteria=["noise"])) == (1, 1, 2)
     assert counts(import_text(empty, HEADER + "d,x,1,1\n")) == (1, 0, 0)
     criteria.rate("e", "new", 3, noise=2)
     assert overall(empty)["a/x"] == 5

@@ -7,7 +7,7 @@ is deleted with the row, and a file's is slow to compute.
 
 import hashlib
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -78,6 +78,19 @@ class ImportLedger:
             at = np.searchsorted(subjects, known[:, 0])
             unseen[self._order[at]] = self._hashes[at, 1] != known[:, 1]
         return unseen
+
+
+def last_imported(
+    connection: Connection, service: Service, contents: Mapping[Subject, list[Any]]
+) -> set[Subject]:
+    """The subjects of which the last import said one of these contents."""
+    subjects = {short_hash(subject): subject for subject in contents}
+    query = select(receipts).where(receipts.c.service == service)
+    return {
+        subjects[row.subject_hash]
+        for row in select_in(connection, query, receipts.c.subject_hash, subjects)
+        if row.content_hash in map(short_hash, contents[subjects[row.subject_hash]])
+    }
 
 
 def forget_receipts(write: Write, subjects: Iterable[Subject]) -> None:

@@ -16,7 +16,7 @@ from palate.arrays import Floats
 from palate.database.bulk import batched
 from palate.database.conflicts import ImportPlan, is_outdated
 from palate.database.connection import Database, Write
-from palate.database.ledger import ImportLedger, Subject
+from palate.database.ledger import ImportLedger, Subject, last_imported
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions, spelling
 from palate.files.report import ImportReport
@@ -115,12 +115,26 @@ def _winners(
     steps = math.ceil(total / _ROWS_A_STEP)
     for batch in progress(batched(rows, _ROWS_A_STEP), "Storing ratings", steps):
         stored = stored_pairs(write.connection, {rating.user_id for rating, _ in batch})
-        for rating, restored in batch:
-            old = stored.get((rating.user_id, rating.item_id))
+        pairs = [(rating, stored.get(rating[:2]), restored) for rating, restored in batch]
+        rewritten = [new for new, old, _ in pairs if old and old.date and new.date is None]
+        widened = _only_widened(write, rewritten)
+        for rating, old, restored in pairs:
             if old and (old == rating or is_outdated(rating.date, old.date, restored)):
                 continue
-            counts["replaced" if old else "added"] += 1
-            yield rating
+            if ("rating", *rating[:2]) not in widened:
+                counts["replaced" if old else "added"] += 1
+                yield rating
+
+
+def _only_widened(write: Write, undated: list[Rating]) -> set[Subject]:
+    """The rows that were imported before, with fewer criteria. They are no newer for that."""
+    narrower: dict[Subject, list[Any]] = {
+        ("rating", user_id, item_id): [
+            (scores[:end].hex(), None) for end in range(len(_BLANK), len(scores), len(_BLANK))
+        ]
+        for user_id, item_id, scores, _ in undated
+    }
+    return last_imported(write.connection, "criteria", narrower)
 
 
 def _criterion_columns(
@@ -133,16 +147,17 @@ def _criterion_columns(
         if spelling(name) not in spare:
             others = ", ".join(name for name, _ in spare.values()) or "no other column"
             raise BadInput(f"{table.path}: --criteria names {name!r}, but the file has {others}")
-    chosen = [spelling(name) for name in asked or []] or [
+    found = [spelling(name) for name in asked or []] or [
         key
         for key, (_, column) in spare.items()
-        if key in known or (table.holds_numbers(column) and not key.startswith("unnamed"))
+        if table.holds_numbers(column) and not key.startswith("unnamed")
     ]
+    chosen = list(dict.fromkeys([*(key for key in known if key in spare), *found]))
     names = [spare[key][0] for key in chosen]
     required = set(list(known)[:first_count])
     if recorded and not (required <= set(chosen) and (asked or set(chosen) <= set(known))):
         raise BadInput(
-            f"{table.path}: the first import recorded the criteria {', '.join(recorded.criteria)}; "
+            f"{table.path}: earlier imports recorded the criteria {', '.join(recorded.criteria)}; "
             f"this one has {', '.join(names) or 'none'}. --criteria picks among a file's columns, "
             "and adds any that are new"
         )
