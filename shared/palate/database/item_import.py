@@ -36,8 +36,12 @@ def import_items(
         if any(texts):  # a footer line must not become a restaurant
             fields[item_id].update((r, t) for r, t in zip(described, texts, strict=True) if t)
     with database.read() as connection:
-        contents = ((("item", item_id), given) for item_id, given in fields.items())
+        contents = [(("item", item_id), given) for item_id, given in fields.items()]
         ledger = ImportLedger(connection, service, contents)
+        other: Service = "photos" if service == "criteria" else "criteria"
+        seen = compress(fields, ~ImportLedger(connection, other, contents).unseen(connection))
+        # Details are shared, so a row that came through the other service only lists its item.
+        fields |= {item_id: {} for item_id in read_items(connection, other, seen)}
     with database.write(service) as write:
         # An item that has started again takes details. Its tombstone still keeps old ratings out.
         listed = read_items(write.connection, service, fields)

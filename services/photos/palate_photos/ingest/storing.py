@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from palate.answers.items import ItemDetails
 from palate.database.conflicts import ImportPlan, is_outdated
 from palate.database.connection import Write
-from palate.database.items import put_items
+from palate.database.items import put_items, read_items
 from palate.database.ledger import ImportLedger, Subject, short_hash
 from palate.errors import Unavailable
 from palate.files.report import ImportReport
@@ -60,7 +60,10 @@ def store_rows(
     if stored_digests(write.connection, digests) != digests:
         raise Unavailable("a deletion removed cached features: run the import again")
     put_photos(write, list(new.values()), replaced)
-    put_items(write, cities)
+    # A restaurant's own details outrank a photo's row.
+    described = read_items(write.connection, "criteria", cities)
+    kept = {item_id for item_id, details in described.items() if details.get("city")}
+    put_items(write, {item_id: city for item_id, city in cities.items() if item_id not in kept})
     return table.report(len(new) - len(replaced), len(replaced), plan.record(write))
 
 
