@@ -58,7 +58,7 @@ def test_uvicorn_runs_the_factory(install, service):
     path, body = SCORING[service]
     url = f"http://127.0.0.1:{port}{path}"
     with subprocess.Popen(
-        [*command, "--port", str(port)], env=installation.environment()
+        [*command, "--port", str(port)], env=installation.environment(), stdout=subprocess.PIPE
     ) as process:
         try:
             assert eventually(lambda: httpx.post(url, json=body), 240).status_code == 401
@@ -66,3 +66,4 @@ def test_uvicorn_runs_the_factory(install, service):
             assert answer.json()["basis"] == "personal"
         finally:
             process.terminate()
+        assert path not in process.communicate()[0].decode()  # uvicorn's own log of URLs

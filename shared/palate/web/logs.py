@@ -25,3 +25,4 @@ def log_as_json() -> None:
     handler.setFormatter(formatter)
     logging.getLogger().addHandler(handler)
     logging.getLogger("uvicorn").setLevel(logging.INFO)
+    logging.getLogger("uvicorn.access").disabled = True  # its URLs hold user ids and signatures
