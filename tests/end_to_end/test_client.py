@@ -107,7 +107,7 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
         client.delete_user(1)
         assert client.expectations(1)["basis"] == client.explanations(1, [7])["basis"] == "fallback"
         client.delete_item(7)
-        assert client.predictions(1, [7])["unknown_items"] == ["7"]
+        assert client.predictions(1, range(7, 8))["unknown_items"] == ["7"]
         with pytest.raises(ServiceError, match="there is no item '7'") as caught:
             client.ranking(1, 7)
         assert caught.value.status == 404

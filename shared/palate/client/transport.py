@@ -1,6 +1,6 @@
 """One call, its answer, and when to try it again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -51,7 +51,12 @@ class Call:
 
 
 def given(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
+    return {name: _plain(value) for name, value in fields.items() if value is not None}
+
+
+def _plain(value: Any) -> Any:
+    """JSON takes a list, but not every sequence."""
+    return list(value) if isinstance(value, Sequence) and not isinstance(value, str) else value
 
 
 def connection_options(url: str, key: str | None, timeout: float) -> dict[str, Any]:
