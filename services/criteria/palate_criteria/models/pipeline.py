@@ -41,7 +41,10 @@ def every_unrated(query: Query) -> Ints:
 
 
 class Method(NamedTuple):
-    """A way to rank. `fit` takes ratings and a seed, and its arrays are stored with the model."""
+    """A way to rank. `fit` takes ratings and a seed, and its arrays are stored with the model.
+
+    Candidates include items added since training, numbered after those that `fit` saw.
+    """
 
     score: Callable[[Query, Candidates], Floats]
     candidates: Callable[[Query], Ints] = every_unrated
