@@ -39,7 +39,7 @@ def pair_by_pair(photos, train):
     size = 2 * NEGATIVES * SETTINGS.batch
     batches = [b for _ in range(SETTINGS.epochs) for b in torch.randperm(len(rows)).split(size)]
     for step, batch in enumerate(batches):
-        for part in batch.split(2048):  # batched that fit the cache run faster
+        for part in batch.split(2048):  # pieces that fit the cache run faster
             logits = network(users[part], features[rows[part]])
             loss = binary_cross_entropy_with_logits(logits, labels[part], reduction="sum")
             (loss / len(batch)).backward()

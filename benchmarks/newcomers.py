@@ -7,7 +7,7 @@ import polars as pl
 
 from benchmarks.measuring import show
 from benchmarks.scale import fresh
-from harness.public_data import FLICKR, WORK, flickr_folder, flickr_home, rating_set
+from harness.public_data import FLICKR, WORK, data_set, flickr_folder, flickr_home
 from palate.ndcg import TOP, ndcg_of_hits
 from palate_criteria.storage.ratings import Rating, put_ratings
 from palate_criteria.storage.schema import record_schema
@@ -21,8 +21,8 @@ def retrain(installation, server, service):
 
 def criteria(name):
     """A fifth of the users are left out; a fifth of their ratings are the test."""
-    data, installation = rating_set(name), fresh(WORK / "newcomers")
-    ratings, schema = data.ratings, data.schema
+    data, installation = data_set(name), fresh(WORK / "newcomers")
+    ratings, schema = data.feedback.ratings, data.schema
     absent = (np.random.default_rng(0).random(ratings.user_count) < 0.2)[ratings.users]
     held = absent & (ratings.folds(5, 0) == 0)
 

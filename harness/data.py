@@ -12,9 +12,13 @@ import pytest
 from sqlalchemy import text
 
 from harness.public_data import DATA
+from palate.files.columns import ReadOptions
 from palate.registry.releases import Releases
 from palate_cli.demo.drawing import draw_photo
+from palate_criteria.ingest.event_import import import_events
 from palate_criteria.ingest.importing import RatingOptions, import_ratings
+from palate_criteria.models.feedback import Feedback
+from palate_criteria.models.places import Places
 from palate_criteria.storage.ratings import read_ratings
 from palate_criteria.training import publish
 from palate_criteria.training.fit import TrainOptions
@@ -48,6 +52,16 @@ def write_vectors(path, photos, **columns):
 def import_text(installation, content, **options):
     path = installation.write("ratings.csv", content)
     return import_ratings(installation.home.database, path, RatingOptions(**options))
+
+
+def import_events_text(installation, content, restore_deleted=False):
+    path = installation.write("events.csv", content)
+    return import_events(installation.home.database, path, ReadOptions(), restore_deleted)
+
+
+def without_places(ratings):
+    """What `fit` and `cross_validate` take first."""
+    return Feedback.of_ratings(ratings), Places.blank(ratings.item_count)
 
 
 def train_criteria(installation):

@@ -1,11 +1,17 @@
 """The public data sets, read in place. PALATE_DATA names their folder."""
 
 import os
+import tempfile
 from pathlib import Path
 
+import polars as pl
+
+from palate.database.item_import import import_items
+from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate.settings import Settings
-from palate_criteria.ingest.importing import RatingOptions, read_rating_file
+from palate_criteria.ingest.event_import import import_events
+from palate_criteria.ingest.importing import RatingOptions, import_ratings
 from palate_criteria.storage.dataset import Dataset
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.storage.photos import read_schema
@@ -15,21 +21,70 @@ DATA = Path(os.environ.get("PALATE_DATA", ROOT.parent / "shared" / "data"))
 WORK = ROOT / ".benchmarks"
 
 FLICKR = DATA / "flickr-flowers" / "photos.csv"
-RATING_SETS = {
-    "ITM": ("itm-rec/ratings.csv", RatingOptions()),
-    "OpenTable": ("opentable/opentable_cleaned.csv", RatingOptions()),
-    "Yahoo": (
-        "yahoo-movies/yahoo13.inter",
-        RatingOptions([f"rating{number}" for number in range(1, 5)], "1:13"),
+# Its three .dat files may not be passed on, so they are kept apart.
+YELP = Path(os.environ.get("PALATE_YELP_DATA", DATA / "yelp"))
+
+
+def _ratings(path, **options):
+    return lambda database, _: import_ratings(database, DATA / path, RatingOptions(**options))
+
+
+def _items(database, path):
+    import_items(database, "criteria", path, ReadOptions())
+
+
+def _speed_dating(database, folder):
+    table = pl.read_csv(DATA / "speed-dating/ratings.csv", infer_schema=False)
+    table.drop_nulls(["pid", "like"]).write_csv(folder / "ratings.csv")
+    read = ReadOptions({"user_id": "iid", "item_id": "pid", "overall": "like"})
+    criteria = ["attr", "sinc", "intel", "fun", "amb", "shar"]
+    import_ratings(database, folder / "ratings.csv", RatingOptions(criteria, "0:10", 7, read))
+
+
+def _mexico(database, folder):
+    _ratings("uci-mexico/rating_final.csv", scale="0:2", liked_from=2)(database, folder)
+    for name in ("geoplaces2", "chefmozcuisine"):
+        _items(database, DATA / f"uci-mexico/{name}.csv")
+
+
+def _yelp(database, folder):
+    def read(name, *columns):
+        return pl.read_csv(
+            YELP / f"{name}.dat", separator="\t", has_header=False, new_columns=list(columns)
+        )
+
+    read("user_business", "user_id", "item_id", "stars").write_csv(folder / "ratings.csv")
+    import_ratings(database, folder / "ratings.csv", RatingOptions())
+    for name, role in (("business_category", "tags"), ("business_city", "city")):
+        read(name, "item_id", role, "one").write_csv(folder / "items.csv")
+        _items(database, folder / "items.csv")
+
+
+def _kuala_lumpur(database, _):
+    import_events(database, DATA / "kuala-lumpur/events.csv", ReadOptions())
+    _items(database, DATA / "kuala-lumpur/items.csv")
+
+
+IMPORTS = {
+    "ITM": _ratings("itm-rec/ratings.csv"),
+    "OpenTable": _ratings("opentable/opentable_cleaned.csv"),
+    "Yahoo": _ratings(
+        "yahoo-movies/yahoo13.inter", criteria=[f"rating{n}" for n in range(1, 5)], scale="1:13"
     ),
-    "Hotels": ("tripadvisor-hotels/ratings.csv", RatingOptions()),
+    "Hotels": _ratings("tripadvisor-hotels/ratings.csv"),
+    "Dating": _speed_dating,
+    "Mexico": _mexico,
+    "Yelp": _yelp,
+    "KualaLumpur": _kuala_lumpur,
 }
 
 
-def rating_set(name):
-    path, options = RATING_SETS[name]
-    file = read_rating_file(DATA / path, options, None)
-    return Dataset.of(file.schema, file)
+def data_set(name):
+    """As `train` would read it, after a real import."""
+    with tempfile.TemporaryDirectory() as folder:
+        database = Home.open(Settings(home=folder, database_url=None, store_url=None)).database
+        IMPORTS[name](database, Path(folder))
+        return Dataset.read(database)
 
 
 def flickr_home(backbone="dinov2-small", precision=None):

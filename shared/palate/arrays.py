@@ -1,5 +1,6 @@
 """Array types, and the one way that kernels are compiled."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
@@ -44,3 +45,9 @@ def offsets(labels: Ints, count: int) -> Ints:
 def even_sample(count: int, most: int) -> slice:
     """At most `most` of the first `count` rows, evenly spread."""
     return slice(0, count, 1 + count // most)
+
+
+@finite_kernel
+def quick_log(value: float) -> float:
+    """In single precision, which is the quicker."""
+    return math.log(np.float32(value))

@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     criteria_url: str = "http://127.0.0.1:8002"
     public_url: str | None = None
     link_seconds: PositiveInt = 3600
+    view_days: PositiveFloat = 90
     poll_seconds: PositiveFloat = 0.5
     stale_seconds: PositiveFloat = 900
     requests_per_second: PositiveInt = 20_000

@@ -16,7 +16,7 @@ class Estimate(TypedDict):
     p: float
 
 
-def standard_error(values: Floats, users: Ints | None = None) -> float:
+def standard_error(values: Floats, users: Ints | Floats | None = None) -> float:
     """Of the mean. A user's cases are not independent, so with `users` it is clustered by them.
 
     With under two users it is infinite.
@@ -30,11 +30,19 @@ def standard_error(values: Floats, users: Ints | None = None) -> float:
     return float(np.sqrt(count / (count - 1) * (residuals**2).sum()) / len(values))
 
 
+def terms_of_ratio(parts: Floats, wholes: Floats) -> Floats:
+    """A value for each case, whose mean is Σ parts / Σ wholes and whose spread gives its error."""
+    if not wholes.any():
+        return np.full(len(parts), math.nan)
+    ratio = parts.sum() / wholes.sum()
+    return np.asarray(ratio + (parts - ratio * wholes) / wholes.mean())
+
+
 def wins_by_a_standard_error(gains: Floats, users: Ints | None = None) -> bool:
     return len(gains) > 0 and bool(gains.mean() > standard_error(gains, users))
 
 
-def estimate(values: Floats, users: Ints) -> Estimate:
+def estimate(values: Floats, users: Ints | Floats) -> Estimate:
     """The mean of `values`, its 95% interval and the two-sided p for a mean of zero.
 
     With one value a user this is Student's t-test, and on differences the paired one.

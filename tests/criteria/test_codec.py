@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from harness.data import without_places
+from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.scale import Scale
 from palate_criteria.models.features import FEATURE_NAMES, Feature
@@ -16,10 +18,12 @@ from palate_criteria.training.fit import TrainOptions, fit
 
 @pytest.fixture(scope="module")
 def artifact():
-    model = fit(generate_ratings(40, 12, 300, criteria=1).ratings, TrainOptions()).model
+    model = fit(
+        *without_places(generate_ratings(40, 12, 300, criteria=1).ratings), TrainOptions()
+    ).model
     model = replace(model, method_states={"other": {"weights": np.arange(3.0)}})
     stored = codec.StoredModel(Schema(["food"], Scale()), ["u"], ["i"], model)
-    return codec.encode(stored, 1, 0, {}, None)
+    return codec.encode(stored, Position(1, 0, 2), 0, {}, None)
 
 
 def with_features(artifact, columns, names):
@@ -32,7 +36,7 @@ def with_features(artifact, columns, names):
 
 
 def test_every_array_survives(artifact):
-    again = codec.encode(codec.decode(artifact), 1, 0, {}, None)
+    again = codec.encode(codec.decode(artifact), Position(1, 0, 2), 0, {}, None)
     assert (again.manifest, again.ids) == (artifact.manifest, artifact.ids)
     assert again.arrays.keys() == artifact.arrays.keys() >= {"methods.other.weights"}
     assert all(np.array_equal(array, artifact.arrays[key]) for key, array in again.arrays.items())

@@ -1,20 +1,24 @@
 """Each compiled kernel equals its plain version."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit, logit
 
 from palate.ndcg import DISCOUNTS, PAPER_DISCOUNTS, ndcg
 from palate.scale import Scale
 from palate_criteria.models.biased_mf import BiasedMF, MFSettings, _sgd_epoch
-from palate_criteria.models.blend import INPUTS, Blend, _gradients
+from palate_criteria.models.blend import Blend
 from palate_criteria.models.expectations import RatedLists
-from palate_criteria.models.features import FEATURE_COUNT, Feature, ranking_features
+from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.generated import generate_ratings
 from palate_criteria.models.item_knn import ItemKNN
 from palate_criteria.models.top_k import top_k
 from palate_criteria.models.utility import utility_terms
+from palate_criteria.training.network import Lists, gradients
 
 RATINGS = generate_ratings(60, 30, 600).ratings
 SEEDS = st.integers(0, 10_000)
@@ -131,7 +135,7 @@ def test_swarms_never_lose_to_their_anchor_and_their_fitness_is_ndcg():
 
 
 def test_item_knn_is_the_random_walk_and_follows_ease():
-    knn, rated = ItemKNN.fit(RATINGS), RATINGS.matrix().toarray()
+    knn, rated = ItemKNN.fit(RATINGS, *np.ones((2, len(RATINGS)), "f")), RATINGS.matrix().toarray()
     walk = (rated / rated.sum(0)).T @ (rated / rated.sum(1, keepdims=True)) * (1 - np.eye(30))
     inverse = np.linalg.inv(rated.T @ rated + 100 * np.eye(30))
     ease = np.eye(30) - inverse / inverse.diagonal()
@@ -140,28 +144,28 @@ def test_item_knn_is_the_random_walk_and_follows_ease():
     assert found[:, :30, 0] == pytest.approx(walk, abs=1e-5)
     assert found[:, :30, 1] == pytest.approx(ease.clip(0), abs=0.01)
 
-    own = RATINGS.items[RATINGS.rows_of(3)]
-    items = knn.candidates(own, np.ones(30, bool), 100)
-    features = ranking_features(knn, own, np.ones(len(own), "f"), items)
-    assert items.tolist() == sorted(set(range(30)) - set(own))
-    assert features[:, Feature.EASE] == pytest.approx(found[own, :, 1].sum(0)[items], abs=1e-5)
-
 
 def test_the_blends_score_and_gradients():
     random = np.random.default_rng(0)
-    parameters = [random.normal(size=shape) for shape in (INPUTS, (FEATURE_COUNT, 16), 16, 16)]
-    inputs, hits = random.normal(size=(6, INPUTS)), np.array([[1.0, 0, 0], [0, 0.5, 0.5]])
+    shapes = FEATURE_COUNT, (FEATURE_COUNT, 16), 16, 16
+    parameters = [random.normal(size=shape) for shape in shapes]
+    features, hits = random.normal(size=(6, FEATURE_COUNT)), np.array([[1.0, 0, 0], [0, 0.5, 0.5]])
+    shares, overall, utility = random.random((3, 6))
+    features[:, Feature.LIKED_SHARE] = np.log(shares)
 
     def scores(linear, inner, bias, outer):
-        return inputs @ linear + np.maximum(inputs[:, :FEATURE_COUNT] @ inner + bias, 0) @ outer
+        return features @ linear + np.maximum(features @ inner + bias, 0) @ outer
 
     def loss(*parts):
         listed = scores(*parts).reshape(2, 3)
         return -(hits * (listed - np.logaddexp.reduce(listed, 1, keepdims=True))).sum() / 2
 
-    found = Blend(*parameters).score(inputs[:, :FEATURE_COUNT], inputs[:, -2], inputs[:, -1])
-    assert found == pytest.approx(scores(*parameters), abs=1e-4)
+    blend = Blend.of_network(*parameters)
+    blend = replace(blend, liking=np.array([-1, 2, 0.5]), liking_weight=3.0, least_liked_share=0.5)
+    liking = np.log(expit(-1 + 2 * overall + 0.5 * logit(shares)))
+    plain = scores(*parameters) + utility / 2 + 3 * liking - 7 * np.log(0.5 / shares).clip(0)
+    assert blend.score(features, overall, utility) == pytest.approx(plain, abs=1e-3)
     nudges = [1e-7 * random.normal(size=part.shape) for part in parameters]
     change = loss(*map(np.add, parameters, nudges)) - loss(*parameters)
-    gradients = _gradients(inputs, hits, np.zeros((2, 3)), *parameters)
-    assert change == pytest.approx(sum(map(np.vdot, gradients, nudges)), rel=1e-3)
+    found = gradients(Lists(features.reshape(2, 3, -1), hits, np.zeros((2, 3), bool)), *parameters)
+    assert change == pytest.approx(sum(map(np.vdot, found, nudges)), rel=1e-3)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from harness.data import without_places
 from palate.statistics import standard_error
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.methods.plain import predicted_by
@@ -21,12 +22,14 @@ RATINGS = replace(
     generate_ratings(120, 40, 1_500, opposed=False).ratings, user_count=121, item_count=41
 )
 ITEMS = np.arange(41, dtype=np.int32)
-every_method = pytest.mark.parametrize("name", EVALUATED)
+every_method = pytest.mark.parametrize(
+    "name", [name for name, method in EVALUATED.items() if method.needs != "dates"]
+)
 
 
 @pytest.fixture(scope="module")
 def first_fold():
-    return next(outer_folds(RATINGS, TrainOptions()))
+    return next(outer_folds(*without_places(RATINGS), TrainOptions()))
 
 
 @pytest.fixture(scope="module")
@@ -36,12 +39,15 @@ def noise():
     users, items = np.nonzero(random.random((300, 40)) < 0.3)
     values = np.tile(random.integers(0, 5, (len(users), 1)) / 4, 3).astype(np.float32)
     ratings = Ratings(users.astype(np.int32), items.astype(np.int32), values, 300, 40, 0.75)
-    return ratings, *next(outer_folds(ratings, TrainOptions()))
+    return ratings, *next(outer_folds(*without_places(ratings), TrainOptions()))
 
 
 def leads_over_chance(score, fold, held):
     """In standard errors, for the catalogue and among rated items."""
-    cases = [judge(each, fold.train, held) for each in (score, EVALUATED["random"](fold))]
+    cases = [
+        judge(each, fold.feedback, held, np.zeros(40, bool))
+        for each in (score, EVALUATED["random"].build(fold))
+    ]
     leads = {"ndcg": [], "among_rated": []}
     for (measure, _, found), (*_, chance) in zip(*cases, strict=True):
         leads.get(measure, []).append(found - chance)
@@ -51,7 +57,7 @@ def leads_over_chance(score, fold, held):
 @every_method
 def test_no_held_out_rating_reaches_training_or_tuning(name, noise):
     _, fold, held = noise
-    assert max(leads_over_chance(EVALUATED[name](fold), fold, held)) < 3
+    assert max(leads_over_chance(EVALUATED[name].build(fold), fold, held)) < 3
 
 
 def test_a_method_that_had_seen_them_would_be_caught(noise):
@@ -66,12 +72,18 @@ def test_a_method_that_had_seen_them_would_be_caught(noise):
 @every_method
 def test_it_beats_chance_and_takes_an_empty_list(name, first_fold):
     fold, held = first_fold
-    score = EVALUATED[name](fold)
+    score = EVALUATED[name].build(fold)
     assert len(score(0, ITEMS[:0])) == 0
     assert np.isfinite([score(user, ITEMS) for user in (0, 120)]).all()
     found, chance = (
-        np.mean([value for measure, _, value in judge(s, fold.train, held) if measure == "ndcg"])
-        for s in (score, EVALUATED["random"](fold))
+        np.mean(
+            [
+                value
+                for measure, _, value in judge(s, fold.feedback, held, np.zeros(41, bool))
+                if measure == "ndcg"
+            ]
+        )
+        for s in (score, EVALUATED["random"].build(fold))
     )
     assert found > chance or name == "random"
 
@@ -79,7 +91,7 @@ def test_it_beats_chance_and_takes_an_empty_list(name, first_fold):
 def test_each_rating_is_held_out_exactly_once():
     pairs = [
         [set(zip(part.users, part.items, strict=True)) for part in (fold.train, held)]
-        for fold, held in outer_folds(RATINGS, TrainOptions())
+        for fold, held in outer_folds(*without_places(RATINGS), TrainOptions())
     ]
     assert all(not train & held and len(train | held) == len(RATINGS) for train, held in pairs)
     assert len(set().union(*(held for _, held in pairs))) == len(RATINGS)
@@ -88,12 +100,16 @@ def test_each_rating_is_held_out_exactly_once():
 def test_training_keeps_blas_to_one_thread_and_shows_each_stage(monkeypatch):
     threads, stages, fit_knn = set(), [], ItemKNN.fit
 
-    def noting(ratings):
+    def noting(*given):
         threads.update(pool["num_threads"] for pool in threadpool_info())
-        return fit_knn(ratings)
+        return fit_knn(*given)
 
     monkeypatch.setattr(ItemKNN, "fit", noting)
     with threadpool_limits(2):
-        fit(RATINGS, TrainOptions(), lambda steps, label: stages.append(label) or steps)
+        fit(
+            *without_places(RATINGS),
+            TrainOptions(),
+            lambda steps, label: stages.append(label) or steps,
+        )
     assert threads == {1}
     assert (stages[0], stages[-1]) == ("Tuning BiasedMF", "Learning the blend")

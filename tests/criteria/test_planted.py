@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness.data import without_places
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import cross_validate
 from palate_criteria.models.generated import PLANTED_DIFFERENCES, generate_ratings
@@ -12,7 +13,7 @@ PLANTED = generate_ratings(400, 80, 12_000, seed=10)
 
 
 def test_pem_plus_recovers_each_groups_sign_and_the_expectations():
-    model = fit(PLANTED.ratings, TrainOptions()).model.utilities["pem+"]
+    model = fit(*without_places(PLANTED.ratings), TrainOptions()).model.utilities["pem+"]
     differences = (model.penalties[:, 0] - model.penalties[:, 1])[model.clusters]
     for group, planted in enumerate(PLANTED_DIFFERENCES):
         assert np.mean(np.sign(differences[PLANTED.groups == group]) == np.sign(planted)) > 0.7
@@ -22,7 +23,7 @@ def test_pem_plus_recovers_each_groups_sign_and_the_expectations():
 @pytest.fixture(scope="module")
 def outcome():
     methods = {name: EVALUATED[name] for name in ("most-liked", "ubm", "pem", "pem+", "blend")}
-    return cross_validate(PLANTED.ratings, methods, TrainOptions())
+    return cross_validate(*without_places(PLANTED.ratings), methods, TrainOptions())
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_no_key_a_wrong_key_and_a_revoked_key_get_401_everywhere(world):
 def test_a_read_key_cannot_write(world):
     headers = bearer(world[0].key("read"))
     for server, verb, path in routes(world):
-        writes = verb in WRITES or (verb, path) == ("POST", "/v1/photos")
+        writes = verb in WRITES or (verb == "POST" and path in ("/v1/photos", "/v1/events"))
         assert (call(server, verb, path, world[3], headers).status_code == 403) == writes, path
 
 

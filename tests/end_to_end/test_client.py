@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from inspect import Parameter, signature
 
@@ -104,6 +105,13 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
                 "ok",
                 "ready",
             )
+        booking = {
+            "user_id": 1,
+            "item_id": 7,
+            "type": "book",
+            "date": datetime(2025, 1, 1, tzinfo=UTC),
+        }
+        assert client.post_events([booking, booking]) == {"added": 1, "repeated": 1}
         client.delete_user(1)
         assert client.expectations(1)["basis"] == client.explanations(1, [7])["basis"] == "fallback"
         client.delete_item(7)

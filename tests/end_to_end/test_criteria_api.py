@@ -172,7 +172,7 @@ def test_an_items_gaps_are_its_diners_predictions_against_their_expectations(tow
 def test_ease_is_the_closed_form_at_one_of_its_weights(install):
     installation = install(with_town=True)
     data = Dataset.read(installation.home.database)
-    rated = data.ratings.matrix().toarray().astype(float)
+    rated = data.feedback.matrix().toarray().astype(float)
     answer = installation.serve("criteria").ask(
         "GET", "/v1/recommendations", user_id=data.user_ids[0], method="ease"
     )

@@ -93,7 +93,8 @@ def test_a_repeated_pair_keeps_its_last_rating_on_one_side_of_a_split(scratch):
     pairs = [(user, item) for user in range(10) for item in range(6)]
     import_text(scratch, HEADER + "".join(f"{u},{i},{r},{r}\n" for r in (2, 5) for u, i in pairs))
     assert list(stored_ratings(scratch).values()) == [[5, 5]] * 60
-    for fold, held in outer_folds(Dataset.read(scratch.home.database).ratings, TrainOptions()):
+    data = Dataset.read(scratch.home.database)
+    for fold, held in outer_folds(data.feedback, data.places, TrainOptions()):
         assert fold.train.matrix().multiply(held.matrix()).nnz == 0
 
 

@@ -12,7 +12,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import MetaData
 
-from harness.data import drawing, import_text, plain_hash, stored_hashes
+from harness.data import drawing, import_text, plain_hash, stored_hashes, train_criteria
 from harness.installation import ROOT, bearer
 from harness.load import image_hashes, without_links
 from palate.database.bulk import upsert
@@ -70,6 +70,25 @@ def test_the_same_answers(empty, backend, name, opened):
         assert without_links(servers[service].ask("POST", path, **body)) == nearly(
             without_links(answer)
         )
+
+
+def test_a_released_model_takes_events_and_details_and_weighs_them_once_trained_again(scratch):
+    unpack(scratch, "embedded", "format-1")
+    criteria = scratch.serve("criteria")
+
+    def scores():
+        found = criteria.ask("GET", "/v1/recommendations", user_id="stranger", limit=99)["items"]
+        return {item["item_id"]: item["score"] for item in found}
+
+    before = scores()
+    first, last = "i0", "i1"
+    events = [{"user_id": f"v{n}", "item_id": last, "type": "visit"} for n in range(200)]
+    criteria.ask("POST", "/v1/events", events=[*events, events[0] | {"item_id": first}])
+    criteria.ask("PUT", "/v1/items", items=[{"item_id": last, "tags": ["Thai"], "price": 2}])
+    assert scores() == before
+    assert first not in criteria.recommended("v0")
+    criteria.await_version(train_criteria(scratch))
+    assert criteria.recommended("stranger")[0] == last
 
 
 def test_images_keys_and_items(empty, backend):

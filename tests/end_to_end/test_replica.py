@@ -13,12 +13,14 @@ import numpy as np
 import pytest
 
 from harness.data import republish
+from palate.answers.criteria import EventType
 from palate.answers.photos import Group
 from palate.database.items import put_items
 from palate.registry.memory import settle_memory
 from palate_criteria.serving import answers as criteria_answers
 from palate_criteria.serving.index import criteria_replica
 from palate_criteria.storage import ratings
+from palate_criteria.storage.events import NewEvent, append_events
 from palate_photos.dashboard.overview import overview
 from palate_photos.features.extractor import Extracted
 from palate_photos.serving import answers as photo_answers
@@ -36,6 +38,13 @@ class Criteria:
     name, replica = "criteria", criteria_replica
 
     def add(write, random, user_id, item_id):
+        if random.random() < 0.4:
+            kind, date = random.choice(get_args(EventType)), random.uniform(1.74e9, 1.77e9)
+            append_events(write.also("events"), [NewEvent(user_id, item_id, kind, date)])
+        else:
+            Criteria.rate(write, random, user_id, item_id)
+
+    def rate(write, random, user_id, item_id):
         scores = np.array([random.randint(1, 5) for _ in range(5)], "<f4").tobytes()
         ratings.put_ratings(write, [ratings.Rating(user_id, item_id, scores, None)])
 
@@ -104,6 +113,8 @@ def change(service, database, random):
             service.remove_all(write, *random.choice([("user", [user_id]), ("item", [item_id])]))
         else:
             details = {"hidden": random.random() < 0.3, "city": random.choice(["Elsewhere", None])}
+            details |= {"tags": random.sample(["Thai", "new", "Greek"], 2), "price": draw}
+            details |= {"latitude": 51.5, "longitude": random.uniform(-0.2, 0)}
             put_items(write, {item_id: details})
 
 
@@ -169,12 +180,18 @@ def test_a_swap_frees_the_earlier_model_with_all_that_it_remembered(install):
     assert [reference() for reference in earlier] == [None, None]
 
 
-def test_a_rating_of_a_trained_item_copies_none_of_the_catalogue(install):
+def test_a_rating_of_a_trained_item_copies_only_the_items_totals(install):
     installation = install(with_town=True)
     replica = criteria_replica(installation.home)
     before = replica.snapshot().catalogue
     with installation.home.database.write("criteria") as write:
-        Criteria.add(write, Random(0), "diner-1", "place-1")
+        Criteria.rate(write, Random(0), "diner-1", "place-1")
     replica.catch_up()
     after = replica.current.catalogue
-    assert all(getattr(before, name) is part for name, part in vars(after).items())
+
+    def copied(old, new):
+        return {name for name in old.__dataclass_fields__ if vars(old)[name] is not vars(new)[name]}
+
+    assert copied(before, after) == {"model", "shifts"}
+    assert copied(before.model, after.model) == {"mf", "totals"}
+    assert copied(before.model.mf, after.model.mf) == {"item_bias"}

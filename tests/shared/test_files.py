@@ -130,7 +130,6 @@ def test_options_name_columns_and_the_order_of_dates(tmp_path):
         (with_dates("01/02/2026", "03/04/2026"), "row 2: .* --date-order"),
         (with_dates("14/03/2026", "03/14/2026"), "row 3: .* is not a date"),
         (with_dates("2026-03-14", "soon"), "row 3: date 'soon' is not a date"),
-        ("user_id,item_id,overall\na,b,3\n", "0 columns of criterion ratings"),
     ],
 )
 def test_errors_name_the_file_row_and_cause(tmp_path, content, message):

@@ -1,6 +1,7 @@
 """Items' details, which both services share."""
 
 import polars as pl
+import pytest
 
 from palate.database.items import put_items, read_items
 
@@ -26,3 +27,48 @@ def test_a_photos_city_does_not_move_a_restaurant(scratch):
     pl.DataFrame(photos).write_parquet(scratch.folder / "photos.parquet")
     scratch.run("photos", "import", "photos.parquet")
     assert details(scratch, "photos") == {"x": {"city": "York"}, "y": {"city": "Hull"}}
+
+
+def test_tags_prices_and_coordinates_as_people_write_them(empty):
+    empty.write(
+        "items.csv",
+        "Place ID;Cuisine;Price Range;Lat;Lng;Hidden\n"
+        "a;Thai, Noodles;$$;51,5;-0,1;no\n"
+        "a;thai|Bar;;;;\n"
+        "b;;Medium;?;?;\n"
+        "c;;€12,50;;;YES\n",
+    )
+    empty.run("photos", "import-items", "items.csv")
+    empty.run("criteria", "import-items", "items.csv")
+    assert details(empty) == {
+        "a": {"tags": ["Thai", "Noodles", "Bar"], "price": 2, "latitude": 51.5, "longitude": -0.1},
+        "b": {"price": 2},
+        "c": {"price": 12.5, "hidden": True},
+    }
+
+
+@pytest.mark.parametrize("name", ["items.jsonl", "items.parquet"])
+def test_tags_may_be_a_list(scratch, name):
+    frame = pl.DataFrame({"item_id": ["a", "b"], "tags": [["Thai", "Bar"], []]})
+    (frame.write_ndjson if name.endswith("jsonl") else frame.write_parquet)(scratch.folder / name)
+    scratch.run("criteria", "import-items", name)
+    assert details(scratch) == {"a": {"tags": ["Thai", "Bar"]}}
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "cause"),
+    [
+        ("latitude", "200", "is outside -90 to 90"),
+        ("longitude", "west", "is not a number"),
+        ("price", "tasty", "is not a price"),
+        ("price", "-3", "is not a price"),
+        ("hidden", "perhaps", "is not valid"),
+    ],
+)
+def test_a_bad_detail_is_named_and_nothing_is_stored(scratch, column, value, cause):
+    scratch.write("items.csv", f"item_id,name,{column}\na,First,1\nb,Second,{value}\n")
+    refused = scratch.run("criteria", "import-items", "items.csv", fails=True)
+    assert f"row 3: {column} '{value}' {cause}" in refused.stderr
+    assert details(scratch) == {}
+    scratch.run("criteria", "import-items", "items.csv", "--column", f"{column}=-")
+    assert details(scratch) == {"a": {"name": "First"}, "b": {"name": "Second"}}

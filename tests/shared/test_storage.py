@@ -9,14 +9,15 @@ from sqlalchemy import text
 
 from palate.database.bulk import upsert
 from palate.database.item_import import import_items
-from palate.database.items import city_key, ensure_items, put_items, read_items, remove_items
-from palate.database.journal import Position, changes_since, position_of, read_metadata, touch
+from palate.database.items import ensure_items, put_items, read_items, remove_items
+from palate.database.journal import Position, changes_since, read_metadata, read_position, touch
 from palate.database.keys import hash_key, read_keys
 from palate.database.tables import metadata, service_metadata
 from palate.errors import BadInput, NotFound
 from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate.settings import Settings
+from palate.text import folded
 
 
 def test_migrations_build_the_declared_tables(empty):
@@ -78,8 +79,8 @@ def test_a_reader_sees_every_change_in_commit_order(empty):
         writes = pool.map(write, range(80))
         while position < 80:
             with database.read() as connection:
-                seen |= changes_since(connection, "criteria", Position(position, 0)).users
-                position = position_of(connection, "criteria")
+                seen |= changes_since(connection, "criteria", Position(position, 0, 0)).users
+                position = read_position(connection, "criteria").own
             assert len(seen) == position
         list(writes)
 
@@ -93,7 +94,10 @@ def test_a_failed_write_leaves_nothing(empty):
     with pytest.raises(BadInput):
         fail()
     with empty.home.database.read() as connection:
-        assert (read_items(connection, "photos"), position_of(connection, "photos")) == ({}, 0)
+        assert (read_items(connection, "photos"), read_position(connection, "photos").own) == (
+            {},
+            0,
+        )
 
 
 def test_an_item_keeps_the_fields_that_a_write_leaves_out(empty):
@@ -130,7 +134,7 @@ def test_an_items_footer_is_no_item_and_cities_match_as_typed(empty):
     database = empty.home.database
     import_items(database, "criteria", empty.write("items.csv", text), ReadOptions())
     with database.read() as connection:
-        cities = {key: city_key(i["city"]) for key, i in read_items(connection, "criteria").items()}
+        cities = {key: folded(i["city"]) for key, i in read_items(connection, "criteria").items()}
     assert cities == {"a": "new york", "b": "new york"}
 
 

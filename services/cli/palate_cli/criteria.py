@@ -10,7 +10,7 @@ from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_published
 from palate_cli.service import service_commands
 
-app = service_commands("criteria", "Rank restaurants from multi-criteria ratings.")
+app = service_commands("criteria", "Rank restaurants from ratings and events.")
 
 Distance = Annotated[Literal["euclidean", "manhattan"], Option()]
 Optimiser = Annotated[
@@ -34,6 +34,20 @@ def import_file(
     read = opt.read_options(columns, date_order)
     options = RatingOptions(opt.listed(criteria), scale, liked_from, read, restore_deleted)
     print(import_ratings(Home.open().database, file, options))
+
+
+@app.command("import-events")
+def import_event_file(
+    file: opt.File,
+    columns: opt.Columns = None,
+    date_order: opt.Dates = None,
+    restore_deleted: opt.RestoreDeleted = False,
+) -> None:
+    """Import views, clicks, saves, bookings and visits: all of the file or none of it."""
+    from palate_criteria.ingest.event_import import import_events
+
+    read = opt.read_options(columns, date_order)
+    print(import_events(Home.open().database, file, read, restore_deleted))
 
 
 @app.command()
@@ -66,7 +80,7 @@ def evaluate(
         bool, Option("--paper-discount", help="Discount by 1/max(1, log2 rank)")
     ] = False,
 ) -> None:
-    """Compare the methods by five-fold cross-validation."""
+    """Compare the methods on held-out data: the latest, or else five folds."""
     from palate.ndcg import DISCOUNTS, PAPER_DISCOUNTS
     from palate_criteria.evaluation.methods import EVALUATED
     from palate_criteria.evaluation.protocol import cross_validate
@@ -78,7 +92,8 @@ def evaluate(
     data = Dataset.read(home.database)
     options = TrainOptions(seed=seed, distance=distance, optimiser=optimiser)
     discounts = PAPER_DISCOUNTS if paper_discount else DISCOUNTS
-    summary = summarise(data, cross_validate(data.ratings, chosen, options, discounts))
+    outcome = cross_validate(data.feedback, data.places, chosen, options, discounts)
+    summary = summarise(data, outcome)
     report = report or home.settings.home / "reports" / "criteria.html"
     print_evaluation("Palate: ranking restaurants", summary, sections(summary), as_json, report)
 

@@ -18,7 +18,7 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
 
     @app.command("import-items")
     def items(file: File, columns: Columns = None, restore_deleted: RestoreDeleted = False) -> None:
-        """Import items' names and cities."""
+        """Import items' names, cities, tags, prices and coordinates."""
         options = read_options(columns)
         print(import_items(Home.open().database, service, file, options, restore_deleted))
 

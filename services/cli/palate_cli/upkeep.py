@@ -36,6 +36,7 @@ def prune(
 ) -> None:
     """Remove old model versions, what stopped imports left behind, and traces of deleted rows."""
     from palate_criteria.serving.index import criteria_replica
+    from palate_criteria.storage.events import expire_events
     from palate_photos.serving.index import photos_replica
     from palate_photos.storage.contents import prune_contents
 
@@ -48,6 +49,7 @@ def prune(
         print("photos: an import is running, so unused images and feature vectors stay for now")
     else:
         print(f"photos: removed {unused} unused images and feature vectors")
+    expire_events(home.database, home.settings.view_days)
     scrub(home.database)
 
 

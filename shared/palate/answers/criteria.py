@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from palate.answers import Answer, UserAnswer
 
 Situation = Literal["over", "under", "met"]
+EventType = Literal["view", "click", "save", "book", "visit"]
 
 
 class Prediction(TypedDict):
@@ -39,7 +40,7 @@ class Recommendation(TypedDict):
     item_id: str
     name: str | None
     score: float
-    utility: float
+    utility: float | None
     criteria: dict[str, float]
     exceeds: list[str]
     misses: list[str]
@@ -83,3 +84,8 @@ class ItemExpectations(Answer):
     step: float
     criteria: list[CriterionGap]
     best_improvement: str | None
+
+
+class EventCounts(TypedDict):
+    added: int
+    repeated: int

@@ -4,17 +4,21 @@ from typing_extensions import TypedDict
 
 
 class ItemDetails(TypedDict, total=False):
-    """The one model of an item. Its table, its request body and its importer follow from this."""
+    """The one model of an item. Its table and the client's types follow from this."""
 
     name: str | None
     city: str | None
+    tags: list[str] | None
+    price: float | None
+    latitude: float | None
+    longitude: float | None
     hidden: bool
 
 
-class Restaurant(TypedDict):
+class Restaurant(ItemDetails):
+    """`name` and `city` are always given, and the other details where they are set."""
+
     item_id: str
-    name: str | None
-    city: str | None
 
 
 class Restaurants(TypedDict):

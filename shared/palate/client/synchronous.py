@@ -9,6 +9,7 @@ from tenacity import Retrying
 
 from palate.answers import Counts
 from palate.answers.criteria import (
+    EventCounts,
     Expectations,
     ItemExpectations,
     Predictions,
@@ -19,7 +20,7 @@ from palate.answers.dashboard import Expected, Photographed, Trial
 from palate.answers.items import Restaurants
 from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores, Uploaded
 from palate.answers.probes import Health, Readiness
-from palate.client.fields import Id, Ids, ItemFields, NewRating
+from palate.client.fields import Id, Ids, ItemFields, NewEvent, NewRating, as_sent
 from palate.client.page import Page, join
 from palate.client.transport import (
     CRITERIA_URL,
@@ -93,7 +94,7 @@ class Client:
         expectations: Mapping[str, float] | None = None,
         method: str | None = None,
     ) -> Recommendations:
-        """The best items that the user has not rated; among `item_ids`, if given."""
+        """The best items that the user has not been to; among `item_ids`, if given."""
         call = Call.of(
             "criteria",
             "POST",
@@ -147,6 +148,11 @@ class Client:
         """Store ratings. Each replaces that user's whole rating of the item."""
         call = Call.of("criteria", "PUT", "/v1/ratings", ratings=ratings)
         return cast(Counts, self._persist(call))
+
+    def post_events(self, events: Sequence[NewEvent]) -> EventCounts:
+        """Store views, clicks, saves, bookings and visits."""
+        call = Call.of("criteria", "POST", "/v1/events", events=list(map(as_sent, events)))
+        return cast(EventCounts, self._persist(call))
 
     def delete_rating(self, user_id: Id, item_id: Id) -> None:
         """Delete one rating."""

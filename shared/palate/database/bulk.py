@@ -23,9 +23,7 @@ def upsert(
 ) -> None:
     """Insert whole rows, by column name. One whose key is taken overwrites, or else is dropped."""
     keys = table.primary_key.columns.keys()
-    insert = (
-        sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-    )
+    insert = _insert(connection, table)
     others = {name: value for name, value in insert.excluded.items() if name not in keys}
     if overwrite and others:
         statement = insert.on_conflict_do_update(index_elements=keys, set_=others)
@@ -33,6 +31,18 @@ def upsert(
         statement = insert.on_conflict_do_nothing()
     for batch in batched(rows):
         connection.execute(statement, batch)
+
+
+def insert_new(
+    connection: Connection, table: Table, rows: list[dict[str, Any]], *columns: str
+) -> Iterable[Row[*tuple[Any, ...]]]:
+    """Insert the rows whose key is free, and give these columns of them."""
+    statement = _insert(connection, table).on_conflict_do_nothing()
+    return connection.execute(statement.returning(*(table.c[name] for name in columns)), rows)
+
+
+def _insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 def select_in(

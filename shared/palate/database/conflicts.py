@@ -36,36 +36,50 @@ class Tombstones:
         return [s for s in subjects if self._times.get(short_hash(s), -math.inf) > earliest]
 
 
+# Each of a file's rows: its date, and the subjects whose deletion would take it too.
+DatedRows = Iterable[tuple[float | None, Iterable[Subject]]]
+
+
+class Deletions:
+    """`rows` marks those of a file's rows that belong to what was deleted."""
+
+    def __init__(
+        self, connection: Connection, service: Service, rows: DatedRows, count: int, restoring: bool
+    ) -> None:
+        self._service = service
+        self._restoring = restoring
+        self._met: set[Subject] = set()
+        self.rows = np.zeros(count, bool)
+        tombstones = Tombstones(connection, service)
+        for row, (date, subjects) in enumerate(rows if tombstones else ()):
+            if met := tombstones.deleted_after(date, subjects):
+                self.rows[row] = True
+                self._met.update(met)
+
+    def settle(self, connection: Connection) -> Deleted:
+        """Call once the rows are stored. Restored subjects lose their tombstones."""
+        if self._restoring:
+            own = delete(deletions).where(deletions.c.service == self._service)
+            delete_in(connection, own, deletions.c.subject_hash, map(short_hash, self._met))
+        kinds = Counter(kind for kind, *_ in self._met)
+        return Deleted(int(self.rows.sum()), kinds["user"], kinds["item"], self._restoring)
+
+
 class ImportPlan:
     """`wanted` marks the rows that say something new; of the `deleted`, all or none."""
 
     def __init__(
-        self,
-        connection: Connection,
-        ledger: ImportLedger,
-        rows: Iterable[tuple[float | None, Iterable[Subject]]],
-        restore_deleted: bool,
+        self, connection: Connection, ledger: ImportLedger, rows: DatedRows, restore_deleted: bool
     ) -> None:
-        """Each row is its date, and the subjects whose deletion would take it too."""
         self._ledger = ledger
-        self._restoring = restore_deleted
-        self._met: set[Subject] = set()
-        self.deleted = np.zeros(len(ledger), bool)
-        tombstones = Tombstones(connection, ledger.service)
-        for row, (date, subjects) in enumerate(rows if tombstones else ()):
-            if met := tombstones.deleted_after(date, subjects):
-                self.deleted[row] = True
-                self._met.update(met)
+        self._deletions = Deletions(connection, ledger.service, rows, len(ledger), restore_deleted)
+        self.deleted = self._deletions.rows
         self.wanted = np.where(self.deleted, restore_deleted, ledger.unseen(connection))
 
     def record(self, write: Write) -> Deleted:
-        """Call once the rows are stored. Restored subjects lose their tombstones."""
+        """Call once the rows are stored."""
         self._ledger.record(write, self.wanted)
-        if self._restoring:
-            own = delete(deletions).where(deletions.c.service == write.service)
-            delete_in(write.connection, own, deletions.c.subject_hash, map(short_hash, self._met))
-        kinds = Counter(kind for kind, *_ in self._met)
-        return Deleted(int(self.deleted.sum()), kinds["user"], kinds["item"], self._restoring)
+        return self._deletions.settle(write.connection)
 
 
 def is_outdated(date: float | None, stored_date: float | None, restored: bool) -> bool:

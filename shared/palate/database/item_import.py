@@ -1,21 +1,15 @@
 """`import-items`, through either service."""
 
-from collections import defaultdict
 from itertools import compress
 from pathlib import Path
-from typing import Any
 
 from palate.database.conflicts import ImportPlan
 from palate.database.connection import Database, Service
 from palate.database.items import put_items, read_items
 from palate.database.ledger import ImportLedger
-from palate.database.tables import ITEM_DETAILS
-from palate.errors import BadInput
 from palate.files.columns import ReadOptions
+from palate.files.items import read_item_file
 from palate.files.report import ImportReport
-from palate.files.table import read_table
-
-_TEXTS = [name for name, kind in ITEM_DETAILS.items() if kind == str | None]
 
 
 def import_items(
@@ -25,16 +19,7 @@ def import_items(
     options: ReadOptions,
     restore_deleted: bool = False,
 ) -> ImportReport:
-    table = read_table(path, ["item_id"], _TEXTS, options)
-    described = [role for role in _TEXTS if role in table.roles]
-    if not described:
-        raise BadInput(
-            f"{path}: there is no {' or '.join(_TEXTS)} column; name one with --column name=…"
-        )
-    fields: dict[str, Any] = defaultdict(dict)
-    for item_id, *texts in zip(table.ids("item_id"), *map(table.texts, described), strict=True):
-        if any(texts):  # a footer line must not become a restaurant
-            fields[item_id].update((r, t) for r, t in zip(described, texts, strict=True) if t)
+    table, fields = read_item_file(path, options)
     with database.read() as connection:
         contents = [(("item", item_id), given) for item_id, given in fields.items()]
         ledger = ImportLedger(connection, service, contents)

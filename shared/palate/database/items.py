@@ -1,6 +1,5 @@
 """Items. Each service lists its own, and their details are kept once, for both."""
 
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from typing import cast
 
@@ -16,11 +15,6 @@ from palate.database.tables import ITEM_DETAILS, items, listed_items
 _BLANK = dict.fromkeys(ITEM_DETAILS)
 
 
-def city_key(city: str | None) -> str:
-    """Cities match whatever their case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", city or "").casefold().split())
-
-
 def read_items(
     connection: Connection, service: Journal, item_ids: Iterable[str] | None = None
 ) -> dict[str, ItemDetails]:
@@ -34,10 +28,11 @@ def read_items(
 
 def ensure_items(write: Write, item_ids: Collection[str]) -> int:
     """List the items with the write's service. Returns the number that are new to it."""
-    listed = listed_items[write.service]
+    listed = listed_items["criteria" if write.service == "events" else write.service]
     known = select_in(write.connection, select(listed), listed.c.item_id, item_ids)
     new = set(item_ids) - {row.item_id for row in known}
-    upsert(write.connection, listed, ({"item_id": item_id} for item_id in new))
+    # In order, since a write of events may be listing the same ones.
+    upsert(write.connection, listed, ({"item_id": item_id} for item_id in sorted(new)))
     touch(write, "item", new)
     return len(new)
 

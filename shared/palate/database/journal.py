@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, or_, select
 
 from palate.database.bulk import upsert
 from palate.database.connection import Journal, Service, Write
 from palate.database.tables import changes, counters, service_metadata
 
 Kind = Literal["user", "item", "deleted user", "deleted item"]
+Side = Literal["user", "item"]
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,17 @@ class Changes:
 
 
 class Position(NamedTuple):
-    """How far a service's own journal has got, and that of the items' details."""
+    """How far a service's own journal has got, and the others that it follows."""
 
     own: int
     items: int
+    events: int
+
+    def by_journal(self, service: Service) -> dict[Journal, int]:
+        positions: dict[Journal, int] = {service: self.own, "items": self.items}
+        if service == "criteria":
+            positions["events"] = self.events
+        return positions
 
 
 def touch(write: Write, kind: Kind, subjects: Iterable[str]) -> None:
@@ -40,33 +48,35 @@ def touch(write: Write, kind: Kind, subjects: Iterable[str]) -> None:
     upsert(write.connection, changes, rows)
 
 
-def position_of(connection: Connection, service: Journal) -> int:
-    query = select(counters.c.position).where(counters.c.service == service)
-    return int(connection.execute(query).scalar_one())
-
-
 def read_position(connection: Connection, service: Service) -> Position:
     positions = {row.service: row.position for row in connection.execute(select(counters))}
-    return Position(positions[service], positions["items"])
+    events = positions["events"] if service == "criteria" else 0
+    return Position(positions[service], positions["items"], events)
 
 
 def changes_since(connection: Connection, service: Service, position: Position) -> Changes:
-    own = (changes.c.service == service) & (changes.c.position > position.own)
-    of_items = (changes.c.service == "items") & (changes.c.position > position.items)
     found: dict[Kind, set[str]] = defaultdict(set)
-    for kind, subject in connection.execute(
-        select(changes.c.kind, changes.c.subject).where(own | of_items)
-    ):
+    query = select(changes.c.kind, changes.c.subject).where(_after(service, position))
+    for kind, subject in connection.execute(query):
         found[kind].add(subject)
     return Changes(found["user"], found["item"], found["deleted user"], found["deleted item"])
 
 
-def changes_exceed(connection: Connection, service: Service, position: int, count: int) -> bool:
+def changes_exceed(
+    connection: Connection, service: Service, position: Position, count: int
+) -> bool:
     """Whether over `count` users and items have changed since `position`."""
-    query = select(changes.c.position).where(
-        changes.c.service == service, changes.c.position > position
-    )
+    query = select(changes.c.position).where(_after(service, position))
     return connection.execute(query.offset(count).limit(1)).first() is not None
+
+
+def _after(service: Service, position: Position) -> ColumnElement[bool]:
+    return or_(
+        *(
+            (changes.c.service == journal) & (changes.c.position > reached)
+            for journal, reached in position.by_journal(service).items()
+        )
+    )
 
 
 def read_metadata(connection: Connection, service: Journal, name: str) -> Any:

@@ -65,7 +65,12 @@ api_keys = Table(
 
 
 ITEM_DETAILS: dict[str, Any] = get_type_hints(ItemDetails)
-_COLUMN_TYPES = {str | None: Text, bool: Boolean}
+_COLUMN_TYPES: dict[Any, Any] = {
+    str | None: Text,
+    list[str] | None: JSON(none_as_null=True),
+    float | None: Double,
+    bool: Boolean,
+}
 
 # An item with no details may have no row.
 items = Table(

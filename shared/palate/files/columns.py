@@ -9,6 +9,8 @@ from typing import Literal
 from palate.errors import BadInput
 
 DateOrder = Literal["dmy", "mdy"]
+# As the header of an optional role, so that no column takes it.
+LEFT_OUT = "-"
 
 # The earlier spelling wins where a file has several.
 _ALIASES = {
@@ -16,7 +18,7 @@ _ALIASES = {
     "item_id": "itemid restaurantid iid item businessid venueid placeid hotelid restaurant venue",
     "overall": "overall overallrating rating overallscore stars score",
     "rating": "rating overall overallrating stars score",
-    "date": "date timestamp datetime reviewdate ratedat createdat visitdate time",
+    "date": "date timestamp datetime reviewdate ratedat createdat visitdate time eventdate",
     "path": "path imagepath photopath filepath filename file image photo",
     "features": "features embedding vector",
     "photo_id": "photoid imageid",
@@ -25,6 +27,13 @@ _ALIASES = {
     "credit": "credit photocredit attribution",
     "name": "name restaurantname itemname title restaurant",
     "split": "split",
+    "type": "type eventtype event action interaction",
+    "event_id": "eventid",
+    "tags": "tags tag cuisines cuisine rcuisine categories category",
+    "price": "price pricelevel pricerange pricetier",
+    "latitude": "latitude lat",
+    "longitude": "longitude lon lng long",
+    "hidden": "hidden",
 }
 
 
@@ -55,6 +64,8 @@ class Wanted:
         spellings = [spelling(header) for header in headers]
         found: dict[str, int] = {}
         for role in sorted([*self.required, *self.optional], key=lambda r: r not in self.named):
+            if self.named.get(role) == LEFT_OUT:
+                continue
             aliases = [spelling(self.named[role])] if role in self.named else _ALIASES[role].split()
             columns = (spellings.index(alias) for alias in aliases if alias in spellings)
             column = next((c for c in columns if c not in found.values()), None)
@@ -73,7 +84,8 @@ class Wanted:
             if role not in roles:
                 raise BadInput(f"--column {role}=…: the choices are {', '.join(roles)}")
         found = self.match(headers)
-        for role in [*self.required, *self.named]:
+        named = (role for role, header in self.named.items() if header != LEFT_OUT)
+        for role in [*self.required, *named]:
             if role not in found:
                 raise BadInput(
                     f"{place}: there is no {self.named.get(role, role)} column among "

@@ -1,6 +1,7 @@
 """Dates as people write them, in seconds since 1970. A date with no zone is UTC."""
 
 import re
+import time
 import warnings
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -22,6 +23,16 @@ _ZONE_HOURS = {
     "CET": 1,
     "CEST": 2,
 }
+
+FUTURE = "is in the future; give the time when it happened, or for a booking when it was made"
+_CLOCK_ERROR_SECONDS = 5 * 60
+# A local time read as UTC runs this far ahead at most.
+_ZONE_ERROR_SECONDS = 14 * 3600
+
+
+def latest_plausible(has_zone: bool) -> float:
+    """The latest date that could mean now."""
+    return time.time() + (_CLOCK_ERROR_SECONDS if has_zone else _ZONE_ERROR_SECONDS)
 
 
 class UnreadableDate(ValueError):

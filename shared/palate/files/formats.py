@@ -24,6 +24,7 @@ from palate.files.columns import Wanted, spelling
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 100
+_LIST_SEPARATOR = "|"
 
 NumberedRow = tuple[int, Sequence[str]]
 
@@ -164,7 +165,7 @@ def _json_lines(path: Path, wanted: Wanted) -> Grid:
 
 
 def _parquet(path: Path, _: Wanted) -> Grid:
-    """A list column holds feature vectors; it is left blank here and streamed later."""
+    """A list of numbers is a feature vector; it is left blank here and streamed later."""
     try:
         file = pq.ParquetFile(path)
         count, schema = file.metadata.num_rows, file.schema_arrow
@@ -173,7 +174,10 @@ def _parquet(path: Path, _: Wanted) -> Grid:
         headers = [name for name in schema.names if not name.startswith("__index_level")]
         columns = {}
         for at, name in enumerate(headers):
-            if pa.types.is_nested(schema.field(name).type):
+            kind = schema.field(name).type
+            if str(getattr(kind, "value_type", "")).endswith("string") and pa.types.is_nested(kind):
+                column = pl.Series(file.read([name]).column(0)).list.join(_LIST_SEPARATOR)
+            elif pa.types.is_nested(kind):
                 column = pl.Series([None] * count, dtype=pl.String)
             else:
                 column = pl.Series(file.read([name]).column(0))
@@ -191,6 +195,8 @@ def _text(cell: Any) -> str:
         return str(int(cell))  # a spreadsheet keeps the id 7 as 7.0
     if isinstance(cell, date):
         return cell.isoformat()
+    if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
+        return _LIST_SEPARATOR.join(cell)
     return "" if cell is None else str(cell)
 
 

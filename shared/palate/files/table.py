@@ -8,13 +8,14 @@ import polars as pl
 from palate import limits
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions, Wanted, display_name
-from palate.files.dates import UnreadableDate, parse_dates
+from palate.files.dates import FUTURE, UnreadableDate, latest_plausible, parse_dates
 from palate.files.formats import Grid, read_grid
 from palate.files.report import Deleted, ImportReport
 from palate.scale import Scale
 
 # In a column of numbers or dates these mean "not given". In a column of ids they are ids.
-_NOT_GIVEN = ["na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "\\n", "-", "--", "–", "—"]
+_NOT_GIVEN = ["na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "\\n", "-", "--", "–", "—", "?"]
+_WITH_ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d)"
 
 
 class Table:
@@ -41,6 +42,11 @@ class Table:
         given = self._given(column).drop_nulls()
         return len(given) > 0 and 2 * _numbers(given).count() >= len(given)
 
+    def holds_words(self, column: int, words: Sequence[str]) -> bool:
+        """Mostly these, in any case."""
+        given = self._given(column).drop_nulls()
+        return 2 * given.str.to_lowercase().is_in(words).sum() > len(given)
+
     def texts(self, role: str, longest: int = limits.TEXT_LENGTH) -> pl.Series:
         if role not in self.roles:
             return pl.Series([None] * len(self), dtype=pl.String)
@@ -54,12 +60,21 @@ class Table:
         self.reject(role, cells.is_null(), "is blank")
         return cells
 
-    def ratings(self, role: str, scale: Scale, advice: str = "") -> pl.Series:
+    def given(self, role: str, longest: int = limits.TEXT_LENGTH) -> pl.Series:
+        """Texts, with null for a placeholder such as N/A."""
+        texts = self.texts(role, longest)
+        return self._given(self.roles[role]) if role in self.roles else texts
+
+    def numbers(self, role: str, advice: str = "") -> pl.Series:
         if role not in self.roles:
             return pl.Series([None] * len(self), dtype=pl.Float64)
         given = self._given(self.roles[role])
         numbers = _numbers(given)
         self.reject(role, given.is_not_null() & numbers.is_null(), f"is not a number{advice}")
+        return numbers
+
+    def ratings(self, role: str, scale: Scale, advice: str = "") -> pl.Series:
+        numbers = self.numbers(role, advice)
         outside = ~numbers.is_between(scale.low, scale.high)
         self.reject(role, outside, f"is off the scale {scale}; --scale gives another{advice}")
         return numbers
@@ -75,6 +90,17 @@ class Table:
             self.reject(role, given == error.text, str(error))
             raise
         return given.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64)
+
+    def past_dates(self, role: str = "date") -> pl.Series:
+        """None may be blank, or in the future."""
+        dates = self.dates(role)
+        self.reject(role, dates.is_null(), "is blank")
+        has_zone = self._cells(self.roles[role]).str.contains(_WITH_ZONE)
+        is_future = (dates > latest_plausible(False)) | (
+            has_zone & (dates > latest_plausible(True))
+        )
+        self.reject(role, is_future, FUTURE)
+        return dates
 
     def reject(self, role: str, faulty: pl.Series, cause: str) -> None:
         """Stop at the first faulty row, if there is one."""

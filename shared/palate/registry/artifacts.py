@@ -41,6 +41,7 @@ class Manifest(BaseModel):
     format: int
     version: str = ""
     position: int
+    events_position: int = 0
     seed: int
     settings: dict[str, Any]
     validation: Validation | None

@@ -13,7 +13,6 @@ from palate.database.journal import (
     Position,
     changes_exceed,
     changes_since,
-    position_of,
     read_position,
 )
 from palate.errors import Unavailable, UnusableModel
@@ -52,7 +51,7 @@ class Replica(Generic[Served]):
         self.home = home
         self.service = service
         self.index: Served | None = None
-        self.position = Position(0, 0)
+        self.position = Position(0, 0, 0)
         self.refusal: str | None = None
         self.synced_at = time.monotonic()
         self._build = build
@@ -86,10 +85,9 @@ class Replica(Generic[Served]):
 
     def is_far_behind(self, write: Write) -> bool:
         """Whether showing this write would have to wait for a large import to be applied."""
-        applied = self.position.own
-        if self.index is None or applied + 1 >= write.position:
+        if self.index is None:
             return False
-        return changes_exceed(write.connection, self.service, applied, _QUICK_CHANGES)
+        return changes_exceed(write.connection, self.service, self.position, _QUICK_CHANGES)
 
     def follow_releases(self) -> None:
         """Swap to the current release, or else to the nearest before it that loads."""
@@ -116,13 +114,14 @@ class Replica(Generic[Served]):
         try:
             with self.home.database.read() as connection:
                 now = read_position(connection, self.service)
-                if now.own < artifact.manifest.position:
+                manifest = artifact.manifest
+                if now.own < manifest.position or now.events < manifest.events_position:
                     raise UnusableModel(
                         f"version {version} is newer than the database; train again with --force"
                     )
                 index = self._build(artifact, connection)
                 # Building reads the items as they are now.
-                trained = now._replace(own=artifact.manifest.position)
+                trained = now._replace(own=manifest.position, events=manifest.events_position)
                 index, position = self._advance(index, trained, connection)
             index.warm()
         except (KeyError, IndexError, TypeError, ValueError) as error:
@@ -146,7 +145,8 @@ class Replica(Generic[Served]):
     def _is_being_restored(self) -> bool:
         """A restore brings the releases before the rows."""
         with self.home.database.read() as connection:
-            return position_of(connection, self.service) == 0
+            position = read_position(connection, self.service)
+        return position.own == position.events == 0
 
     def _advance(
         self, index: Served, position: Position, connection: Connection

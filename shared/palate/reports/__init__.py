@@ -26,8 +26,17 @@ class Section:
     strips: Sequence[Strip] = ()
 
 
+NOTHING = "–"
+
+
+def filled(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """A table without its empty columns; nothing at all if only the rows' names would be left."""
+    columns = [column for column in zip(*rows, strict=True) if set(column[1:]) - {NOTHING}]
+    return [list(row) for row in zip(*columns, strict=True)] if len(columns) > 1 else []
+
+
 def figure(value: float, form: str = ".4f") -> str:
-    return "–" if math.isnan(value) else format(value, form)
+    return NOTHING if math.isnan(value) else format(value, form)
 
 
 def interval(estimate: Estimate, form: str = ".4f") -> str:
@@ -37,4 +46,6 @@ def interval(estimate: Estimate, form: str = ".4f") -> str:
 
 
 def comparison(estimate: Estimate | None) -> str:
-    return f"{interval(estimate, '+.4f')} (p={estimate['p']:.2g})" if estimate else "–"
+    if estimate is None or math.isnan(estimate["mean"]):
+        return NOTHING
+    return f"{interval(estimate, '+.4f')} (p={estimate['p']:.2g})"

@@ -1,6 +1,7 @@
-"""Plots as SVG."""
+"""Plots as SVG. Each function gives one plot, or none where there is nothing to draw."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 
 import matplotlib
@@ -9,7 +10,9 @@ from matplotlib.figure import Figure
 from palate.statistics import Estimate
 
 
-def intervals(estimates: Mapping[str, Estimate], label: str) -> bytes:
+def intervals(estimates: Mapping[str, Estimate], label: str) -> list[bytes]:
+    if all(math.isnan(estimate["mean"]) for estimate in estimates.values()):
+        return []
     figure = Figure(figsize=(6, 1 + 0.27 * len(estimates)), layout="constrained")
     axes = figure.subplots()
     means = [estimate["mean"] for estimate in estimates.values()]
@@ -18,12 +21,14 @@ def intervals(estimates: Mapping[str, Estimate], label: str) -> bytes:
     axes.invert_yaxis()
     axes.set_xlabel(label)
     axes.grid(alpha=0.3)
-    return _svg(figure)
+    return [_svg(figure)]
 
 
 def curves(
     positions: Sequence[float], lines: Mapping[str, Sequence[float]], across: str, up: str
-) -> bytes:
+) -> list[bytes]:
+    if len(positions) < 2 or all(math.isnan(value) for line in lines.values() for value in line):
+        return []
     figure = Figure(figsize=(6, 3.6), layout="constrained")
     axes = figure.subplots()
     for name, values in lines.items():
@@ -33,7 +38,7 @@ def curves(
     # A criterion's name is text, not a formula.
     for text in axes.legend(axes.lines, list(lines)).get_texts():
         text.set_parse_math(False)
-    return _svg(figure)
+    return [_svg(figure)]
 
 
 def _svg(figure: Figure) -> bytes:

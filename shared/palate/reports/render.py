@@ -14,12 +14,15 @@ def print_sections(sections: Sequence[Section]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 160
-    for section in filter(lambda section: section.rows, sections):
-        table = Table(*section.rows[0], box=None, pad_edge=False)
-        for row in section.rows[1:]:
-            table.add_row(*row)
+    for section in filter(lambda section: not section.strips, sections):
         console.print(section.title, style="bold")
-        console.print(section.note, table, "", sep="\n")
+        console.print(section.note)
+        if section.rows:
+            table = Table(*section.rows[0], box=None, pad_edge=False)
+            for row in section.rows[1:]:
+                table.add_row(*row)
+            console.print(table)
+        console.print()
 
 
 def render_page(title: str, sections: Sequence[Section]) -> str:

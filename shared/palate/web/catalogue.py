@@ -1,38 +1,39 @@
 """The routes for items and users that both services offer."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import Query, Request
-from pydantic import Field, create_model
+from pydantic import Field
 
 from palate import limits
 from palate.answers import Counts
-from palate.answers.items import Restaurant, Restaurants
+from palate.answers.items import Restaurants
 from palate.database.items import put_items, read_items
 from palate.database.keys import Key
-from palate.database.tables import ITEM_DETAILS
+from palate.details import DEGREES, Price, Tags
 from palate.errors import BadInput
 from palate.web.access import EVERYONE, WRITERS, caller
 from palate.web.context import Context, context_of
-from palate.web.fields import Id, ListedIds, Strict, Text
+from palate.web.fields import Id, ListedIds, Number, Strict, Text
 from palate.web.routes import v1_router
 
 QueryIds = Annotated[list[Id] | None, Query()]
 
 
-_FIELD_TYPES = {str | None: (Text | None, None), bool: (bool, False)}
-_DETAILS: dict[str, Any] = {name: _FIELD_TYPES[kind] for name, kind in ITEM_DETAILS.items()}
+def _degrees(name: str) -> Any:
+    return Field(default=None, ge=-DEGREES[name], le=DEGREES[name])
 
 
-class _NamedItem(Strict):
+class ItemFields(Strict):
     item_id: Id
-
-
-if TYPE_CHECKING:
-    ItemFields = _NamedItem
-else:
-    ItemFields = create_model("ItemFields", __base__=_NamedItem, **_DETAILS)
+    name: Text | None = None
+    city: Text | None = None
+    tags: Tags | None = None
+    price: Price | None = None
+    latitude: Number | None = _degrees("latitude")
+    longitude: Number | None = _degrees("longitude")
+    hidden: bool = False
 
 
 class ItemsBody(Strict):
@@ -64,7 +65,7 @@ async def list_restaurants(context: Context[Any], key: Key) -> Restaurants:
             items = read_items(connection, context.replica.service, key.item_ids or None)
         return Restaurants(
             items=[
-                Restaurant(item_id=item_id, name=item.get("name"), city=item.get("city"))
+                {"item_id": item_id, "name": None, "city": None, **item}
                 for item_id, item in sorted(items.items())
                 if not item.get("hidden")
             ]

@@ -13,10 +13,9 @@ from pydantic import (
 )
 
 from palate import limits
+from palate.text import NO_NUL
 
 _MOST_FIELDS = 64
-# PostgreSQL cannot store NUL.
-_NO_NUL = r"^[^\x00]*$"
 
 
 def _number_as_text(value: Any) -> Any:
@@ -29,12 +28,12 @@ def _number_as_text(value: Any) -> Any:
 Id = Annotated[
     str,
     StringConstraints(
-        strip_whitespace=True, min_length=1, max_length=limits.ID_LENGTH, pattern=_NO_NUL
+        strip_whitespace=True, min_length=1, max_length=limits.ID_LENGTH, pattern=NO_NUL
     ),
     BeforeValidator(_number_as_text),
     WithJsonSchema({"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_LENGTH}),
 ]
-Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=_NO_NUL)]
+Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=NO_NUL)]
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
 ScoredIds = Annotated[list[Id], Field(max_length=limits.SCORED_IDS, fail_fast=True)]

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from starlette.requests import Request
 from starlette.types import Receive
 
-from palate.database.connection import Write
+from palate.database.connection import Journal, Write
 from palate.errors import Unavailable
 from palate.home import REQUEST_LOCK_SECONDS
 from palate.registry.replica import Replica
@@ -26,7 +26,8 @@ class _Behind(Exception):
 
 
 class Writer:
-    def __init__(self, replica: Replica[Any]) -> None:
+    def __init__(self, replica: Replica[Any], journal: Journal | None = None) -> None:
+        self._journal = journal or replica.service
         self._replica = replica
         self._executor = BoundedExecutor("write", threads=2, waiting=128)
 
@@ -60,7 +61,7 @@ class Writer:
         replica = self._replica
         while (seconds := deadline - time.monotonic()) > 0:
             try:
-                with replica.home.database.write(replica.service, seconds) as write:
+                with replica.home.database.write(self._journal, seconds) as write:
                     if abandoned.is_set():
                         raise Unavailable("the client has gone, so nothing was stored")
                     if replica.is_far_behind(write):

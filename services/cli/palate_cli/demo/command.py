@@ -20,6 +20,7 @@ def demo(
     ratings: Given = None,
     photos: Given = None,
     items: Given = None,
+    events: Given = None,
     criteria: opt.Criteria = None,
     scale: opt.Scale = None,
     liked_from: opt.LikedFrom = None,
@@ -43,12 +44,12 @@ def demo(
     ports = Ports(frontend_port, photos_port, criteria_port)
     ports.check_free()
     # Each choice of files and options gets its own home, which a second run reuses.
-    paths = [path and path.absolute() for path in (ratings, photos)]
+    paths = [path and path.absolute() for path in (ratings, photos, events)]
     choice = repr([paths, criteria, scale, liked_from, backbone, columns, diners])
     own = folder / hashlib.sha256(choice.encode()).hexdigest()[:8]
     home = Home.open(Settings(home=own, database_url=None, store_url=None, ray_address=None))
-    generated = not (ratings or photos)
-    files = Files(ratings, photos, items)
+    generated = not (ratings or photos or events)
+    files = Files(ratings, photos, items, events)
     if generated:
         say("No files were given, so the diners, ratings and photos are all generated.")
         files = write_town(own / "town", diners)
@@ -69,4 +70,4 @@ def generate(folder: Path, diners: Diners = 150) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise BadInput(f"{folder} is not empty; choose a new folder")
     write_town(folder, diners)
-    print(f"Wrote generated ratings.csv, photos.csv and items.csv to {folder}")
+    print(f"Wrote generated ratings.csv, events.csv, photos.csv and items.csv to {folder}")

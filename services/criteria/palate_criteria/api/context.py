@@ -1,18 +1,33 @@
 """What the criteria service holds."""
 
+import math
+import time
 from functools import partial
 
 from fastapi import Request
 
+from palate.database.journal import Side
 from palate.home import Home
 from palate.web.context import Context
+from palate.web.writer import Writer
 from palate_criteria.serving.index import CriteriaIndex, criteria_replica
-from palate_criteria.storage.ratings import Side, delete_all_of
+from palate_criteria.storage.events import expire_events
+from palate_criteria.storage.ratings import delete_all_of
+
+_SECONDS_BETWEEN_EXPIRIES = 60
 
 
 class CriteriaContext(Context[CriteriaIndex]):
     def __init__(self, home: Home, auth: bool) -> None:
         super().__init__(criteria_replica(home), auth)
+        self.write_events = Writer(self.replica, "events")
+        self.tasks["expiry"] = self._expire
+        self._expired_at = -math.inf
+
+    def _expire(self) -> None:
+        if time.monotonic() - self._expired_at > _SECONDS_BETWEEN_EXPIRIES:
+            expire_events(self.home.database, self.settings.view_days)
+            self._expired_at = time.monotonic()
 
     async def delete(self, request: Request, kind: Side, ids: list[str]) -> None:
         await self.write(request, partial(delete_all_of, side=kind, ids=ids))

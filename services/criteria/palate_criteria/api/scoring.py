@@ -69,7 +69,7 @@ busiest, readers, everyone = v1_router(READERS), v1_router(READERS), v1_router(E
 async def recommend(
     request: Request, query: Annotated[RecommendationsQuery, Query()]
 ) -> Recommendations:
-    """The best items that the user has not rated."""
+    """The best items that the user has not rated, booked or visited."""
     filters = Filters(city=query.city)
     return answers.recommendations(
         index_of(request), query.user_id, query.limit, query.method, filters

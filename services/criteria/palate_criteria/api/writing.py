@@ -1,5 +1,6 @@
 """Routes that write and delete."""
 
+from datetime import datetime
 from functools import partial
 from typing import Annotated
 
@@ -8,15 +9,14 @@ from pydantic import Field
 
 from palate import limits
 from palate.answers import Counts
+from palate.answers.criteria import EventCounts, EventType
 from palate.errors import BadInput
 from palate.web.access import WRITERS
 from palate.web.fields import FewCriteria, Id, Number, Strict, Text
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of
-from palate_criteria.ingest.writes import store_ratings
-from palate_criteria.storage.ratings import (
-    delete_ratings,
-)
+from palate_criteria.ingest.writes import store_events, store_ratings
+from palate_criteria.storage.ratings import delete_ratings
 
 
 class Pair(Strict):
@@ -37,6 +37,18 @@ class PairsBody(Strict):
     ratings: list[Pair] = Field(max_length=limits.WRITTEN_ROWS, fail_fast=True)
 
 
+class EventFields(Pair):
+    type: EventType
+    date: datetime | None = None
+    event_id: Id | None = None
+    answer_id: Id | None = None
+    photo_id: Id | None = None
+
+
+class EventsBody(Strict):
+    events: list[EventFields] = Field(max_length=limits.WRITTEN_ROWS, fail_fast=True)
+
+
 writers = v1_router(WRITERS)
 
 
@@ -44,6 +56,13 @@ writers = v1_router(WRITERS)
 async def write_ratings(request: Request, body: RatingsBody) -> Counts:
     """Store ratings. Each replaces that user's whole rating of the item."""
     return await context_of(request).write(request, partial(store_ratings, given=body.ratings))
+
+
+@writers.post("/events")
+async def write_events(request: Request, body: EventsBody) -> EventCounts:
+    """Store views, clicks, saves, bookings and visits. With an `event_id`, a retry is safe."""
+    store = partial(store_events, given=body.events)
+    return await context_of(request).write_events(request, store)
 
 
 @writers.delete("/ratings", status_code=204)

@@ -11,6 +11,7 @@ from palate.answers.criteria import CriterionGap, ItemExpectations
 from palate.arrays import Floats, Ints, even_sample
 from palate.database.connection import Database
 from palate.errors import NotFound
+from palate_criteria.models.item_totals import Total
 from palate_criteria.models.recommender import UserState
 from palate_criteria.models.utility import DEFAULT_UTILITY
 from palate_criteria.serving.index import CriteriaIndex
@@ -39,9 +40,7 @@ class _Raters(NamedTuple):
 def _all_raters(index: CriteriaIndex, connection: Connection, item_id: str) -> _Raters:
     catalogue = index.catalogue
     user_ids = sorted(rating.user_id for rating in read_ratings(connection, "item", [item_id]))
-    states = [
-        index.resolve(user_id).state for user_id in user_ids[even_sample(len(user_ids), _DINERS)]
-    ]
+    states = [index.resolve(user_id) for user_id in user_ids[even_sample(len(user_ids), _DINERS)]]
     item, _ = catalogue.find([item_id])
     predicted = [row for user_state in states for row in catalogue.model.predict(user_state, item)]
     return _Raters(len(user_ids), states, np.array(predicted))
@@ -69,7 +68,8 @@ def _peers(index: CriteriaIndex, item_id: str) -> Ints:
     """Trained items alone, since a newer one moves with each rating."""
     catalogue = index.catalogue
     local = catalogue.in_city(catalogue.items[item_id].get("city"))[: catalogue.trained_count]
-    peers = np.flatnonzero(local & (index.model.item_knn.counts.ratings >= limits.SMALLEST_GROUP))
+    rating_counts = index.model.totals.table[:, Total.RATINGS]
+    peers = np.flatnonzero(local & (rating_counts >= limits.SMALLEST_GROUP))
     peers = peers[peers != catalogue.trained_numbers.get(item_id)][even_sample(len(peers), _PEERS)]
     return np.asarray(peers if len(peers) >= _FEWEST_PEERS else [], np.int32)
 
@@ -99,6 +99,9 @@ def item_expectations(
         best_improvement=None,
     )
     if raters.total < limits.SMALLEST_GROUP:
+        return answer
+    if not index.schema.criteria:
+        answer["ratings"] = raters.total
         return answer
 
     states, peers = raters.states, _peers(index, item_id)

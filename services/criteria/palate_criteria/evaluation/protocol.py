@@ -1,4 +1,4 @@
-"""Five folds over the ratings, under both protocols."""
+"""Judging methods on held-out feedback, under both protocols."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -7,20 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from palate.arrays import Floats, even_sample
+from palate.arrays import Bools, Floats, even_sample
 from palate.errors import BadInput
 from palate.ndcg import DISCOUNTS, TOP, ndcg
 from palate.progress import progress
-from palate.statistics import Estimate, estimate
-from palate_criteria.evaluation.fold import Fold, ScorerBuilder
+from palate.statistics import Estimate, estimate, terms_of_ratio
+from palate_criteria.evaluation.fold import Evaluated, Fold
+from palate_criteria.models.feedback import Feedback, Kind
+from palate_criteria.models.places import Places
 from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.splits import evaluation_splits
 from palate_criteria.models.top_k import top_k
 from palate_criteria.models.tuning import Scorer, catalogue_case
 from palate_criteria.models.utility import UTILITY_METHODS, compare_rows
 from palate_criteria.training.fit import TrainOptions
 
-FOLDS = 5
-FEWEST_RATINGS = 50
+FEWEST_ROWS = 50
 # Each case ranks the whole catalogue, so large data is judged on an even sample of users.
 _USERS_A_FOLD = 6_000
 
@@ -32,6 +34,8 @@ class Outcome:
     cases: dict[tuple[str, str], list[tuple[int, float]]] = field(
         default_factory=lambda: defaultdict(list)
     )
+    coverage: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    by_time: bool = False
     errors: list[Floats] = field(default_factory=list)
     sides: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))
     expectations: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))
@@ -39,59 +43,94 @@ class Outcome:
     settings: list[dict[str, Any]] = field(default_factory=list)
 
     def estimate(self, method: str, measure: str, against: str | None = None) -> Estimate:
-        users, values = np.array(self.cases[method, measure]).reshape(-1, 2).T
+        users, values = self._values(method, measure)
         if against:
-            values = values - np.array(self.cases[against, measure]).reshape(-1, 2)[:, 1]
+            values = values - self._values(against, measure)[1]
         return estimate(values, users)
 
+    def _values(self, method: str, measure: str) -> tuple[Floats, Floats]:
+        if measure == "poor_share":
+            users, poor = self._values(method, "poor")
+            return users, terms_of_ratio(poor, self._values(method, "rated")[1])
+        users, values = np.array(self.cases[method, measure]).reshape(-1, 2).T
+        return users, values
 
-def outer_folds(ratings: Ratings, options: TrainOptions) -> Iterator[tuple[Fold, Ratings]]:
-    if len(ratings) < FEWEST_RATINGS:
-        raise BadInput(f"evaluation needs {FEWEST_RATINGS} ratings; there are {len(ratings)}")
-    labels = ratings.folds(FOLDS, options.seed)
-    for number in range(FOLDS):
-        yield Fold(ratings.take(labels != number), options), ratings.take(labels == number)
+
+def outer_folds(
+    feedback: Feedback, places: Places, options: TrainOptions
+) -> Iterator[tuple[Fold, Feedback]]:
+    if (count := len(feedback.goals)) < FEWEST_ROWS:
+        raise BadInput(f"evaluation needs {FEWEST_ROWS} ratings or visits; there are {count}")
+    for train, held, by_time in evaluation_splits(feedback, options.seed):
+        # A later period is judged on the users who were there before it.
+        known = held.take(np.isin(held.users, train.users)) if by_time else held
+        yield Fold(train, places, options, by_time), known
 
 
 def cross_validate(
-    ratings: Ratings,
-    methods: Mapping[str, ScorerBuilder],
+    feedback: Feedback,
+    places: Places,
+    methods: Mapping[str, Evaluated],
     options: TrainOptions,
     discounts: Floats = DISCOUNTS,
 ) -> Outcome:
     outcome = Outcome()
-    for number, (fold, held) in enumerate(outer_folds(ratings, options), 1):
-        for name in progress(methods, f"Fold {number} of {FOLDS}", len(methods)):
-            for measure, user, value in judge(methods[name](fold), fold.train, held, discounts):
+    for number, (fold, held) in enumerate(outer_folds(feedback, places, options), 1):
+        if number == 1:
+            outcome.by_time, methods = fold.by_time, _possible(methods, fold)
+        for name in progress(methods, f"Fold {number}", len(methods)):
+            score, shown = methods[name].build(fold), np.zeros(feedback.item_count, bool)
+            for measure, user, value in judge(score, fold.feedback, held, shown, discounts):
                 outcome.cases[name, measure].append((user, value))
-        _describe(outcome, fold, held)
+            outcome.coverage[name].append(float(shown.mean()))
+        _describe(outcome, fold, held.ratings)
     return outcome
 
 
+def _possible(methods: Mapping[str, Evaluated], fold: Fold) -> Mapping[str, Evaluated]:
+    possible = {name: method for name, method in methods.items() if fold.has(method.needs)}
+    if not possible:
+        name, method = next(iter(methods.items()))
+        raise BadInput(f"the method {name} needs {method.needs}, which this data lacks")
+    return possible
+
+
 def judge(
-    score: Scorer, train: Ratings, held: Ratings, discounts: Floats = DISCOUNTS
+    score: Scorer, train: Feedback, held: Feedback, shown: Bools, discounts: Floats = DISCOUNTS
 ) -> Iterator[tuple[str, int, float]]:
-    users = np.unique(held.users)
+    """(measure, user, value). Each item of any top list is marked in `shown`."""
+    users, is_poor = np.unique(held.users), held.poor
     for user in users[even_sample(len(users), _USERS_A_FOLD)].tolist():
-        rows = held.rows_of(user)
-        if held.liked[rows].any():
-            items, hits = catalogue_case(train, held, user)
-            scores = score(user, items).astype(np.float64)
-            found = hits[top_k(scores, np.ones(len(items), bool), TOP)].sum()
-            yield "ndcg", user, ndcg(scores, hits, discounts)
-            yield "precision", user, found / TOP
-            yield "recall", user, found / hits.sum()
-        gains = held.overall[rows]
+        items, hits = catalogue_case(train.goals, held, user)
+        scores = score(user, items).astype(np.float64)
+        top = top_k(scores, np.ones(len(items), bool), TOP)
+        shown[items[top]] = True
+        if hits.any():
+            achieved = ndcg(scores, hits, discounts)
+            yield "ndcg", user, achieved
+            yield "precision", user, hits[top].sum() / TOP
+            yield "recall", user, hits[top].sum() / hits.sum()
+            if train.item_count - len(items) == 1:
+                yield "ndcg_after_one", user, achieved
+        rows = np.arange(*held.starts[user : user + 2])
+        rated = rows[held.kinds[rows] == Kind.RATING]
+        if len(rated):
+            in_top = (held.items[rated, None] == items[top]).any(1)
+            yield "rated", user, in_top.sum()
+            yield "poor", user, (in_top & is_poor[rated]).sum()
+        gains = held.overall[rated]
         if len(gains) > 1 and gains.any():
-            yield "among_rated", user, ndcg(score(user, held.items[rows]), gains, discounts)
+            yield "among_rated", user, ndcg(score(user, held.items[rated]), gains, discounts)
 
 
 def _describe(outcome: Outcome, fold: Fold, held: Ratings) -> None:
+    outcome.settings.append(fold.fitted.settings)
+    if not (fold.has("ratings") and len(held)):
+        return
     model = fold.fitted.model
     predicted = model.mf.combine(model.mf.terms(held.users, held.items))
     outcome.errors.append(predicted - held.values)
-    outcome.settings.append(fold.fitted.settings)
-    for method in UTILITY_METHODS:
+    for method in UTILITY_METHODS if fold.has("criteria") else ():
         utility = model.utilities[method]
         expectations = utility.expectations[held.users]
         _, sides = compare_rows(expectations, predicted[:, 1:], utility.manhattan)

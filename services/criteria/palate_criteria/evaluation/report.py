@@ -1,23 +1,27 @@
 """An evaluation as plain data, and as a report."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from palate.arrays import Floats
-from palate.reports import Section, comparison, figure, interval, plots
-from palate_criteria.evaluation.protocol import FOLDS, Outcome
-from palate_criteria.models.ratings import column_means
+from palate.reports import Section, comparison, figure, filled, interval, plots
+from palate.reports.verdict import Entrant, explanations, marked, verdict
+from palate_criteria.evaluation.methods import EVALUATED
+from palate_criteria.evaluation.protocol import Outcome
+from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.models.utility import DEFAULT_UTILITY, OVER, UNDER, UTILITY_METHODS, slopes
 from palate_criteria.storage.dataset import Dataset
 
 _BINS = np.linspace(0, 1, 17)
+_FEWEST_CASES = 30
+_MEASURES = ("ndcg", "ndcg_after_one", "precision", "recall", "poor_share", "among_rated")
 
 
 def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
     scale, criteria = data.schema.scale, data.schema.criteria
-    names = list(dict.fromkeys(name for name, _ in outcome.cases))
-    errors = np.concatenate(outcome.errors) * (scale.high - scale.low)
+    names = list(outcome.coverage)
 
     def versus(name: str, measure: str, reference: str) -> Any:
         comparable = reference in names and name != reference
@@ -47,32 +51,27 @@ def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
         }
 
     return {
-        "ratings": len(data.ratings),
+        "ratings": len(data.feedback.ratings),
+        "events": len(data.feedback) - len(data.feedback.ratings),
         "users": len(data.user_ids),
         "items": len(data.item_ids),
         "scale": [scale.low, scale.high],
-        "folds": FOLDS,
+        "folds": len(outcome.settings),
+        "by_time": outcome.by_time,
+        "cases_after_one": len(outcome.cases[names[0], "ndcg_after_one"]),
         "methods": {
-            name: {
-                measure: outcome.estimate(name, measure)
-                for measure in ("ndcg", "precision", "recall", "among_rated")
-            }
+            name: {measure: outcome.estimate(name, measure) for measure in _MEASURES}
             | {
-                "ndcg_against_blend": versus(name, "ndcg", "blend"),
+                "coverage": float(np.mean(outcome.coverage[name])),
+                "served": name in METHODS,
+                "ndcg_against_blend": versus(name, "ndcg", DEFAULT_METHOD),
+                "poor_share_against_blend": versus(name, "poor_share", DEFAULT_METHOD),
                 "among_rated_against_default": versus(name, "among_rated", DEFAULT_UTILITY),
             }
             for name in names
         },
-        "errors": {
-            name: {"rmse": float(square**0.5), "mae": float(absolute)}
-            for name, square, absolute in zip(
-                ["overall", *criteria],
-                column_means(errors**2),
-                column_means(abs(errors)),
-                strict=True,
-            )
-        },
-        "expectations": {method: expectations(method) for method in UTILITY_METHODS},
+        "errors": _errors(data, outcome),
+        "expectations": {method: expectations(method) for method in outcome.expectations},
         "penalties": {
             method: [
                 {"fold": fold, "cluster": cluster} | penalties(row)
@@ -80,67 +79,119 @@ def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
                 for cluster, row in enumerate(clusters)
             ]
             for method in UTILITY_METHODS[1:]
+            if method in outcome.penalties
         },
         "settings": outcome.settings,
     }
 
 
+def _errors(data: Dataset, outcome: Outcome) -> dict[str, dict[str, float]]:
+    if not outcome.errors:
+        return {}
+    errors = np.concatenate(outcome.errors) * (data.schema.scale.high - data.schema.scale.low)
+    names = ["overall", *data.schema.criteria]
+    given = {name: own[~np.isnan(own)] for name, own in zip(names, errors.T, strict=True)}
+    return {
+        name: {"rmse": float(np.mean(own**2) ** 0.5), "mae": float(np.mean(abs(own)))}
+        for name, own in given.items()
+        if len(own)
+    }
+
+
 def sections(summary: dict[str, Any]) -> list[Section]:
+    """Only those for which the data has something to show."""
+    entrants = {
+        name: Entrant(
+            EVALUATED[name].about if name in EVALUATED else "",
+            found["served"],
+            found["ndcg"],
+            found["ndcg_against_blend"],
+        )
+        for name, found in summary["methods"].items()
+    }
+    tables = [_catalogue(summary), explanations(entrants, DEFAULT_METHOD), _among_rated(summary)]
+    tables.append(_predicted(summary))
+    if summary["expectations"]:
+        tables += [_expectations(summary), _penalties(summary)]
+    opening = verdict(entrants, DEFAULT_METHOD, "NDCG@10", _of_the_default(summary))
+    return [opening, *(section for section in tables if section.rows)]
+
+
+def _of_the_default(summary: dict[str, Any]) -> str:
+    found = summary["methods"].get(DEFAULT_METHOD)
+    if found is None:
+        return ""
+    sentence = f"The default's lists cover {found['coverage']:.0%} of the catalogue."
+    if math.isnan(poor := found["poor_share"]["mean"]):
+        return sentence
+    return (
+        f"{sentence} Of its suggestions that users went on to rate, {poor:.0%} were rated poorly."
+    )
+
+
+def _catalogue(summary: dict[str, Any]) -> Section:
     methods = summary["methods"]
-    return [
-        Section(
-            "Catalogue",
-            f"{summary['ratings']:,} ratings, {summary['users']:,} users, {summary['items']:,} "
-            f"items, {summary['folds']} folds. Every unrated item is ranked; a hit is a held-out "
-            "like. ± is a 95% interval over users, and p is from a paired t-test.",
-            [["Method", "NDCG@10", "Precision@10", "Recall@10", "NDCG minus blend's"]]
-            + [
-                [
-                    name,
-                    interval(found["ndcg"]),
-                    figure(found["precision"]["mean"]),
-                    figure(found["recall"]["mean"]),
-                    comparison(found["ndcg_against_blend"]),
-                ]
-                for name, found in methods.items()
-            ],
-            [plots.intervals({name: m["ndcg"] for name, m in methods.items()}, "NDCG@10")],
-        ),
-        Section(
-            "Among rated items",
-            "Only each user's held-out items are ranked; the gain is the rating above the lowest.",
-            [["Method", "NDCG@10", f"Minus {DEFAULT_UTILITY}'s"]]
-            + [
-                [name, interval(m["among_rated"]), comparison(m["among_rated_against_default"])]
-                for name, m in methods.items()
-            ],
-            [plots.intervals({name: m["among_rated"] for name, m in methods.items()}, "NDCG@10")],
-        ),
-        Section(
-            "Predicted ratings",
-            "BiasedMF's error on held-out ratings, in points of the scale.",
-            [["Criterion", "RMSE", "MAE"]]
-            + [
-                [name, figure(e["rmse"]), figure(e["mae"])] for name, e in summary["errors"].items()
-            ],
-        ),
-        _expectations(summary),
-        Section(
-            "Penalties",
-            "P_over − P_under for each cluster, in each fold.",
-            [["Method", *(f"Fold {fold + 1}" for fold in range(summary["folds"]))]]
-            + [
-                [method]
-                + [
-                    " ".join(
-                        f"{r['over'] - r['under']:+.2f}" for r in rows if r["fold"] == fold + 1
-                    )
-                    for fold in range(summary["folds"])
-                ]
-                for method, rows in summary["penalties"].items()
-            ],
-        ),
+    scores = {name: found["ndcg"] for name, found in methods.items()}
+    counts = [f"{summary[n]:,} {n}" for n in ("ratings", "events", "users", "items") if summary[n]]
+    held_out = (
+        "The latest fifth is held out, and judged on the users who were there before it."
+        if summary["by_time"]
+        else f"There are too few dates to split by time, so {summary['folds']} folds are drawn."
+    )
+    has_light_users = summary["cases_after_one"] >= _FEWEST_CASES
+    header = ["Method", "NDCG@10", "Minus blend's", "Poor share", "Coverage"]
+    rows = [[*header, "Precision@10", "Recall@10", "NDCG@10 after one place"]]
+    for name, shown in marked(scores).items():
+        found = methods[name]
+        rows.append(
+            [
+                shown,
+                interval(found["ndcg"]),
+                comparison(found["ndcg_against_blend"]),
+                figure(found["poor_share"]["mean"], ".1%"),
+                figure(found["coverage"], ".1%"),
+                figure(found["precision"]["mean"]),
+                figure(found["recall"]["mean"]),
+                figure(found["ndcg_after_one"]["mean"] if has_light_users else math.nan),
+            ]
+        )
+    poor = "The poor share is of the top 10 that the user did rate: those at or below the middle. "
+    note = (
+        f"{', '.join(counts)}. {held_out} Every item new to the user is ranked; a hit is a "
+        f"held-out like or unrated visit. {poor if summary['ratings'] else ''}Coverage is the "
+        "share of items in any top 10. ★ marks the best NDCG, ± is a 95% interval over users, "
+        "and p is from a paired t-test."
+    )
+    return Section("Catalogue", note, filled(rows), plots.intervals(scores, "NDCG@10"))
+
+
+def _among_rated(summary: dict[str, Any]) -> Section:
+    methods = summary["methods"]
+    scores = {name: found["among_rated"] for name, found in methods.items()}
+    rows = [["Method", "NDCG@10", f"Minus {DEFAULT_UTILITY}'s"]] + [
+        [shown, interval(scores[name]), comparison(methods[name]["among_rated_against_default"])]
+        for name, shown in marked(scores).items()
     ]
+    note = "Only each user's held-out items are ranked; the gain is the rating above the lowest."
+    return Section("Among rated items", note, filled(rows), plots.intervals(scores, "NDCG@10"))
+
+
+def _predicted(summary: dict[str, Any]) -> Section:
+    rows = [[name, figure(e["rmse"]), figure(e["mae"])] for name, e in summary["errors"].items()]
+    note = "BiasedMF's error on held-out ratings, in points of the scale."
+    return Section("Predicted ratings", note, filled([["Criterion", "RMSE", "MAE"], *rows]))
+
+
+def _penalties(summary: dict[str, Any]) -> Section:
+    folds = range(1, summary["folds"] + 1)
+    rows = [["Method", *(f"Fold {fold}" for fold in folds)]]
+    for method, found in summary["penalties"].items():
+        cells = (
+            " ".join(f"{own['over'] - own['under']:+.2f}" for own in found if own["fold"] == fold)
+            for fold in folds
+        )
+        rows.append([method, *cells])
+    return Section("Penalties", "P_over − P_under for each cluster, in each fold.", rows)
 
 
 def _expectations(summary: dict[str, Any]) -> Section:
@@ -160,9 +211,5 @@ def _expectations(summary: dict[str, Any]) -> Section:
             ]
             for method, e in found.items()
         ],
-        [
-            plots.curves(
-                middles, found[DEFAULT_UTILITY]["histogram"], "Expectation", "Share of users"
-            )
-        ],
+        plots.curves(middles, found[DEFAULT_UTILITY]["histogram"], "Expectation", "Share of users"),
     )

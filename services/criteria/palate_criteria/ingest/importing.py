@@ -79,10 +79,13 @@ def read_rating_file(
 
 def import_ratings(database: Database, path: Path, options: RatingOptions) -> ImportReport:
     with database.read() as connection:
-        recorded, first_count = read_schema(connection), first_criteria_count(connection)
+        recorded = read_schema(connection)
+        first_count = first_criteria_count(connection, recorded) if recorded else None
     file = read_rating_file(path, options, recorded, first_count)
     with database.read() as connection:
-        contents = _contents(file, first_count or len(file.schema.criteria))
+        contents = _contents(
+            file, len(file.schema.criteria) if first_count is None else first_count
+        )
         ledger = ImportLedger(connection, "criteria", contents)
     counts: Counter[str] = Counter()
     with database.write("criteria") as write:
@@ -154,18 +157,20 @@ def _criterion_columns(
     ]
     chosen = list(dict.fromkeys([*(key for key in known if key in spare), *found]))
     names = [spare[key][0] for key in chosen]
-    required = set(list(known)[:first_count])
+    # A file may have stars alone, but one with some of the first criteria has probably lost one.
+    required = set(list(known)[:first_count]) if chosen else set()
     if recorded and not (required <= set(chosen) and (asked or set(chosen) <= set(known))):
+        earlier = ", ".join(known.values()) or "(none)"
         raise BadInput(
-            f"{table.path}: earlier imports recorded the criteria {', '.join(recorded.criteria)}; "
+            f"{table.path}: earlier imports recorded the criteria {earlier}; "
             f"this one has {', '.join(names) or 'none'}. --criteria picks among a file's columns, "
             "and adds any that are new"
         )
     ordered = list(dict.fromkeys([*known, *chosen]))
-    if not 0 < len(ordered) <= limits.CRITERIA:
+    if len(ordered) > limits.CRITERIA:
         raise BadInput(
             f"{table.path}: {len(ordered)} columns of criterion ratings were found beside the "
-            f"overall one; there must be 1 to {limits.CRITERIA}"
+            f"overall one; there may be at most {limits.CRITERIA}"
         )
     if clash := set(names) & set(table.roles):
         raise BadInput(f"{table.path}: a criterion cannot be called {clash.pop()!r}; rename it")

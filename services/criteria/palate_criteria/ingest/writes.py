@@ -1,16 +1,20 @@
-"""Ratings that arrive over HTTP."""
+"""Ratings and events that arrive over HTTP."""
 
 import time
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Protocol
 
 import numpy as np
 
 from palate.answers import Counts
+from palate.answers.criteria import EventCounts, EventType
 from palate.database.connection import Write
 from palate.errors import BadInput
+from palate.files.dates import FUTURE, latest_plausible
+from palate_criteria.storage.events import NewEvent, append_events, has_events
 from palate_criteria.storage.ratings import Rating, put_ratings
-from palate_criteria.storage.schema import read_schema
+from palate_criteria.storage.schema import STARS_ALONE, read_schema, record_schema
 
 
 class GivenRating(Protocol):
@@ -20,10 +24,38 @@ class GivenRating(Protocol):
     criteria: dict[str, float | None]
 
 
+class GivenEvent(Protocol):
+    user_id: str
+    item_id: str
+    type: EventType
+    date: datetime | None
+    event_id: str | None
+    answer_id: str | None
+    photo_id: str | None
+
+
+def store_events(write: Write, given: Sequence[GivenEvent]) -> EventCounts:
+    now, events = time.time(), []
+    for at, event in enumerate(given):
+        date = now
+        if moment := event.date:
+            date = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            if date > latest_plausible(has_zone=bool(moment.tzinfo)):
+                raise BadInput(f"body.events.{at}.date: {moment.isoformat()} {FUTURE}")
+        quoted = event.event_id, event.answer_id, event.photo_id
+        events.append(NewEvent(event.user_id, event.item_id, event.type, date, *quoted))
+    added = append_events(write, events)
+    return EventCounts(added=added, repeated=len(events) - added)
+
+
 def store_ratings(write: Write, given: Sequence[GivenRating]) -> Counts:
     schema = read_schema(write.connection)
     if schema is None:
-        raise BadInput("the criteria are not known yet: run `palate criteria import FILE` first")
+        if not has_events(write.connection):
+            raise BadInput(
+                "the criteria are not known yet: run `palate criteria import FILE` first"
+            )
+        record_schema(write, schema := STARS_ALONE)
     ratings, now = {}, time.time()
     for at, fields in enumerate(given):
         schema.scale.check(fields.overall, f"body.ratings.{at}.overall")

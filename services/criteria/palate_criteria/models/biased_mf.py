@@ -8,7 +8,7 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from palate.arrays import Floats, Ints, finite_kernel, kernel
 from palate.errors import UnusableModel
-from palate_criteria.models.ratings import Ratings, column_means, means_by
+from palate_criteria.models.ratings import Ratings, column_means
 
 _POOLING_L2 = 10
 
@@ -120,11 +120,6 @@ class BiasedMF:
             transposed @ design + ridge, transposed @ np.nan_to_num(targets.T)[:, :, None]
         )
         return solved[:, 0, 0].astype(np.float32), solved[:, 1:, 0].astype(np.float32)
-
-    def new_item_bias(self, values: Floats) -> Floats:
-        residuals = (values - self.mean) / self.deviation
-        labels = np.zeros(len(values), int)
-        return np.asarray(means_by(labels, residuals, 1, np.array(0.0), self.item_l2)[0])
 
 
 @kernel

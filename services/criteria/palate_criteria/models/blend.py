@@ -1,111 +1,61 @@
-"""Blend: score = a small network over the features + weighted rating and utility."""
+"""Blend: would the user go, and would they be glad of it?
 
-from dataclasses import dataclass
+score = a small network over the features + weight · log Pr(likes it) + weighted utility
+"""
+
+import math
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from palate.arrays import Floats, finite_kernel
+from palate.arrays import Floats, finite_kernel, quick_log
 from palate_criteria.models.features import FEATURE_COUNT, Feature
 
-CANDIDATES = 100
-# The inputs are the features, then these.
-OVERALL, UTILITY = FEATURE_COUNT, FEATURE_COUNT + 1
-INPUTS = FEATURE_COUNT + 2
+HIDDEN = 16
 
-_HIDDEN = 16
-_BATCH, _STEPS, _RATE = 128, 500, 0.03
+# Pr(likes it) = σ(liking · [1, the predicted overall rating, logit of the item's liked share])
+LIKING_BIAS, BY_OVERALL, BY_LIKED_SHARE = 0, 1, 2
+BY_SHARE_ALONE = np.array([0.0, 0.0, 1.0])
+
 # Utility always counts, so that a user's stated expectations do.
-_LEAST_UTILITY_WEIGHT = 0.5
-# Training starts from these weights, and decays toward them.
-_START = np.zeros(INPUTS, np.float32)
-_START[[Feature.WALK, Feature.LIKED_SHARE, UTILITY]] = 1
-
-
-@dataclass(frozen=True)
-class Lists:
-    """Candidates to learn from. `inputs` is (lists, length, INPUTS): features, rating, utility.
-
-    `hits` (lists, length) is 1 / the user's held-out likes at each of those, and `padding` is 1
-    past a list's end.
-    """
-
-    inputs: Floats
-    hits: Floats
-    padding: Floats
+_UTILITY_WEIGHT = 0.5
+# However training weighs Pr(likes it), an item that is rated far below the others sinks.
+_SHORTFALL_WEIGHT = 7
+_TINY = 1e-6
 
 
 @dataclass(frozen=True)
 class Blend:
-    """linear · [features, overall rating, utility] + outer · relu(inner · features + bias)"""
+    """linear · [features, overall rating, utility] + outer · relu(inner · features + bias)
+    + liking_weight · log Pr(likes it) − a weight · max(0, log(the least liked share / the item's))
+    """
 
     linear: Floats
     inner: Floats
     bias: Floats
     outer: Floats
+    liking: Floats = field(default_factory=BY_SHARE_ALONE.copy)
+    liking_weight: float = 0.0
+    least_liked_share: float = 0.0
 
     def score(self, features: Floats, overall: Floats, utility: Floats) -> Floats:
-        return _score(features, overall, utility, self.linear, self.inner, self.bias, self.outer)
+        network = self.linear, self.inner, self.bias, self.outer
+        of_ratings = self.liking, self.liking_weight, self.least_liked_share
+        return _score(features, overall, utility, *network, *of_ratings)
 
     @classmethod
     def untrained(cls) -> Self:
-        silent = np.zeros(_HIDDEN, np.float32)
-        return cls(_START, np.zeros((FEATURE_COUNT, _HIDDEN), np.float32), silent, silent)
+        linear, silent = np.zeros(FEATURE_COUNT, np.float32), np.zeros(HIDDEN, np.float32)
+        linear[Feature.WALK] = 1
+        return cls.of_network(linear, np.outer(linear, silent), silent, silent)
 
     @classmethod
-    def fit(cls, lists: Lists, decay: float, seed: int) -> Self:
-        """Adam on the softmax likelihood of the held-out likes within each list."""
-        random = np.random.default_rng(seed)
-        useful = np.flatnonzero(lists.hits.any(1))
-        if not len(useful):
-            return cls.untrained()
-        inner = random.normal(0, 0.3, (FEATURE_COUNT, _HIDDEN)).astype(np.float32)
-        sample = lists.inputs[useful[:2000]][lists.padding[useful[:2000]] == 0]
-        mean, spread = sample.mean(0), sample.std(0) + 1e-2
-        start = _START * spread
-        parameters = [np.zeros_like(start), inner, *np.zeros((2, _HIDDEN), np.float32)]
-        moments = [np.zeros((2, *parameter.shape), np.float32) for parameter in parameters]
-        steps = min(_STEPS, 50 + len(useful))
-        for step in range(1, steps + 1):
-            batch = random.choice(useful, min(_BATCH, len(useful)))
-            inputs = ((lists.inputs[batch] - mean) / spread).reshape(-1, INPUTS)
-            gradients = _gradients(
-                inputs,
-                lists.hits[batch],
-                lists.padding[batch],
-                start + parameters[0],
-                *parameters[1:],
-            )
-            rate = _RATE * (1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            for parameter, gradient, moment in zip(parameters, gradients, moments, strict=True):
-                gradient += decay * parameter
-                moment[0] += 0.1 * (gradient - moment[0])
-                moment[1] += 0.01 * (gradient**2 - moment[1])
-                parameter -= rate * moment[0] / (np.sqrt(moment[1]) + 1e-8)
-            least = (_LEAST_UTILITY_WEIGHT - _START[UTILITY]) * spread[UTILITY]
-            parameters[0][UTILITY] = max(parameters[0][UTILITY], least)
-        shift, inner, bias, outer = parameters
-        inner = inner / spread[:FEATURE_COUNT, None]
-        return cls((start + shift) / spread, inner, bias - mean[:FEATURE_COUNT] @ inner, outer)
-
-
-def _gradients(
-    inputs: Floats,
-    hits: Floats,
-    padding: Floats,
-    linear: Floats,
-    inner: Floats,
-    bias: Floats,
-    outer: Floats,
-) -> list[Floats]:
-    hidden = np.maximum(inputs[:, :FEATURE_COUNT] @ inner + bias, 0)
-    scores = (inputs @ linear + hidden @ outer).reshape(hits.shape) - 1e4 * padding
-    chances = np.exp(scores - scores.max(1, keepdims=True))
-    chances *= hits.sum(1, keepdims=True) / chances.sum(1, keepdims=True)
-    errors = ((chances - hits) / hits.sum()).ravel()
-    active = (hidden > 0).astype(np.float32)
-    weighted = inputs[:, :FEATURE_COUNT] * errors[:, None]
-    return [errors @ inputs, weighted.T @ active * outer, errors @ active * outer, errors @ hidden]
+    def of_network(cls, linear: Floats, inner: Floats, bias: Floats, outer: Floats) -> Self:
+        """`linear` is for the features alone."""
+        return cls(
+            np.append(linear, np.array([0, _UTILITY_WEIGHT], np.float32)), inner, bias, outer
+        )
 
 
 @finite_kernel
@@ -117,19 +67,29 @@ def _score(
     inner: Floats,
     bias: Floats,
     outer: Floats,
+    liking: Floats,
+    liking_weight: float,
+    least_liked_share: float,
 ) -> Floats:
+    by_overall, by_utility = linear[features.shape[1] :]
+    log_least = math.log(least_liked_share + _TINY)
     scores = np.empty(len(features))
-    hidden = np.empty(_HIDDEN, np.float32)
+    hidden = np.empty(HIDDEN, np.float32)
     for row in range(len(features)):
-        score = linear[OVERALL] * overall[row] + linear[UTILITY] * utility[row]
-        for unit in range(_HIDDEN):
+        score = by_overall * overall[row] + by_utility * utility[row]
+        for unit in range(HIDDEN):
             hidden[unit] = bias[unit]
-        for feature in range(FEATURE_COUNT):
+        for feature in range(features.shape[1]):
             value = features[row, feature]
             score += linear[feature] * value
-            for unit in range(_HIDDEN):
+            for unit in range(HIDDEN):
                 hidden[unit] += inner[feature, unit] * value
-        for unit in range(_HIDDEN):
+        for unit in range(HIDDEN):
             score += outer[unit] * max(hidden[unit], np.float32(0))
-        scores[row] = score
+        logit = liking[LIKING_BIAS] + liking[BY_OVERALL] * overall[row]
+        share = math.exp(features[row, Feature.LIKED_SHARE])
+        logit += liking[BY_LIKED_SHARE] * quick_log(share / (1 + _TINY - share))
+        score -= liking_weight * quick_log(1 + math.exp(-logit))
+        shortfall = max(0, log_least - features[row, Feature.LIKED_SHARE])
+        scores[row] = score - _SHORTFALL_WEIGHT * shortfall
     return scores

@@ -14,7 +14,7 @@ import numpy as np
 from palate.arrays import Floats, Ints, finite_kernel
 from palate.ndcg import DISCOUNTS, TOP, dcg, inverse_ideals
 from palate_criteria.models.ratings import Ratings, column_means, means_by
-from palate_criteria.models.utility import compare, pem_utility
+from palate_criteria.models.utility import ANCHORED, compare, pem_utility
 
 # The cluster's expectation counts as this many liked items.
 _PRIOR_WEIGHT = 2.0
@@ -26,9 +26,6 @@ _SWARM, _TRIAL_SWARM = (5, 6), (8, 10)
 _TRIAL_SIZE, _TRIAL_ANCHOR_L2, _JUDGES = 0.3, 1.0, 1_000
 _SPREAD = 0.15
 INERTIA, ATTRACTION = 0.6, 1.5
-
-# An L2 weight this strong keeps each expectation on its anchor, and no swarm runs.
-ANCHORED = 1e9
 
 
 @dataclass(frozen=True)

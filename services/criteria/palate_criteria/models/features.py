@@ -1,118 +1,60 @@
 """The named features by which the blend judges a candidate."""
 
-import math
 from enum import IntEnum
-
-import numpy as np
-
-from palate.arrays import Floats, Ints, finite_kernel
-from palate_criteria.models.item_knn import EASE, WALK, ItemKNN
 
 
 class Feature(IntEnum):
-    """A column. Sums run over the user's rated items that have the candidate as a neighbour.
+    """A column. Sums and means run over the user's items, each by its weight.
 
     Models store these names, so add to them freely and rename none.
     """
 
-    WALK = 0  # log of the mean walk
+    WALK = 0  # log of the mean walk from the user's items to the candidate
     WALK_PEAK = 1  # log √Σ walk²
     WALK_BREADTH = 2  # log of the mean √walk
     LOG_EASE = 3
     EASE = 4  # Σ EASE weight
     EASE_BY_RATING = 5  # Σ EASE weight · (the rating − the user's usual one)
-    POPULARITY = 6  # log of the item's share of all ratings
+    POPULARITY = 6  # log of the item's share of all weight
     LIKED_SHARE = 7  # log of the share of its ratings that are likes
-    LIGHT_USER_SHARE = 8  # log of how much of it comes from users who rate little
-    ACTIVITY = 9  # log of the user's count of ratings
+    LIGHT_USER_SHARE = 8  # log of how much of it comes from users who do little
+    ACTIVITY = 9  # log of the user's count of items
     TYPICALITY = 10  # log of the mean popularity of the user's items
+    CLICKED = 11  # 1 if the user has clicked the candidate, and done no more
+    SAVED = 12
+    TREND_FASTEST = 13  # log of the item's decayed weight, for each half-life
+    TREND_FAST = 14
+    TREND_SLOW = 15
+    TREND_SLOWEST = 16
+    RECENT_WALK = 17  # as WALK, with the user's later items counting more
+    USER_RECENCY = 18  # log of the user's decayed weight
+    NEAR_STREET = 19  # log of the mean nearness to the user's places, at each distance
+    NEAR_DISTRICT = 20
+    NEAR_TOWN = 21
+    NEAR_RECENT = 22  # as NEAR_DISTRICT, with the user's later places counting more
+    TAG_SHARE = 23  # the share of the user's items that have the candidate's tags
+    RARE_TAG_SHARE = 24  # the same, each tag by its rarity
+    PRICE_GAP = 25  # from the user's usual price
+    SECOND_WALK = 26  # log of the walk onward from the user's nearest neighbours
+    LOW_RANK = 27  # log of the user's row in the low-rank matrix
+    LOW_RANK_COSINE = 28  # between the user's vector and the candidate's
+    COARSE_COSINE = 29  # the same over the first few dimensions
 
 
 FEATURE_NAMES = [feature.name.lower() for feature in Feature]
 FEATURE_COUNT = len(Feature)
 
-# A mean is shrunk toward its prior by this many ratings.
-_PRIOR_RATINGS = 3
-_USUAL_RATING = 0.7
-_USUAL_LIGHT_TOTAL = 0.5
-# These keep each logarithm finite.
-_LEAST_SUM = 0.01
-_LEAST_POPULARITY = 1e-4
-_LEAST_HISTORY = 0.1
-_POPULARITY_IN_WALK = 0.1
+
+def _from(first: Feature, last: Feature) -> frozenset[Feature]:
+    return frozenset(feature for feature in Feature if first <= feature <= last)
 
 
-def ranking_features(knn: ItemKNN, rated: Ints, overall: Floats, candidates: Ints) -> Floats:
-    """(candidates, FEATURE_COUNT), for a user who gave `overall` to the items `rated`."""
-    return _features(
-        rated,
-        overall,
-        candidates,
-        knn.neighbours,
-        knn.weights,
-        knn.counts.ratings,
-        knn.counts.likes,
-        knn.counts.by_light_users,
-        knn.smoothed_total,
-        knn.liked_share,
-    )
+TIME_FEATURES = _from(Feature.TREND_FASTEST, Feature.USER_RECENCY) | {Feature.NEAR_RECENT}
 
-
-@finite_kernel
-def _features(
-    rated: Ints,
-    overall: Floats,
-    candidates: Ints,
-    neighbours: Ints,
-    weights: Floats,
-    ratings: Floats,
-    likes: Floats,
-    by_light_users: Floats,
-    total: int,
-    liked_share: float,
-) -> Floats:
-    # Slot 0 stands for "no candidate"; the padding, −1, reads the spare last entry.
-    slots = np.zeros(len(ratings) + 1, np.int32)
-    for slot, item in enumerate(candidates):
-        slots[item] = slot + 1
-    table = np.zeros((len(candidates) + 1, FEATURE_COUNT), np.float32)
-
-    usual = (overall.sum() + _PRIOR_RATINGS * _USUAL_RATING) / (len(rated) + _PRIOR_RATINGS)
-    mainstream = _LEAST_POPULARITY
-    for row, item in enumerate(rated):
-        mainstream += (ratings[item] + 1) / total
-        for k in range(neighbours.shape[1]):
-            slot = slots[neighbours[item, k]]
-            if slot:
-                walk, ease = weights[item, k, WALK], weights[item, k, EASE]
-                table[slot, Feature.WALK] += walk
-                table[slot, Feature.WALK_PEAK] += walk * walk
-                table[slot, Feature.WALK_BREADTH] += math.sqrt(walk)
-                table[slot, Feature.EASE] += ease
-                table[slot, Feature.EASE_BY_RATING] += ease * (overall[row] - usual)
-
-    length = np.float32(max(len(rated), 1))
-    activity = math.log1p(len(rated))
-    typicality = math.log(mainstream / (len(rated) + _LEAST_HISTORY))
-    for slot, item in enumerate(candidates):
-        own = table[slot + 1]
-        popularity = (ratings[item] + 1) / total
-        shrunk_count = ratings[item] + _PRIOR_RATINGS
-        own[Feature.WALK] = _log(own[Feature.WALK] / length + _POPULARITY_IN_WALK * popularity)
-        own[Feature.WALK_PEAK] = _log(math.sqrt(own[Feature.WALK_PEAK]) + _LEAST_SUM)
-        own[Feature.WALK_BREADTH] = _log(own[Feature.WALK_BREADTH] / length + _LEAST_SUM)
-        own[Feature.LOG_EASE] = _log(own[Feature.EASE] + _LEAST_SUM)
-        own[Feature.POPULARITY] = _log(popularity)
-        own[Feature.LIKED_SHARE] = _log((likes[item] + _PRIOR_RATINGS * liked_share) / shrunk_count)
-        own[Feature.LIGHT_USER_SHARE] = _log(
-            (by_light_users[item] + _USUAL_LIGHT_TOTAL) / shrunk_count
-        )
-        own[Feature.ACTIVITY] = activity
-        own[Feature.TYPICALITY] = typicality
-    return table[1:]
-
-
-@finite_kernel
-def _log(value: float) -> float:
-    """In single precision, which is the quicker."""
-    return math.log(np.float32(value))
+# These only ever help, or with −1 only ever hurt, whatever noise training sees.
+SIGNS = {
+    **dict.fromkeys(_from(Feature.CLICKED, Feature.TREND_SLOWEST), 1),
+    **dict.fromkeys(_from(Feature.NEAR_STREET, Feature.RARE_TAG_SHARE), 1),
+    Feature.EASE_BY_RATING: 1,
+    Feature.PRICE_GAP: -1,
+}

@@ -1,14 +1,17 @@
 """Ranking, for serving and evaluation alike: query → candidates → scores → top n."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from palate.arrays import Arrays, Bools, Floats, Ints
-from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.recommender import Recommender, UserState
 from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
+
+# What the data must hold for a method to mean anything.
+Need = Literal["ratings", "criteria", "dates"]
 
 
 class Query(NamedTuple):
@@ -36,20 +39,22 @@ class Candidates(NamedTuple):
         return self.predicted[:, 0]
 
 
-def every_unrated(query: Query) -> Ints:
-    return np.setdiff1d(np.flatnonzero(query.allowed), query.user.rated, True).astype(np.int32)
+def every_allowed(query: Query) -> Ints:
+    return np.flatnonzero(query.allowed).astype(np.int32)
 
 
 class Method(NamedTuple):
-    """A way to rank. `fit` takes ratings and a seed, and its arrays are stored with the model.
+    """A way to rank. `fit` takes feedback and a seed, and its arrays are stored with the model.
 
     Candidates include items added since training, numbered after those that `fit` saw.
     """
 
     score: Callable[[Query, Candidates], Floats]
-    candidates: Callable[[Query], Ints] = every_unrated
+    about: str
+    candidates: Callable[[Query], Ints] = every_allowed
     utility: UtilityMethod = DEFAULT_UTILITY
-    fit: Callable[[Ratings, int], Arrays] | None = None
+    fit: Callable[[Feedback, int], Arrays] | None = None
+    needs: Need | None = None
 
 
 def score_candidates(method: Method, query: Query) -> tuple[Candidates, Floats]:
@@ -60,7 +65,7 @@ def score_candidates(method: Method, query: Query) -> tuple[Candidates, Floats]:
 
 
 def top_n(scores: Floats, items: Ints, ids: list[str], limit: int) -> Ints:
-    """The user_embeddings of the best scores, best first. Ties break by the items' ids."""
+    """The places of the best scores, best first. Ties break by the items' ids."""
     order = (-scores).argsort()
     leading = scores[order[: limit + 1]].tolist()
     if len(set(leading)) < len(leading):

@@ -1,6 +1,6 @@
 """Ratings as arrays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from palate.arrays import Bools, Floats, Ints, offsets
+
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,12 @@ class Ratings:
 
     @cached_property
     def liked(self) -> Bools:
-        return self.overall >= self.liked_from - 1e-6
+        return self.overall >= self.liked_from - _ROUNDING
+
+    @property
+    def poor(self) -> Bools:
+        """At or below the middle of the scale."""
+        return self.overall <= 0.5 + _ROUNDING
 
     @cached_property
     def starts(self) -> Ints:
@@ -46,10 +53,13 @@ class Ratings:
     def rows_of(self, user: int) -> slice:
         return slice(self.starts[user], self.starts[user + 1])
 
-    def take(self, rows: Bools) -> Self:
-        return replace(
-            self, users=self.users[rows], items=self.items[rows], values=self.values[rows]
-        )
+    def take(self, rows: Bools | Ints | slice) -> Self:
+        return replace(self, **{name: column[rows] for name, column in self.columns.items()})
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
 
     def matrix(self, entries: Floats | None = None) -> Any:
         """Users × items, sparse: `entries`, or ones."""
@@ -61,12 +71,19 @@ class Ratings:
         return np.random.default_rng(seed).permutation(len(self)) % count
 
 
+def sums_by(labels: Ints, values: Floats | Bools, count: int) -> Floats:
+    """(count, columns)"""
+    sums = np.zeros((count, values.shape[1]))
+    for at, column in enumerate(values.T):
+        sums[:, at] = np.bincount(labels, column, count)
+    return sums
+
+
 def means_by(labels: Ints, values: Floats, count: int, prior: Floats, weight: float) -> Floats:
     """(Σ values + weight · prior) / (n + weight) for each label, skipping NaN: (count, columns)."""
     given = ~np.isnan(values)
-    sums = [np.bincount(labels, column, count) for column in np.where(given, values, 0).T]
-    sizes = [np.bincount(labels, column, count) for column in given.T]
-    means = (np.transpose(sums) + weight * prior) / (np.transpose(sizes) + weight)
+    sums = sums_by(labels, np.where(given, values, 0), count)
+    means = (sums + weight * prior) / (sums_by(labels, given, count) + weight)
     return np.ascontiguousarray(means, np.float32)
 
 

@@ -3,18 +3,24 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from palate.arrays import Arrays, Floats, Ints
+from palate.arrays import Arrays, Floats, Ints, finite_kernel
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
 from palate_criteria.models.clusters import nearest, user_embeddings_of
-from palate_criteria.models.expectations import ANCHORED, RatedLists, anchors_of, shifted
-from palate_criteria.models.item_knn import ItemCounts, ItemKNN
-from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.expectations import RatedLists, anchors_of, shifted
+from palate_criteria.models.feedback import BEEN, Feedback, Kind
+from palate_criteria.models.item_knn import ItemKNN
+from palate_criteria.models.item_totals import ItemTotals
+from palate_criteria.models.low_rank import LowRank
+from palate_criteria.models.places import Places
+from palate_criteria.models.ratings import Ratings, sums_by
 from palate_criteria.models.utility import (
+    ANCHORED,
     DEFAULT_UTILITY,
     OVER,
     UNDER,
@@ -23,6 +29,7 @@ from palate_criteria.models.utility import (
     UtilityTerms,
     utility_terms,
 )
+from palate_criteria.models.weighing import Signal, Weighing
 
 _FOLD_IN_FOLDS = 5
 
@@ -42,46 +49,60 @@ class UtilityParams(NamedTuple):
         )
 
     def utility(self, predicted: Floats) -> Floats:
-        return self.terms(predicted).utility
+        """0 where there are no criteria."""
+        return self.terms(predicted).utility if len(self.expectation) else np.zeros(len(predicted))
 
 
 class UserState(NamedTuple):
-    """One user's part of the model. `rated` holds only the items that training knew."""
+    """One user's part of the model. `signals` is (items, Signal)."""
 
-    rated: Ints
-    overall: Floats
+    items: Ints
+    signals: Floats
     bias: Floats
     factors: Floats
     utility_params: UtilityParams
 
-
-class NewItem(NamedTuple):
-    bias: Floats
-    counts: tuple[float, float, float]
-
-
-@dataclass(frozen=True)
-class History:
-    """The training ratings that the features need: each user's items and overall ratings."""
-
-    starts: Ints
-    items: Ints
-    overall: Floats
-    liked_from: float
-
-    @classmethod
-    def of(cls, ratings: Ratings) -> Self:
-        return cls(ratings.starts, ratings.items, ratings.overall.copy(), ratings.liked_from)
+    @property
+    def been_to(self) -> Ints:
+        return _been_to(self.items, self.signals)
 
 
 @dataclass(frozen=True)
 class Recommender:
-    history: History
+    """`history` has a row for each user and item in training. Without `follows_items`, the totals
+    and biases of trained items stay as they are, since `history` lacks what went into them.
+    """
+
+    history: Feedback
+    weighing: Weighing
+    places: Places
     mf: BiasedMF
     item_knn: ItemKNN
+    low_rank: LowRank
+    totals: ItemTotals
     blend: Blend
     utilities: dict[UtilityMethod, UtilityModel]
     method_states: Mapping[str, Arrays] = field(default_factory=dict)
+    follows_items: bool = True
+
+    @cached_property
+    def has_ratings(self) -> bool:
+        return bool((self.history.kinds == Kind.RATING).any())
+
+    @cached_property
+    def rating_sums(self) -> Floats:
+        """For each trained item, `rating_shares` summed."""
+        history = self.history
+        return sums_by(history.items, self.rating_shares(history), history.item_count)
+
+    def rating_shares(self, rows: Feedback) -> Floats:
+        """(rows, 2 · heads): whether each head was rated, then the rating in deviations."""
+        scores = (rows.values - self.mf.mean) / self.mf.deviation
+        return np.hstack([~np.isnan(scores), np.nan_to_num(scores)])
+
+    @cached_property
+    def _signals(self) -> Floats:
+        return self.weighing.signals(self.history)
 
     def user_state(self, user: int, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         first, end = self.history.starts[user : user + 2].tolist()
@@ -90,18 +111,24 @@ class Recommender:
         model = self.utilities[method]
         return UserState(
             self.history.items[first:end],
-            self.history.overall[first:end],
+            self._signals[first:end],
             self.mf.user_bias[user],
             self.mf.user_factors[user],
             _utility_params(model, model.expectations[user], int(model.clusters[user])),
         )
+
+    def has_ratings_of(self, user: int, ratings: Ratings) -> bool:
+        """Whether these are just the ratings that training saw of the user."""
+        seen = self.history.take(self.history.rows_of(user)).ratings
+        same_items = np.array_equal(seen.items, ratings.items)
+        return same_items and np.array_equal(seen.values, ratings.values, equal_nan=True)
 
     def cold_start_user(self, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         return self._cold_start_users[method]
 
     @cached_property
     def _cold_start_users(self) -> dict[UtilityMethod, UserState]:
-        nothing = np.zeros(0, np.int32), np.zeros(0, np.float32)
+        nothing = np.zeros(0, np.int32), np.zeros((0, len(Signal)), np.float32)
         bias, factors = self.mf.fold_in(nothing[0], np.zeros((0, len(self.mf.mean)), np.float32))
         users = {}
         for method, model in self.utilities.items():
@@ -112,14 +139,11 @@ class Recommender:
             )
         return users
 
-    def fold_in(
-        self, items: Ints, values: Floats, method: UtilityMethod = DEFAULT_UTILITY
-    ) -> UserState:
-        """A user from their ratings alone. Items that training did not know come last."""
-        model, count = self.utilities[method], len(self.mf.item_factors)
-        own = Ratings(np.zeros_like(items), items, values, 1, count, self.history.liked_from)
-        known = own.take(items < count)
-        bias, factors = self.mf.fold_in(items, values)
+    def fold_in(self, rows: Feedback, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
+        """User 0, from their merged rows alone."""
+        model, own = self.utilities[method], rows.ratings
+        known = own.take(own.items < len(self.mf.item_factors))
+        bias, factors = self.mf.fold_in(own.items, own.values)
         cluster = int(nearest(user_embeddings_of(factors[None]), model.centres)[0])
         expectations = shifted(anchors_of(own, model.priors[cluster]), model.shifts[[cluster]])
         if model.anchor_l2 < ANCHORED and len(known) > 1:
@@ -127,7 +151,7 @@ class Recommender:
             over, under = model.penalties[cluster, [OVER, UNDER]].tolist()
             expectations = lists.refine(expectations, np.array([over - under]), model.anchor_l2)
         utility_params = _utility_params(model, expectations[0], cluster)
-        return UserState(known.items, known.overall.copy(), bias, factors, utility_params)
+        return UserState(rows.items, self.weighing.signals(rows), bias, factors, utility_params)
 
     def _out_of_fold(self, own: Ratings) -> Floats:
         predicted = np.empty_like(own.values)
@@ -138,32 +162,11 @@ class Recommender:
             predicted[folds == fold] = self.mf.predict(*taste, own.items[folds == fold])
         return predicted
 
-    def new_item(self, values: Floats) -> NewItem:
-        """An item from its ratings alone."""
-        likes = (values[:, 0] >= self.history.liked_from - 1e-6).sum()
-        ratings, _, light = self._count_totals
-        counts = len(values), float(likes), len(values) * light / ratings
-        return NewItem(self.mf.new_item_bias(values), counts)
-
-    @cached_property
-    def _count_totals(self) -> list[float]:
-        return [float(total) for total in map(np.sum, self.item_knn.counts)]
-
-    def with_item_rows(self, change: Callable[[Floats], Floats]) -> Self:
+    def with_item_rows(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
         """With `change` applied to each array that has a row for every item, trained or not."""
         mf = replace(self.mf, item_bias=change(self.mf.item_bias))
-        counts = ItemCounts(*map(change, self.item_knn.counts))
-        return replace(self, mf=mf, item_knn=replace(self.item_knn, counts=counts))
-
-    def with_items(self, numbers: Ints, new: list[NewItem]) -> Self:
-        """With these rows set."""
-        model = self.with_item_rows(np.copy)
-        model.mf.item_bias[numbers] = [item.bias for item in new]
-        for counts, given in zip(
-            model.item_knn.counts, np.transpose([item.counts for item in new]), strict=True
-        ):
-            counts[numbers] = given
-        return model
+        totals = replace(self.totals, table=change(self.totals.table))
+        return replace(self, places=self.places.with_rows(change), mf=mf, totals=totals)
 
     def predict(self, user_state: UserState, items: Ints) -> Floats:
         return self.mf.predict(user_state.bias, user_state.factors, items)
@@ -171,3 +174,12 @@ class Recommender:
 
 def _utility_params(model: UtilityModel, expectation: Floats, cluster: int) -> UtilityParams:
     return UtilityParams(expectation, cluster, model.penalties[cluster], model.manhattan)
+
+
+@finite_kernel
+def _been_to(items: Ints, signals: Floats) -> Ints:
+    found, count = np.empty_like(items), 0
+    for row, item in enumerate(items):
+        found[count] = item
+        count += int(signals[row, Signal.KIND]) >= BEEN
+    return found[:count]

@@ -9,7 +9,7 @@ PEM and PEM+ use the first two, and PEMC uses them all.
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -21,6 +21,9 @@ DEFAULT_UTILITY: UtilityMethod = "pemc"
 
 # Far below a rating step, and above float32's rounding.
 MET_WITHIN = 1e-6
+
+# An L2 weight this strong keeps each expectation on its anchor, and no swarm runs.
+ANCHORED = 1e9
 
 # Columns of a row of penalties. The slopes are w⁺ for each criterion, then w⁻ for each.
 OVER, UNDER, SLOPES = 0, 1, 2
@@ -47,6 +50,14 @@ class UtilityModel:
     penalties: Floats
     anchor_l2: float
     manhattan: bool
+
+    @classmethod
+    def neutral(cls, users: int, criteria: int, factors: int) -> Self:
+        """For data with no criterion ratings to learn from."""
+        middles = np.full((users, criteria), 0.5, np.float32)
+        clusters, centres = np.zeros(users, np.int32), np.zeros((1, factors), np.float32)
+        penalties = no_penalties(1, criteria)
+        return cls(middles, clusters, centres, middles[:1], np.zeros(1), penalties, ANCHORED, False)
 
     @property
     def largest_cluster(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from palate.answers import Basis
 from palate.answers.criteria import (
     Expectations,
     Penalties,
@@ -17,10 +18,11 @@ from palate.answers.criteria import (
 from palate.arrays import Floats
 from palate.errors import BadInput
 from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
-from palate_criteria.models.pipeline import Query, score_candidates, top_n
+from palate_criteria.models.pipeline import Need, Query, score_candidates, top_n
+from palate_criteria.models.recommender import UserState
 from palate_criteria.models.utility import OVER, UNDER, UtilityMethod, slopes
 from palate_criteria.serving.filters import NO_FILTERS, Filters, allowed_items
-from palate_criteria.serving.index import CriteriaIndex, ResolvedUser
+from palate_criteria.serving.index import CriteriaIndex
 
 Stated = Mapping[str, float] | None
 
@@ -28,13 +30,14 @@ _SITUATIONS: dict[float, Situation] = {1: "over", -1: "under", 0: "met"}
 
 
 def predictions(index: CriteriaIndex, user_id: str, item_ids: Sequence[str]) -> Predictions:
-    catalogue, resolved = index.catalogue, index.resolve(user_id)
+    _require(index, "ratings", "predictions")
+    catalogue, user = index.catalogue, index.resolve(user_id)
     items, unknown = catalogue.find(item_ids)
-    rows = _on_scale(index, catalogue.model.predict(resolved.state, items)).tolist()
+    rows = _on_scale(index, catalogue.model.predict(user, items)).tolist()
     return {
         "model_version": index.manifest.version,
         "method": "mf",
-        "basis": resolved.basis,
+        "basis": _basis(user),
         "items": [
             {"item_id": catalogue.ids[item], "overall": row[0], "criteria": _named(index, row[1:])}
             for item, row in zip(items.tolist(), rows, strict=True)
@@ -50,10 +53,11 @@ def utilities(
     stated: Stated,
     method: UtilityMethod,
 ) -> Utilities:
-    catalogue, resolved = index.catalogue, _resolved(index, user_id, method, stated)
+    _require(index, "criteria", "utilities")
+    catalogue, user = index.catalogue, _resolved(index, user_id, method, stated)
     items, unknown = catalogue.find(dict.fromkeys(item_ids))
-    predicted = catalogue.model.predict(resolved.state, items)
-    terms = np.transpose(resolved.state.utility_params.terms(predicted)).tolist()
+    predicted = catalogue.model.predict(user, items)
+    terms = np.transpose(user.utility_params.terms(predicted)).tolist()
     results = [
         Utility(
             item_id=catalogue.ids[item],
@@ -70,8 +74,8 @@ def utilities(
     return {
         "model_version": index.manifest.version,
         "method": method,
-        "basis": resolved.basis,
-        "expectations": _expected(index, resolved),
+        "basis": _basis(user),
+        "expectations": _expected(index, user),
         "items": sorted(results, key=lambda result: (-result["utility"], result["item_id"])),
         "unknown_items": unknown,
     }
@@ -89,13 +93,15 @@ def recommendations(
     state = index.model.method_states.get(method_name, {})
     if method.fit and not state:
         raise BadInput(f"the model is older than the method {method_name}: train it again")
-    resolved = _resolved(index, user_id, method.utility, stated)
-    allowed, unknown = allowed_items(catalogue, filters, resolved.newer_rated)
+    if method.needs:
+        _require(index, method.needs, f"the method {method_name}")
+    user = _resolved(index, user_id, method.utility, stated)
+    allowed, unknown = allowed_items(catalogue, filters, user.been_to)
     size = limit if filters.item_ids is None else len(filters.item_ids) - len(unknown)
-    query = Query(catalogue.model, resolved.state, allowed, size, state)
+    query = Query(catalogue.model, user, allowed, size, state)
     candidates, scores = score_candidates(method, query)
     best = top_n(scores, candidates.items, catalogue.ids, limit)
-    expected = _expected(index, resolved)
+    expected = _expected(index, user)
     results: list[Recommendation] = []
     for item, score, utility, row in zip(
         candidates.items[best].tolist(),
@@ -111,7 +117,7 @@ def recommendations(
                 "item_id": item_id,
                 "name": catalogue.items[item_id].get("name"),
                 "score": score,
-                "utility": utility,
+                "utility": utility if expected else None,
                 "criteria": criteria,
                 "exceeds": exceeds,
                 "misses": misses,
@@ -120,7 +126,7 @@ def recommendations(
     return {
         "model_version": index.manifest.version,
         "method": method_name,
-        "basis": resolved.basis,
+        "basis": _basis(user),
         "expectations": expected,
         "items": results,
         "unknown_items": unknown,
@@ -142,17 +148,16 @@ def _reasons(
 
 
 def expectations(index: CriteriaIndex, user_id: str, method: UtilityMethod) -> Expectations:
-    resolved = index.resolve(user_id, method)
-    utility_params = resolved.state.utility_params
+    user = index.resolve(user_id, method)
+    utility_params = user.utility_params
     over, under = utility_params.penalties[[OVER, UNDER]].tolist()
-    excess, shortfall = (
-        part.tolist() for part in slopes(utility_params.penalties / len(utility_params.expectation))
-    )
+    count = max(len(utility_params.expectation), 1)
+    excess, shortfall = (part.tolist() for part in slopes(utility_params.penalties / count))
     return {
         "model_version": index.manifest.version,
         "method": method,
-        "basis": resolved.basis,
-        "expectations": _expected(index, resolved),
+        "basis": _basis(user),
+        "expectations": _expected(index, user),
         "cluster": utility_params.cluster,
         "penalties": {"over": over, "under": under},
         "criterion_penalties": {
@@ -162,19 +167,28 @@ def expectations(index: CriteriaIndex, user_id: str, method: UtilityMethod) -> E
     }
 
 
+def _require(index: CriteriaIndex, need: Need, purpose: str) -> None:
+    if not index.model.has_ratings or (need == "criteria" and not index.schema.criteria):
+        raise BadInput(f"the model was trained with no {need}, so it cannot give {purpose}")
+
+
+def _basis(user: UserState) -> Basis:
+    return "personal" if len(user.items) else "fallback"
+
+
 def _resolved(
     index: CriteriaIndex, user_id: str, method: UtilityMethod, stated: Stated
-) -> ResolvedUser:
+) -> UserState:
     """Stated expectations replace the learned ones, criterion by criterion."""
-    resolved = index.resolve(user_id, method)
+    user = index.resolve(user_id, method)
     if not stated:
-        return resolved
-    utility_params = resolved.state.utility_params
+        return user
+    utility_params = user.utility_params
     given = index.schema.scale.to_unit(index.schema.vector(stated, "body.expectations"))
     utility_params = utility_params._replace(
         expectation=np.where(np.isnan(given), utility_params.expectation, given)
     )
-    return resolved._replace(state=resolved.state._replace(utility_params=utility_params))
+    return user._replace(utility_params=utility_params)
 
 
 def _on_scale(index: CriteriaIndex, unit: Floats) -> Floats:
@@ -185,6 +199,6 @@ def _named(index: CriteriaIndex, ratings: list[float]) -> dict[str, float]:
     return dict(zip(index.schema.criteria, ratings, strict=True))
 
 
-def _expected(index: CriteriaIndex, resolved: ResolvedUser) -> dict[str, float]:
-    scale, unit = index.schema.scale, resolved.state.utility_params.expectation.tolist()
+def _expected(index: CriteriaIndex, user: UserState) -> dict[str, float]:
+    scale, unit = index.schema.scale, user.utility_params.expectation.tolist()
     return _named(index, [scale.from_unit(value) for value in unit])

@@ -1,7 +1,7 @@
 """The items that can be scored now, and a model that covers them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,18 +10,23 @@ from numpy.typing import NDArray
 
 from palate.answers.items import ItemDetails
 from palate.arrays import Bools, Ints
-from palate.database.items import city_key
 from palate.registry.overlay import Overlay
-from palate_criteria.models.recommender import NewItem, Recommender
+from palate.text import folded
+from palate_criteria.models.following import no_shifts, shifted
+from palate_criteria.models.recommender import Recommender
 
 
 @dataclass(frozen=True)
 class Catalogue:
     """Trained items keep their numbers. Newer ones follow in the order of their ids, so that
     every replica breaks a tie alike. A change copies only the arrays that it touches.
+
+    `model` is the `published` one with the items' details, and with their `shifts` applied.
     """
 
+    published: Recommender
     model: Recommender
+    shifts: Ints
     trained_numbers: Overlay[int]
     ids: list[str]
     items: Overlay[ItemDetails]
@@ -31,10 +36,12 @@ class Catalogue:
 
     @classmethod
     def of(cls, model: Recommender, trained_ids: list[str], items: dict[str, ItemDetails]) -> Self:
-        """Of the trained items. `with_new` adds the rest of `items`."""
         numbers = Overlay({item_id: number for number, item_id in enumerate(trained_ids)})
         visible, cities = np.zeros(len(trained_ids), bool), np.zeros(len(trained_ids), np.int32)
-        return cls(model, numbers, trained_ids, Overlay(items), visible, cities, {})._marking(items)
+        trained = cls(
+            model, model, no_shifts(model), numbers, trained_ids, Overlay({}), visible, cities, {}
+        )
+        return trained.with_details(items)
 
     @property
     def trained_count(self) -> int:
@@ -45,6 +52,10 @@ class Catalogue:
             return trained
         at = bisect_left(self.ids, item_id, lo=self.trained_count)
         return at if self.ids[at : at + 1] == [item_id] else None
+
+    def numbers(self, item_ids: Sequence[str]) -> Ints:
+        """Of items that are all here, hidden or not."""
+        return np.array([self.number(item_id) for item_id in item_ids], np.int32)
 
     def find(self, item_ids: Iterable[str]) -> tuple[Ints, list[str]]:
         """The numbers of the visible items, in order, and the ids of the rest."""
@@ -60,7 +71,7 @@ class Catalogue:
     def in_city(self, city: str | None) -> Bools:
         if not city:
             return self.visible
-        return np.asarray(self.visible & (self.cities == self.city_codes.get(city_key(city), -1)))
+        return np.asarray(self.visible & (self.cities == self.city_codes.get(folded(city), -1)))
 
     def without(self, deleted: Set[str]) -> Self:
         """What training learned of these items is then out of reach for good."""
@@ -70,8 +81,10 @@ class Catalogue:
         visible = self.visible.copy()
         visible[numbers] = False
         gone = dict.fromkeys(deleted)
+        places = self.model.places.with_details({number: {} for number in numbers})
         catalogue = replace(
             self,
+            model=replace(self.model, places=places),
             trained_numbers=self.trained_numbers.updated(gone),
             items=self.items.updated(gone),
             visible=visible,
@@ -81,16 +94,23 @@ class Catalogue:
 
     def with_details(self, items: Mapping[str, ItemDetails]) -> Self:
         changed = {key: details for key, details in items.items() if details != self.items.get(key)}
-        return replace(self, items=self.items.updated(changed))._marking(changed)
-
-    def with_new(self, new: Mapping[str, NewItem]) -> Self:
-        """`new` has the current terms of some untrained items, whose details are known."""
-        if not new:
+        if not changed:
             return self
-        arrivals = {item_id for item_id in new if self.number(item_id) is None}
-        catalogue = self._renumbered(arrivals, set())._marking(arrivals)
-        numbers = np.array([catalogue.number(item_id) for item_id in new])
-        return replace(catalogue, model=catalogue.model.with_items(numbers, list(new.values())))
+        arrivals = {item_id for item_id in changed if self.number(item_id) is None}
+        catalogue = replace(self, items=self.items.updated(changed))
+        return catalogue._renumbered(arrivals, set())._marking(changed)
+
+    def with_shifts(self, items: Ints, shifts: Ints) -> Self:
+        """`shifts` has a row to add for each of `items`, which may repeat."""
+        if not self.published.follows_items:
+            is_new = items >= self.trained_count
+            items, shifts = items[is_new], shifts[is_new]
+        if not shifts.any():
+            return self
+        summed, touched = self.shifts.copy(), np.unique(items)
+        np.add.at(summed, items, shifts)
+        model = shifted(self.model, self.published, touched, summed[touched])
+        return replace(self, model=model, shifts=summed)
 
     def _renumbered(self, arrivals: Set[str], departures: Set[str]) -> Self:
         if not (arrivals or departures):
@@ -106,17 +126,20 @@ class Catalogue:
 
         model = self.model.with_item_rows(moved)
         return replace(
-            self, model=model, ids=ids, visible=moved(self.visible), cities=moved(self.cities)
+            self,
+            model=model,
+            shifts=moved(self.shifts),
+            ids=ids,
+            visible=moved(self.visible),
+            cities=moved(self.cities),
         )
 
-    def _marking(self, item_ids: Iterable[str]) -> Self:
-        """With these items' details carried into the masks."""
-        numbers = {key: number for key in item_ids if (number := self.number(key)) is not None}
-        if not numbers:
-            return self
+    def _marking(self, items: Mapping[str, ItemDetails]) -> Self:
+        """With these items' details carried into the masks and the model."""
+        numbered = dict(zip(self.numbers(list(items)).tolist(), items.values(), strict=True))
         visible, cities, codes = self.visible.copy(), self.cities.copy(), dict(self.city_codes)
-        for item_id, number in numbers.items():
-            details = self.items[item_id]
+        for number, details in numbered.items():
             visible[number] = not details.get("hidden")
-            cities[number] = codes.setdefault(city_key(details.get("city")), len(codes))
-        return replace(self, visible=visible, cities=cities, city_codes=codes)
+            cities[number] = codes.setdefault(folded(details.get("city")), len(codes))
+        model = replace(self.model, places=self.model.places.with_details(numbered))
+        return replace(self, model=model, visible=visible, cities=cities, city_codes=codes)

@@ -18,17 +18,17 @@ class Filters(NamedTuple):
 NO_FILTERS = Filters()
 
 
-def allowed_items(
-    catalogue: Catalogue, filters: Filters, also_excluded: Sequence[str]
-) -> tuple[Bools, list[str]]:
+def allowed_items(catalogue: Catalogue, filters: Filters, been_to: Ints) -> tuple[Bools, list[str]]:
     """The visible items that pass every filter, and those of `item_ids` that are unknown."""
     allowed, unknown = catalogue.in_city(filters.city), list[str]()
     if filters.item_ids is not None:
         listed, unknown = catalogue.find(filters.item_ids)
         allowed = allowed & _mask(catalogue, listed)
-    if filters.exclude or also_excluded:
-        excluded, _ = catalogue.find([*filters.exclude, *also_excluded])
-        allowed = allowed & ~_mask(catalogue, excluded)
+    allowed = allowed.copy()
+    allowed[been_to] = False
+    if filters.exclude:
+        excluded, _ = catalogue.find(filters.exclude)
+        allowed[excluded] = False
     return allowed, unknown
 
 

@@ -1,13 +1,11 @@
-"""One published version, with the ratings and items that have changed since."""
+"""One published version, with the ratings, events and items that have changed since."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from sqlalchemy import Connection
 
-from palate.answers import Basis
-from palate.arrays import Floats, Ints
 from palate.database.bulk import batched
 from palate.database.items import read_items
 from palate.database.journal import Changes
@@ -17,43 +15,29 @@ from palate.registry.cache import Cache
 from palate.registry.overlay import Overlay
 from palate.registry.replica import Replica
 from palate_criteria.models.features import FEATURE_COUNT
+from palate_criteria.models.featurising import ranking_features
+from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.methods import METHODS
 from palate_criteria.models.pipeline import Query, score_candidates
-from palate_criteria.models.recommender import NewItem, Recommender, UserState
+from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.recommender import Recommender, UserState
 from palate_criteria.models.utility import DEFAULT_UTILITY, UTILITY_METHODS, UtilityMethod
 from palate_criteria.serving.catalogue import Catalogue
+from palate_criteria.serving.changed_users import ChangedUser, read_changed_users, shifts_of
 from palate_criteria.storage import codec
-from palate_criteria.storage.ratings import Rating, ratings_by
-from palate_criteria.storage.schema import Schema
-
-
-class ResolvedUser(NamedTuple):
-    """`newer_rated` are the items that they have rated and training did not know."""
-
-    state: UserState
-    basis: Basis
-    newer_rated: tuple[str, ...] = ()
-
-
-class _Changed(NamedTuple):
-    """A user's ratings as of a revision. They are folded in on first use, so an import is quick."""
-
-    revision: int
-    items: Ints
-    values: Floats
-    newer_rated: tuple[str, ...]
+from palate_criteria.storage.schema import Schema, read_schema
 
 
 @dataclass(frozen=True)
 class CriteriaIndex:
-    """`model` is as published. `users` has each user's row in it, or their changed ratings."""
+    """`model` is as published. `users` has each user's row in it, or their changed rows."""
 
     manifest: Manifest
     schema: Schema
     model: Recommender
     catalogue: Catalogue
     published_users: Overlay[int]
-    users: Overlay[int | _Changed]
+    users: Overlay[int | ChangedUser]
     cache: Cache
     revision: int = 0
 
@@ -62,56 +46,66 @@ class CriteriaIndex:
         """Users are as published, until `updated` brings in the changes since."""
         stored, items = codec.decode(artifact), read_items(connection, "criteria")
         rows = {user_id: row for row, user_id in enumerate(stored.user_ids)}
-        catalogue = Catalogue.of(stored.recommender, stored.item_ids, items)
-        index = cls(
+        return cls(
             manifest=artifact.manifest,
             schema=stored.schema,
             model=stored.recommender,
-            catalogue=catalogue,
+            catalogue=Catalogue.of(stored.recommender, stored.item_ids, items),
             published_users=Overlay(rows),
             users=Overlay(rows),
             cache=Cache(),
         )
-        new = index._new_items(connection, catalogue, list(items))
-        return replace(index, catalogue=catalogue.with_new(new))
 
     def updated(self, connection: Connection, changes: Changes) -> Self:
-        items = read_items(connection, "criteria", changes.items)
-        catalogue = self.catalogue.without(changes.deleted_items).with_details(items)
-        catalogue = catalogue.with_new(self._new_items(connection, catalogue, list(items)))
-        changed: dict[str, _Changed | None] = {}
-        for user_ids in batched(changes.users):
-            ratings = ratings_by(connection, "user", user_ids)
-            changed |= {user: self._changed(catalogue, ratings[user]) for user in user_ids}
+        """Each changed user's old rows are taken out of their items, and the new ones put in."""
+        schema, catalogue, users = self._current_schema(connection), self.catalogue, self.users
+        batches = list(batched(changes.users))
+        for user_ids in batches:
+            known = (user for user in map(users.get, user_ids) if user is not None)
+            items, shifts = shifts_of(catalogue, known)
+            catalogue = catalogue.with_shifts(items, -shifts)
+        details = read_items(connection, "criteria", changes.items)
+        catalogue = catalogue.without(changes.deleted_items).with_details(details)
+        for user_ids in batches:
+            changed = read_changed_users(connection, user_ids, schema, catalogue, self.revision)
+            catalogue = catalogue.with_shifts(*shifts_of(catalogue, changed.values()))
+            users = users.updated({user_id: changed.get(user_id) for user_id in user_ids})
         return replace(
             self,
+            schema=schema,
             catalogue=catalogue,
             published_users=self.published_users.updated(dict.fromkeys(changes.deleted_users)),
-            users=self.users.updated(changed),
+            users=users,
             revision=self.revision + 1,
         )
 
     def warm(self) -> None:
         """numba compiles again for each layout of an array, and one row is laid out apart."""
         model, visible = self.catalogue.model, self.catalogue.visible
+        if self.model.follows_items:
+            self.model.rating_sums  # noqa: B018 - cached, or the first write would wait for it
         for count in (1, 2):
             items = np.zeros(count, np.int32)
             values = model.predict(model.cold_start_user(), items)
-            newcomers = [model.fold_in(items, values, method) for method in UTILITY_METHODS]
+            rows = Feedback.of_ratings(Ratings(items, items, values, 1, len(visible), 0))
+            newcomers = [model.fold_in(rows, method) for method in UTILITY_METHODS]
             for user in (model.user_state(0), model.cold_start_user(), *newcomers):
                 score_candidates(METHODS["blend"], Query(model, user, visible, count, {}))
                 features = np.zeros((count, FEATURE_COUNT), np.float32)
                 model.blend.score(features, values[:, 0], user.utility_params.utility(values))
+        # Items may get their first details later.
+        placed = replace(model, places=model.places.with_details({0: {"price": 1}}))
+        ranking_features(placed, model.cold_start_user(), items)
 
-    def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> ResolvedUser:
+    def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         user = self.users.get(user_id)
         if user is None:
-            return ResolvedUser(self.model.cold_start_user(method), "fallback")
+            return self.model.cold_start_user(method)
         if isinstance(user, int):
-            return ResolvedUser(self.model.user_state(user, method), "personal")
+            return self.model.user_state(user, method)
         key = user_id, user.revision, method
-        state = self.cache(key, lambda: self.model.fold_in(user.items, user.values, method))
-        return ResolvedUser(state, "personal", user.newer_rated)
+        state = self.cache(key, lambda: self._folded_in(user_id, user.rows, method))
+        return state._replace(items=user.items_in(self.catalogue))
 
     def published_user(self, user_id: str) -> UserState:
         """The user as training knew them, whatever they have rated since."""
@@ -121,33 +115,18 @@ class CriteriaIndex:
     def user_ids(self) -> list[str]:
         return sorted(user_id for user_id, _ in self.users.items())
 
-    def _changed(self, catalogue: Catalogue, ratings: list[Rating]) -> _Changed | None:
-        if not ratings:
-            return None
-        untrained = catalogue.trained_count
-        numbered = []
-        for rating in ratings:
-            number = catalogue.trained_numbers.get(rating.item_id)
-            numbered.append((untrained if number is None else number, rating))
-        numbered.sort()
-        return _Changed(
-            self.revision,
-            np.array([number for number, _ in numbered], np.int32),
-            self.schema.decode(rating.scores for _, rating in numbered),
-            tuple(rating.item_id for number, rating in numbered if number == untrained),
-        )
+    def _folded_in(self, user_id: str, rows: Feedback, method: UtilityMethod) -> UserState:
+        """Events alone leave what training learned from the user's ratings as it is."""
+        published = self.published_users.get(user_id)
+        if published is None or not self.model.has_ratings_of(published, rows.ratings):
+            return self.model.fold_in(rows, method)
+        signals = self.model.weighing.signals(rows)
+        return self.model.user_state(published, method)._replace(items=rows.items, signals=signals)
 
-    def _new_items(
-        self, connection: Connection, catalogue: Catalogue, item_ids: list[str]
-    ) -> dict[str, NewItem]:
-        untrained = [item_id for item_id in item_ids if item_id not in catalogue.trained_numbers]
-        ratings = ratings_by(connection, "item", untrained)
-        return {
-            item_id: self.model.new_item(
-                self.schema.decode(r.scores for r in sorted(ratings[item_id]))
-            )
-            for item_id in untrained
-        }
+    def _current_schema(self, connection: Connection) -> Schema:
+        """A model of events alone was trained before any rating could set the scale."""
+        recorded = None if self.model.has_ratings else read_schema(connection)
+        return replace(self.schema, scale=recorded.scale) if recorded else self.schema
 
 
 def criteria_replica(home: Home) -> Replica[CriteriaIndex]:

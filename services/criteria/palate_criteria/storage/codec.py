@@ -1,6 +1,7 @@
 """A criteria model as stored arrays, and back. Stored keys are spelt out here and nowhere else.
 
-Format 2 names the blend's features. Format 1 left them to their positions.
+Format 3 has the whole history, with events and dates, and weighs it. Format 2 has only overall
+ratings, each of weight 1. Format 1 also leaves the blend's features to their positions.
 """
 
 from dataclasses import asdict, dataclass
@@ -10,17 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palate.arrays import Arrays
+from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.registry.artifacts import Artifact, Manifest, Validation
 from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.blend import Blend
+from palate_criteria.models.blend import BY_SHARE_ALONE, Blend
 from palate_criteria.models.features import FEATURE_NAMES
-from palate_criteria.models.item_knn import ItemCounts, ItemKNN
-from palate_criteria.models.recommender import History, Recommender
+from palate_criteria.models.feedback import UNDATED, Feedback, Kind
+from palate_criteria.models.item_knn import ItemKNN
+from palate_criteria.models.item_totals import TOTAL_COUNT, TRENDS, ItemTotals, Total
+from palate_criteria.models.low_rank import LowRank
+from palate_criteria.models.places import Places
+from palate_criteria.models.recommender import Recommender
 from palate_criteria.models.utility import UtilityMethod, UtilityModel
+from palate_criteria.models.weighing import Weighing
 from palate_criteria.storage.schema import Schema
 
-FORMAT = 2
+FORMAT = 3
 
 _FORMAT_1_FEATURES = [
     "walk",
@@ -37,7 +44,29 @@ _FORMAT_1_FEATURES = [
 ]
 
 # For each part: its field, then its stored key.
-_HISTORY = {"starts": "starts", "items": "items", "overall": "overall", "liked_from": "liked_from"}
+_HISTORY = {
+    "items": "items",
+    "values": "values",
+    "kinds": "kinds",
+    "dates": "dates",
+    "liked_from": "liked_from",
+    "goal_from": "goal_from",
+}
+_WEIGHING = {"worth": "worth", "poor_weight": "poor_weight", "clock": "clock"}
+_TOTALS = {
+    "table": "table",
+    "smoothed_popularity": "smoothed_popularity",
+    "liked_share": "liked_share",
+    "trained_trends": "trained_trends",
+}
+_BLEND = {
+    "bias": "bias",
+    "outer": "outer",
+    "liking": "liking",
+    "liking_weight": "liking_weight",
+    "least_liked_share": "least_liked_share",
+}
+_LOW_RANK = {"vectors": "vectors", "scales": "scales"}
 _MF = {
     "mean": "mean",
     "deviation": "deviation",
@@ -50,12 +79,7 @@ _MF = {
     "user_l2": "user_l2",
     "item_l2": "item_l2",
 }
-_ITEM_KNN = {
-    "neighbours": "neighbours",
-    "weights": "weights",
-    "rating_count": "rating_count",
-    "liked_share": "liked_share",
-}
+_ITEM_KNN = {"neighbours": "neighbours", "weights": "weights"}
 _UTILITY = {
     "expectations": "expectations",
     "clusters": "clusters",
@@ -73,6 +97,7 @@ _UTILITY_PREFIXES: dict[UtilityMethod, str] = {
     "pemc": "pemc",
 }
 _METHOD_PREFIX = "methods"
+_BLANK, _NO_DATE = -1, -1e18
 
 
 @dataclass(frozen=True)
@@ -87,22 +112,27 @@ class StoredModel:
 
 def encode(
     model: StoredModel,
-    position: int,
+    position: Position,
     seed: int,
     settings: dict[str, Any],
     validation: Validation | None,
 ) -> Artifact:
     recommender = model.recommender
-    counts, blend = recommender.item_knn.counts, recommender.blend
+    blend = recommender.blend
     arrays = {
         **_pack("history", _HISTORY, recommender.history),
         **_pack("mf", _MF, recommender.mf),
         **_pack("interest", _ITEM_KNN, recommender.item_knn),
-        "interest.counts": np.array([counts.ratings, counts.likes, counts.by_light_users]),
+        **_pack("weighing", _WEIGHING, recommender.weighing),
+        **_pack("totals", _TOTALS, recommender.totals),
+        **_pack("low_rank", _LOW_RANK, recommender.low_rank),
+        "history.starts": recommender.history.starts,
+        # A version holds only finite numbers.
+        "history.values": np.nan_to_num(recommender.history.values, nan=_BLANK),
+        "history.dates": np.nan_to_num(recommender.history.dates, neginf=_NO_DATE),
+        **_pack("blend", _BLEND, blend),
         "blend.linear": blend.linear,
         "blend.inner": blend.inner,
-        "blend.bias": blend.bias,
-        "blend.outer": blend.outer,
     }
     for method, prefix in _UTILITY_PREFIXES.items():
         arrays |= _pack(prefix, _UTILITY, recommender.utilities[method])
@@ -110,7 +140,8 @@ def encode(
         arrays |= {f"{_METHOD_PREFIX}.{method_name}.{key}": array for key, array in state.items()}
     manifest = Manifest(
         format=FORMAT,
-        position=position,
+        position=position.own,
+        events_position=position.events,
         seed=seed,
         settings={"schema": asdict(model.schema), "features": FEATURE_NAMES} | settings,
         validation=validation,
@@ -121,21 +152,64 @@ def encode(
 def decode(artifact: Artifact) -> StoredModel:
     arrays, settings = artifact.arrays, artifact.manifest.settings
     features = _FORMAT_1_FEATURES if artifact.manifest.format == 1 else settings["features"]
-    ratings, likes, by_light_users = arrays["interest.counts"]
-    counts = ItemCounts(ratings, likes, by_light_users)
+    if artifact.manifest.format < 3:
+        arrays = _as_format_3(arrays)
+    item_count = len(arrays["interest.neighbours"])
     recommender = Recommender(
-        history=History(**_unpack("history", _HISTORY, arrays)),
+        history=_history(arrays, item_count),
+        weighing=Weighing(**_unpack("weighing", _WEIGHING, arrays)),
+        places=Places.blank(item_count),
         mf=BiasedMF(**_unpack("mf", _MF, arrays)),
-        item_knn=ItemKNN(counts=counts, **_unpack("interest", _ITEM_KNN, arrays)),
+        item_knn=ItemKNN(**_unpack("interest", _ITEM_KNN, arrays)),
+        low_rank=LowRank(**_unpack("low_rank", _LOW_RANK, arrays)),
+        totals=ItemTotals(**_unpack("totals", _TOTALS, arrays)),
         blend=_blend(arrays, features),
         utilities={
             method: UtilityModel(**_unpack(prefix, _UTILITY, arrays))
             for method, prefix in _UTILITY_PREFIXES.items()
         },
         method_states=_method_states(arrays),
+        follows_items=artifact.manifest.format >= 3,
     )
     schema = Schema.parse(settings["schema"])
     return StoredModel(schema, artifact.ids["users"], artifact.ids["items"], recommender)
+
+
+def _as_format_3(arrays: Arrays) -> Arrays:
+    """With no weight for events, time or how people rated."""
+    overall, (ratings, likes, light) = arrays["history.overall"], arrays["interest.counts"]
+    table = np.zeros((len(ratings), TOTAL_COUNT), np.float32)
+    table[:, Total.POPULARITY] = table[:, Total.RATINGS] = ratings
+    table[:, Total.LIKES] = table[:, Total.GLAD] = likes
+    table[:, Total.BY_LIGHT_USERS] = light
+    return {
+        **arrays,
+        **_pack("low_rank", _LOW_RANK, LowRank.none()),
+        "history.values": overall[:, None],
+        "history.kinds": np.full(len(overall), Kind.RATING, np.int8),
+        "history.dates": np.full(len(overall), UNDATED),
+        "history.goal_from": np.asarray(Kind.RATING),
+        "weighing.worth": np.array([kind == Kind.RATING for kind in Kind], np.float32),
+        "weighing.poor_weight": np.asarray(1.0),
+        "weighing.clock": np.zeros(0),
+        "totals.table": table,
+        "totals.smoothed_popularity": np.asarray(
+            arrays["interest.rating_count"] + len(table), float
+        ),
+        "totals.liked_share": arrays["interest.liked_share"],
+        "totals.trained_trends": np.zeros(TRENDS),
+        "blend.liking": BY_SHARE_ALONE,
+        "blend.liking_weight": np.asarray(0.0),
+        "blend.least_liked_share": np.asarray(0.0),
+    }
+
+
+def _history(arrays: Arrays, item_count: int) -> Feedback:
+    sizes, parts = np.diff(arrays["history.starts"]), _unpack("history", _HISTORY, arrays)
+    users = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    parts["values"] = np.where(parts["values"] == _BLANK, np.nan, parts["values"])
+    parts["dates"] = np.where(parts["dates"] == _NO_DATE, UNDATED, parts["dates"])
+    return Feedback(users=users, user_count=len(sizes), item_count=item_count, **parts)
 
 
 def _pack(prefix: str, keys: dict[str, str], part: object) -> dict[str, NDArray[Any]]:
@@ -159,7 +233,7 @@ def _blend(arrays: Arrays, features: list[str]) -> Blend:
     inner = np.zeros((len(FEATURE_NAMES), stored_inner.shape[1]), stored_inner.dtype)
     inner[columns] = stored_inner
     linear = np.concatenate([linear, of_predictions])
-    return Blend(linear, inner, arrays["blend.bias"], arrays["blend.outer"])
+    return Blend(linear, inner, **_unpack("blend", _BLEND, arrays))
 
 
 def _method_states(arrays: Arrays) -> dict[str, Arrays]:

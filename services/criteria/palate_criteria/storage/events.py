@@ -1,37 +1,99 @@
-"""The log of events. It has its own counter, so a batch never waits for a write of ratings."""
+"""Events. They have a counter of their own, so a batch never waits for a write of ratings."""
 
+import time
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, select, tuple_
 
-from palate.database.bulk import batched, delete_in
-from palate.database.connection import Write
+from palate.answers.criteria import EventType
+from palate.database.bulk import batched, delete_in, insert_new, select_in
+from palate.database.connection import Database, Write
+from palate.database.items import ensure_items
+from palate.database.journal import Side, touch
+from palate.database.ledger import short_hash
 from palate_criteria.storage.tables import events
+
+_EXPIRING: tuple[EventType, ...] = ("view", "click")
+_DAY_SECONDS = 24 * 3600
+# Few enough that other writes go on while replicas follow.
+_EXPIRED_AT_ONCE = 2_000
 
 
 class Event(NamedTuple):
     user_id: str
     item_id: str
-    type: str
+    type: EventType
     date: float
 
 
-def append_events(write: Write, new: Iterable[Event]) -> None:
-    """`write` is of the journal "events"."""
-    rows = (
-        event._asdict() | {"position": write.position, "place": place}
-        for place, event in enumerate(new)
-    )
-    for batch in batched(rows):
-        write.connection.execute(insert(events), batch)
+class NewEvent(NamedTuple):
+    user_id: str
+    item_id: str
+    type: EventType
+    date: float
+    event_id: str | None = None
+    answer_id: str | None = None
+    photo_id: str | None = None
 
 
-def events_since(connection: Connection, position: int) -> Iterator[Event]:
-    """In the order of their arrival."""
-    query = select(*(events.c[name] for name in Event._fields)).where(events.c.position > position)
-    return map(Event._make, connection.execute(query.order_by(events.c.position, events.c.place)))
+def append_events(write: Write, new: Iterable[NewEvent]) -> int:
+    """`write` is of the journal "events". Returns the number that were not stored already."""
+    now, added = time.time(), 0
+    user_ids: set[str] = set()
+    item_ids: set[str] = set()
+    for batch in batched(new):
+        rows = [
+            {
+                "user_id": event.user_id,
+                "identity": short_hash(event.event_id or [event.item_id, event.type, event.date]),
+                "item_id": event.item_id,
+                "type": event.type,
+                "date": min(event.date, now),
+                "arrived_at": now,
+                "answer_id": event.answer_id,
+                "photo_id": event.photo_id,
+            }
+            for event in batch
+        ]
+        for user_id, item_id in insert_new(write.connection, events, rows, "user_id", "item_id"):
+            user_ids.add(user_id)
+            item_ids.add(item_id)
+            added += 1
+    ensure_items(write, item_ids)
+    touch(write, "user", user_ids)
+    return added
 
 
-def delete_events(write: Write, side: Literal["user", "item"], ids: Iterable[str]) -> None:
-    delete_in(write.connection, delete(events), events.c[f"{side}_id"], ids)
+def read_events(
+    connection: Connection, by: Side = "user", ids: Iterable[str] | None = None
+) -> Iterator[Event]:
+    query = select(*(events.c[name] for name in Event._fields))
+    return map(Event._make, select_in(connection, query, events.c[f"{by}_id"], ids))
+
+
+def has_events(connection: Connection) -> bool:
+    return connection.execute(select(events.c.identity).limit(1)).first() is not None
+
+
+def delete_events(write: Write, side: Side, ids: list[str]) -> None:
+    column = events.c[f"{side}_id"]
+    found = select_in(write.connection, select(events.c.user_id).distinct(), column, ids)
+    touch(write, "user", [user_id for (user_id,) in found])
+    delete_in(write.connection, delete(events), column, ids)
+
+
+def expire_events(database: Database, days: float) -> int:
+    """Delete the views and clicks that arrived over `days` ago. Returns their number."""
+    key, count = (events.c.user_id, events.c.identity), 0
+    is_old = events.c.arrived_at < time.time() - days * _DAY_SECONDS
+    expired = select(*key).where(events.c.type.in_(_EXPIRING), is_old)
+    statement = delete(events).where(tuple_(*key).in_(expired.limit(_EXPIRED_AT_ONCE)))
+    while True:
+        with database.read() as connection:
+            if connection.execute(expired.limit(1)).first() is None:
+                return count
+        with database.write("events") as write:
+            user_ids = write.connection.scalars(statement.returning(events.c.user_id)).all()
+            touch(write, "user", user_ids)
+        count += len(user_ids)

@@ -1,21 +1,18 @@
 """Reading, writing and deleting ratings."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select
 
 from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Write
 from palate.database.items import ensure_items, remove_items
-from palate.database.journal import touch
+from palate.database.journal import Side, touch
 from palate.database.ledger import forget_receipts, record_deletions
 from palate_criteria.storage.events import delete_events
 from palate_criteria.storage.tables import ratings, withheld
 from palate_criteria.storage.withholding import Withholding, Written
-
-Side = Literal["user", "item"]
 
 
 class Rating(NamedTuple):
@@ -29,13 +26,6 @@ def read_ratings(
     connection: Connection, by: Side = "user", ids: Iterable[str] | None = None
 ) -> Iterator[Rating]:
     return map(Rating._make, select_in(connection, select(ratings), ratings.c[f"{by}_id"], ids))
-
-
-def ratings_by(connection: Connection, by: Side, ids: Iterable[str]) -> dict[str, list[Rating]]:
-    grouped = defaultdict(list)
-    for rating in read_ratings(connection, by, ids):
-        grouped[rating.user_id if by == "user" else rating.item_id].append(rating)
-    return grouped
 
 
 def stored_pairs(

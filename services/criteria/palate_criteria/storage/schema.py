@@ -30,7 +30,8 @@ class Schema:
         spellings = [spelling(name) for name in self.criteria]
         for name, rating in named.items():
             if spelling(name) not in spellings:
-                raise BadInput(f"{place}: {name!r} is none of {', '.join(self.criteria)}")
+                known = ", ".join(self.criteria) or "the criteria, since no import has named any"
+                raise BadInput(f"{place}: {name!r} is none of {known}")
             if rating is not None:
                 self.scale.check(rating, f"{place}.{name}")
                 row[spellings.index(spelling(name))] = rating
@@ -39,6 +40,10 @@ class Schema:
     def decode(self, rows: Iterable[bytes]) -> Floats:
         """Stored scores as (rows, 1 + criteria) on 0–1."""
         return self.scale.to_unit(decode_scores(rows, 1 + len(self.criteria)))
+
+
+# Of an installation that has only events.
+STARS_ALONE = Schema([], Scale())
 
 
 def decode_scores(rows: Iterable[bytes], width: int) -> Floats:
@@ -66,8 +71,7 @@ def record_schema(write: Write, schema: Schema) -> None:
         record_metadata(write, "schema", asdict(schema), overwrite=True)
 
 
-def first_criteria_count(connection: Connection) -> int | None:
+def first_criteria_count(connection: Connection, schema: Schema) -> int:
     """How many criteria the first import recorded."""
-    schema = read_schema(connection)
     count: int | None = read_metadata(connection, "criteria", "first_criteria_count")
-    return count or (len(schema.criteria) if schema else None)
+    return len(schema.criteria) if count is None else count

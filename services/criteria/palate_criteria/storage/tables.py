@@ -1,6 +1,6 @@
 """The criteria service's tables."""
 
-from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, Table, Text
 
 from palate.database.tables import metadata
 
@@ -27,15 +27,18 @@ withheld = Table(
     sqlite_with_rowid=False,
 )
 
-# Only ever appended to, and deleted from. `place` is the row's number within its batch.
+# `identity` is a hash of the caller's `event_id`, or else of the event, so a repeat is dropped.
 events = Table(
     "events",
     metadata,
-    Column("position", BigInteger, primary_key=True),
-    Column("place", Integer, primary_key=True),
-    Column("user_id", Text, nullable=False, index=True),
+    Column("user_id", Text, primary_key=True),
+    Column("identity", BigInteger, primary_key=True),
     Column("item_id", Text, nullable=False, index=True),
     Column("type", Text, nullable=False),
     Column("date", Double, nullable=False),
+    Column("arrived_at", Double, nullable=False),
+    Column("answer_id", Text),
+    Column("photo_id", Text),
+    Index("events_by_arrival", "type", "arrived_at"),
     sqlite_with_rowid=False,
 )

@@ -1,74 +1,111 @@
-"""Teaching the blend on the validation folds, and measuring it against the most-liked list."""
+"""Teaching the blend on the validation splits, and measuring it against the most-liked list."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Set
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints
-from palate.ndcg import TOP, ndcg_of_hits
+from palate.arrays import Bools, Floats
 from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
-from palate.statistics import standard_error
-from palate_criteria.models.blend import CANDIDATES, INPUTS, OVERALL, UTILITY, Blend, Lists
-from palate_criteria.models.features import FEATURE_COUNT, ranking_features
-from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.top_k import top_k
+from palate.statistics import standard_error, wins_by_a_standard_error
+from palate_criteria.models.blend import Blend
+from palate_criteria.models.features import FEATURE_COUNT, Feature
+from palate_criteria.models.recommender import Recommender
+from palate_criteria.models.splits import Split
+from palate_criteria.training.examples import Examples, examples_of
+from palate_criteria.training.liking import fit_liking
+from palate_criteria.training.network import fit_network, log_likelihood, padded
 
-DECAYS = (3e-2, 3e-3, 3e-4)
-
-_LISTS = 20_000
-# Some users' histories are hidden, so that the blend also learns what to offer a new user.
-_COLD_START_EVERY = 25
+_DECAYS = (1e-2, 3e-3, 3e-4)
+_LIKING_WEIGHTS = (1.0, 1.5, 2.0, 2.5, 3.0, 3.5)
+# A tenth off the poor share is worth 2% of NDCG.
+_POOR_SHARE_COST = 0.2
+# Of the median item's liked share.
+_LEAST_LIKED = 0.7
+# With fewer held out, the least weight serves.
+_FEWEST_RATINGS = 200
 _CHECKED_EVERY = 4
 
 
-@dataclass(frozen=True)
-class ValidationFold:
-    """One validation fold.
+class TunedBlend(NamedTuple):
+    """`validation` is on users whose lists the network had not learned."""
 
-    `rating_features(user, items)` gives (items, 2): the overall rating and utility. The user
-    None is one with no history.
-    """
-
-    train: Ratings
-    held: Ratings
-    item_knn: ItemKNN
-    rating_features: Callable[[int | None, Ints], Floats]
-
-
-@dataclass(frozen=True)
-class _Examples:
-    lists: Lists
-    users: Ints
-    like_counts: Ints
-    most_liked: Floats
-
-    def take(self, rows: Bools) -> Lists:
-        return Lists(self.lists.inputs[rows], self.lists.hits[rows], self.lists.padding[rows])
+    blend: Blend
+    decay: float
+    validation: Validation | None
 
 
 def tune_blend(
-    validation_folds: list[ValidationFold], seed: int, watch: Watch = unwatched
-) -> tuple[Blend, float, Validation | None]:
-    """The blend, its weight decay, and its figures on users whose lists it had not learned."""
-    examples = _examples(validation_folds, np.random.default_rng(seed))
+    splits: list[Split],
+    models: list[Recommender],
+    ignored: Set[Feature],
+    seed: int,
+    watch: Watch = unwatched,
+) -> TunedBlend:
+    examples = examples_of(splits, models, seed)
+    # An item's ratings count through Pr(likes it), where better ones can only help.
+    ignored = ignored | {Feature.LIKED_SHARE}
     checked = examples.users % _CHECKED_EVERY == 0
-    if checked.sum() < 2:
-        return Blend.fit(examples.lists, DECAYS[0], seed), DECAYS[0], None
-    learned, check = examples.take(~checked), examples.take(checked)
-    scores = {
-        decay: _scores(Blend.fit(learned, decay, seed), check)
-        for decay in watch(DECAYS, "Learning the blend")
+    trials = {
+        decay: fit_network(examples.lists, ~checked, ignored, decay, seed)
+        for decay in watch(_DECAYS, "Learning the blend")
     }
-    decay = max(DECAYS, key=lambda decay: _log_likelihood(scores[decay], check.hits))
-    order = np.argsort(-scores[decay], axis=1, kind="stable")[:, :TOP]
-    achieved = ndcg_of_hits(
-        np.take_along_axis(check.hits, order, 1) > 0, examples.like_counts[checked]
+    decay = _best_decay(trials, examples, checked)
+    blend = fit_network(examples.lists, np.ones_like(checked), ignored, decay, seed)
+    least = _LEAST_LIKED * float(np.median(models[0].totals.liked_shares))
+    blend = replace(blend, liking=_liking(splits, models), least_liked_share=least)
+    is_judged = sum(len(split.held.ratings) for split in splits) >= _FEWEST_RATINGS
+    weight = _liking_weight(blend, examples) if is_judged else _LIKING_WEIGHTS[0]
+    blend = replace(blend, liking_weight=weight)
+    trial = replace(
+        trials[decay], liking=blend.liking, liking_weight=weight, least_liked_share=least
     )
+    return TunedBlend(blend, decay, _validation(trial, examples, checked))
+
+
+def _best_decay(trials: dict[float, Blend], examples: Examples, checked: Bools) -> float:
+    """The strongest, unless a weaker one wins by a standard error."""
+    found = {
+        decay: log_likelihood(_scores(blend, examples), examples.lists.hits)[checked]
+        for decay, blend in trials.items()
+    }
+    best, *weaker = _DECAYS
+    for decay in weaker:
+        if wins_by_a_standard_error(found[decay] - found[best]):
+            best = decay
+    return best
+
+
+def _liking(splits: list[Split], models: list[Recommender]) -> Floats:
+    overall, shares, liked = [], [], []
+    for (_, held, _), model in zip(splits, models, strict=True):
+        rated = held.ratings
+        overall.append(model.mf.combine(model.mf.terms(rated.users, rated.items))[:, 0])
+        shares.append(model.totals.liked_shares[rated.items])
+        liked.append(rated.liked)
+    return fit_liking(np.concatenate(overall), np.concatenate(shares), np.concatenate(liked))
+
+
+def _liking_weight(blend: Blend, examples: Examples) -> float:
+    """NDCG charges nothing for a bad meal, so the weight is judged by the poor share as well."""
+
+    def merit(weight: float) -> float:
+        top = examples.top(_scores(replace(blend, liking_weight=weight), examples))
+        ndcg, poor_share = examples.ndcg(top).sum() + 1, examples.poor_share(top)
+        return math.log(ndcg) - _POOR_SHARE_COST * math.log(poor_share)
+
+    return max(_LIKING_WEIGHTS, key=merit)
+
+
+def _validation(blend: Blend, examples: Examples, checked: Bools) -> Validation | None:
+    if checked.sum() < 2:
+        return None
+    achieved = examples.ndcg(examples.top(_scores(blend, examples)))[checked]
     baseline = examples.most_liked[checked]
-    validation = Validation(
+    return Validation(
         metric="NDCG@10",
         baseline_name="most-liked",
         score=float(achieved.mean()),
@@ -76,57 +113,10 @@ def tune_blend(
         error=standard_error(achieved - baseline),
         cases=len(achieved),
     )
-    return Blend.fit(examples.lists, decay, seed), decay, validation
 
 
-def _scores(blend: Blend, lists: Lists) -> Floats:
-    flat = lists.inputs.reshape(-1, INPUTS)
-    scores = blend.score(
-        flat[:, :FEATURE_COUNT].copy(), flat[:, OVERALL], flat[:, UTILITY].astype(np.float64)
-    )
-    return np.asarray(scores.reshape(lists.hits.shape) - 1e4 * lists.padding)
-
-
-def _log_likelihood(scores: Floats, hits: Floats) -> float:
-    return float((hits * (scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))).sum())
-
-
-def _examples(validation_folds: list[ValidationFold], random: np.random.Generator) -> _Examples:
-    cases = []
-    for validation_fold in validation_folds:
-        likes = validation_fold.held.take(validation_fold.held.liked)
-        users = random.permutation(np.unique(likes.users))[: _LISTS // len(validation_folds)]
-        cases += [(validation_fold, int(user), likes.items[likes.rows_of(user)]) for user in users]
-    item_count = validation_folds[0].train.item_count
-    shape = len(cases), min(CANDIDATES, item_count)
-    lists = Lists(
-        np.zeros((*shape, INPUTS), np.float32),
-        np.zeros(shape, np.float32),
-        np.ones(shape, np.float32),
-    )
-    popular_hits = np.zeros((len(cases), TOP), bool)
-    for at, (validation_fold, user, liked) in enumerate(cases):
-        own = validation_fold.train.rows_of(user)
-        allowed = np.ones(item_count, bool)
-        allowed[validation_fold.train.items[own]] = False
-        cold_start = at % _COLD_START_EVERY == _COLD_START_EVERY - 1
-        seen = slice(0) if cold_start else own
-        rated, overall = (
-            validation_fold.train.items[seen],
-            validation_fold.train.overall[seen].copy(),
-        )
-        items = validation_fold.item_knn.candidates(rated, allowed, CANDIDATES)
-        features = ranking_features(validation_fold.item_knn, rated, overall, items)
-        lists.inputs[at, : len(items), :FEATURE_COUNT] = features
-        lists.inputs[at, : len(items), FEATURE_COUNT:] = validation_fold.rating_features(
-            None if cold_start else user, items
-        )
-        lists.hits[at, : len(items)] = (items[:, None] == liked).any(1) / len(liked)
-        lists.padding[at, : len(items)] = 0
-        like_totals = validation_fold.item_knn.counts.likes
-        popular = top_k(like_totals, allowed, TOP)
-        popular = popular[np.argsort(-like_totals[popular], kind="stable")]
-        popular_hits[at, : len(popular)] = (popular[:, None] == liked).any(1)
-    like_counts = np.array([len(liked) for *_, liked in cases], int)
-    users = np.array([user for _, user, _ in cases], int)
-    return _Examples(lists, users, like_counts, ndcg_of_hits(popular_hits, like_counts))
+def _scores(blend: Blend, examples: Examples) -> Floats:
+    """Without utility, whose small weight is fixed."""
+    features, overall = examples.lists.features.reshape(-1, FEATURE_COUNT), examples.overall.ravel()
+    scores = blend.score(features, overall, np.zeros(len(overall)))
+    return padded(scores.reshape(examples.overall.shape), examples.lists.padding)

@@ -1,30 +1,37 @@
-"""From ratings to a tuned model. Everything is chosen inside the ratings given."""
+"""From feedback to a tuned model. Everything is chosen inside the feedback given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat
 from threadpoolctl import threadpool_limits
 
-from palate.arrays import Floats, Ints
+from palate.arrays import Floats
 from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
 from palate_criteria.models.clusters import user_embeddings_of
+from palate_criteria.models.features import Feature
+from palate_criteria.models.feedback import Feedback, Kind
 from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.recommender import History, Recommender
+from palate_criteria.models.item_totals import ItemTotals
+from palate_criteria.models.places import Places
+from palate_criteria.models.recommender import Recommender
+from palate_criteria.models.splits import Split, validation_splits
 from palate_criteria.models.tuning import Folds
-from palate_criteria.training.blending import ValidationFold, tune_blend
-from palate_criteria.training.mf import tune_mf
+from palate_criteria.models.utility import UTILITY_METHODS, UtilityMethod, UtilityModel
+from palate_criteria.models.weighing import Weighing
+from palate_criteria.training.blending import tune_blend
+from palate_criteria.training.low_rank import fit_low_rank
+from palate_criteria.training.mf import TunedMF, tune_mf
 from palate_criteria.training.utilities import (
     Optimiser,
     UtilitySettings,
     UtilityTrainer,
     tune_utilities,
 )
+from palate_criteria.training.worth import least_worth, tune_worth
 
 
 class TrainOptions(BaseModel, frozen=True):
@@ -32,6 +39,7 @@ class TrainOptions(BaseModel, frozen=True):
     distance: Literal["euclidean", "manhattan"] = "euclidean"
     optimiser: Optimiser = "alternating"
     learning_rate: PositiveFloat | None = None
+    ignored_features: frozenset[Feature] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -40,65 +48,74 @@ class Fitted:
     settings: dict[str, Any]
     validation: Validation | None
     trainer: UtilityTrainer
-    validation_folds: list[ValidationFold]
 
 
-def fit(ratings: Ratings, options: TrainOptions, watch: Watch = unwatched) -> Fitted:
+def fit(
+    feedback: Feedback, places: Places, options: TrainOptions, watch: Watch = unwatched
+) -> Fitted:
     # The matrices are small, and on a busy machine BLAS threads only spin, waiting for each other.
     with threadpool_limits(1):
-        return _fit(ratings, options, watch)
+        return _fit(feedback, places, options, watch)
 
 
-def _fit(ratings: Ratings, options: TrainOptions, watch: Watch) -> Fitted:
-    folds = Folds(ratings, options.seed)
+def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch) -> Fitted:
+    ratings, seed = feedback.ratings, options.seed
+    folds = Folds(ratings, seed)
     mf = tune_mf(folds, options.learning_rate, watch)
-
-    user_embeddings, manhattan = (
+    embeddings, manhattan = (
         user_embeddings_of(mf.model.user_factors),
         options.distance == "manhattan",
     )
-    trainer = UtilityTrainer(ratings, mf.predicted, user_embeddings, manhattan, options.seed)
-    chosen = tune_utilities(trainer, folds, mf.fold_models, watch)
-    utilities = {
-        name: trainer.train(name, picked, options.optimiser)
-        for name, picked in watch(chosen.items(), "Learning expectations and penalties")
-    }
+    trainer = UtilityTrainer(ratings, mf.predicted, embeddings, manhattan, seed)
+    chosen: dict[UtilityMethod, UtilitySettings] = {}
+    neutral = UtilityModel.neutral(
+        ratings.user_count, ratings.criteria.shape[1], embeddings.shape[1]
+    )
+    utilities = dict.fromkeys(UTILITY_METHODS, neutral)
+    if ratings.criteria.size:
+        chosen = tune_utilities(trainer, folds, mf.fold_models, watch)
+        for name in watch(chosen, "Learning expectations and penalties"):
+            utilities[name] = trainer.train(name, chosen[name], options.optimiser)
 
-    validating = list(zip(folds.validating(), mf.fold_models, strict=True))
-    validation_folds = [
-        _validation_fold(
-            trainer.without(held, fold_mf), ratings.take(held), fold_mf, chosen["pemc"]
+    splits = validation_splits(feedback, seed)
+    by_time = splits[0].by_time
+
+    def model_of(train: Feedback, its_mf: BiasedMF, worth: Floats) -> Recommender:
+        weighing = Weighing.of(train, worth, by_time)
+        history = weighing.telling(train)
+        # Squared, so that an item is hardly a neighbour for those who regretted it.
+        glad_of = weighing.item_weights(history) ** 2
+        knn = ItemKNN.fit(history, glad_of, weighing.reach(history))
+        low_rank = fit_low_rank(history, glad_of, seed)
+        totals = ItemTotals.fit(history, weighing)
+        return Recommender(
+            history, weighing, places, its_mf, knn, low_rank, totals, Blend.untrained(), utilities
         )
-        for held, fold_mf in watch(validating, "Finding each item's neighbours")
+
+    worth = least_worth(feedback)
+    models = [
+        model_of(split.train, _split_mf(split, mf, seed), worth)
+        for split in watch(splits, "Finding each item's neighbours")
     ]
-    blend, decay, validation = tune_blend(validation_folds, options.seed, watch)
-    model = Recommender(History.of(ratings), mf.model, ItemKNN.fit(ratings), blend, utilities)
+    learned = tune_worth(feedback, splits, models, watch)
+    if (learned != worth).any():
+        pairs = zip(splits, models, strict=True)
+        models = [model_of(split.train, model.mf, learned) for split, model in pairs]
+    blend, decay, validation = tune_blend(splits, models, options.ignored_features, seed, watch)
+    model = replace(model_of(feedback, mf.model, learned), blend=blend)
     settings = {
         "distance": options.distance,
         "optimiser": options.optimiser,
         "mf": mf.settings.model_dump(),
         "utilities": {method: picked._asdict() for method, picked in chosen.items()},
+        "validated_by_time": by_time,
+        "worth": {kind.name.lower(): round(float(learned[kind]), 2) for kind in Kind},
         "blend_decay": decay,
+        "liking_weight": blend.liking_weight,
     }
-    return Fitted(model, settings, validation, trainer, validation_folds)
+    return Fitted(model, settings, validation, trainer)
 
 
-def _validation_fold(
-    trainer: UtilityTrainer, held: Ratings, mf: BiasedMF, settings: UtilitySettings
-) -> ValidationFold:
-    """The model as it would be without one fold."""
-    train = trainer.ratings
-    model = Recommender(
-        History.of(train),
-        mf,
-        ItemKNN.fit(train),
-        Blend.untrained(),
-        {"pemc": trainer.train("pemc", settings)},
-    )
-
-    def rating_features(user: int | None, items: Ints) -> Floats:
-        user_state = model.cold_start_user() if user is None else model.user_state(user)
-        predicted = model.predict(user_state, items)
-        return np.column_stack([predicted[:, 0], user_state.utility_params.utility(predicted)])
-
-    return ValidationFold(train, held, model.item_knn, rating_features)
+def _split_mf(split: Split, tuned: TunedMF, seed: int) -> BiasedMF:
+    model = BiasedMF.fit(split.train.ratings, tuned.settings, seed)
+    return replace(model, pooling=tuned.model.pooling)

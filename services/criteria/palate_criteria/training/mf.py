@@ -33,6 +33,9 @@ class TunedMF:
 
 def tune_mf(folds: Folds, learning_rate: float | None = None, watch: Watch = unwatched) -> TunedMF:
     ratings, seed = folds.ratings, folds.seed
+    settings = MFSettings(learning_rate=learning_rate) if learning_rate else MFSettings()
+    if not len(ratings):
+        return TunedMF(settings, BiasedMF.fit(ratings, settings, seed), [], ratings.values)
     validating = [(ratings.take(~held), ratings.take(held)) for held in folds.validating()]
 
     @cache
@@ -44,7 +47,6 @@ def tune_mf(folds: Folds, learning_rate: float | None = None, watch: Watch = unw
             total += float(np.nansum((predicted - held.values) ** 2))
         return total
 
-    settings = MFSettings(learning_rate=learning_rate) if learning_rate else MFSettings()
     changes = [{name: value} for name, values in _MF_CHOICES.items() for value in values]
     for change in watch(changes, "Tuning BiasedMF"):
         settings = min(settings, settings.model_copy(update=change), key=squared_error)

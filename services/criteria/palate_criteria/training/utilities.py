@@ -15,7 +15,6 @@ from palate.statistics import wins_by_a_standard_error
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.clusters import nearest, user_embeddings_of
 from palate_criteria.models.expectations import (
-    ANCHORED,
     RatedLists,
     alternate,
     anchors_of,
@@ -26,6 +25,7 @@ from palate_criteria.models.ratings import Ratings
 from palate_criteria.models.single_swarm import single_swarm
 from palate_criteria.models.tuning import Folds
 from palate_criteria.models.utility import (
+    ANCHORED,
     OVER,
     UNDER,
     UtilityMethod,

@@ -1,14 +1,18 @@
 """An evaluation as plain data, and as a report."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.registry.store import Store, image_key
-from palate.reports import Section, Strip, comparison, figure, interval, plots
+from palate.reports import Section, Strip, comparison, figure, filled, interval, plots
+from palate.reports.verdict import Entrant, explanations, marked, verdict
+from palate_photos.evaluation.methods import ABOUT
 from palate_photos.evaluation.protocol import Outcome, TestSplit
 from palate_photos.features.images import decode, encode
+from palate_photos.models.heads import METHODS
 from palate_photos.storage.dataset import Dataset
 
 _TOPS = range(1, 11)
@@ -27,6 +31,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         ranks = outcome.joined(name)
         comparable = "taste" in outcome.ranks and name != "taste"
         return {
+            "served": name in METHODS,
             "auc": outcome.estimate(name),
             "auc_by_split": [split.mean_auc for split in outcome.ranks[name]],
             "auc_against_taste": outcome.estimate(name, against="taste") if comparable else None,
@@ -49,36 +54,52 @@ def _mean(values: Any) -> float:
 
 
 def sections(summary: dict[str, Any]) -> list[Section]:
+    """Only those for which the data has something to show."""
     methods, levels = summary["methods"], summary["least_photos"]
+    scores = {name: found["auc"] for name, found in methods.items()}
     tops = {name: found["top"] for name, found in methods.items()}
     medians = {name: found["median_percentile"] for name, found in methods.items()}
-    return [
+    entrants = {
+        name: Entrant(
+            ABOUT.get(name, ""), found["served"], found["auc"], found["auc_against_taste"]
+        )
+        for name, found in methods.items()
+    }
+    overall = [["Method", "AUC", "NDCG@10", "AUC minus taste's"]]
+    for name, shown in marked(scores).items():
+        found = methods[name]
+        against = comparison(found["auc_against_taste"])
+        overall.append([shown, interval(found["auc"]), interval(found["ndcg"]), against])
+    tables = [
         Section(
             "Finding a user's own photo",
             f"{summary['cases']:,} held-out photos over {summary['splits']} splits, each ranked "
-            "among its item's training photos by others. ± is a 95% interval over users.",
-            [["TowersBuilder", "AUC", "NDCG@10", "AUC minus taste's"]]
-            + [
-                [name, interval(m["auc"]), interval(m["ndcg"]), comparison(m["auc_against_taste"])]
-                for name, m in methods.items()
-            ],
-            [plots.intervals({name: m["auc"] for name, m in methods.items()}, "AUC")],
+            "among its item's training photos by others. ★ marks the best AUC, and ± is a 95% "
+            "interval over users.",
+            filled(overall),
+            plots.intervals(scores, "AUC"),
         ),
+        explanations(entrants, "taste"),
         Section(
             "Top n",
             f"{summary['top_cases']:,} cases, whose user and item each have {_ENOUGH}+ photos.",
-            [["TowersBuilder", *map(str, _TOPS)]]
-            + [[name, *(figure(share, ".1%") for share in row)] for name, row in tops.items()],
-            [plots.curves(_TOPS, tops, "n", "Share in the top n")],
+            _by_level(_TOPS, tops, ".1%"),
+            plots.curves(_TOPS, tops, "n", "Share in the top n"),
         ),
         Section(
             "Median percentile",
             "Lower is better. Each column keeps the users with at least that many training photos.",
-            [["TowersBuilder", *map(str, levels)]]
-            + [[name, *(f"{median:.1f}" for median in row)] for name, row in medians.items()],
-            [plots.curves(levels, medians, "The user's photos, at least", "Median percentile")],
+            _by_level(levels, medians, ".1f"),
+            plots.curves(levels, medians, "The user's photos, at least", "Median percentile"),
         ),
     ]
+    opening = verdict(entrants, "taste", "AUC", "Chance has an AUC of 0.5, and the ideal 1.")
+    return [opening, *(section for section in tables if section.rows)]
+
+
+def _by_level(levels: Sequence[int], values: dict[str, list[float]], form: str) -> list[list[str]]:
+    rows = [[name, *(figure(value, form) for value in own)] for name, own in values.items()]
+    return filled([["Method", *map(str, levels)], *rows])
 
 
 def samples(data: Dataset, store: Store, test_split: TestSplit, outcome: Outcome) -> Section:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from palate.answers.items import ItemDetails
 from palate.arrays import Ints
-from palate.database.items import city_key
+from palate.text import folded
 from palate_photos.storage.photos import Photo
 
 NOT_SEEN = -1
@@ -74,4 +74,4 @@ class Album:
 
     @property
     def city(self) -> str:
-        return city_key(self.item.get("city"))
+        return folded(self.item.get("city"))

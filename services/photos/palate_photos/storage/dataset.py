@@ -8,7 +8,7 @@ import numpy as np
 
 from palate.arrays import Ints
 from palate.database.connection import Database
-from palate.database.journal import position_of
+from palate.database.journal import read_position
 from palate.errors import BadInput
 from palate_photos.models.photo_set import PhotoSet
 from palate_photos.storage.contents import read_vectors
@@ -29,7 +29,7 @@ class Dataset:
     @classmethod
     def read(cls, database: Database) -> Self:
         with database.read() as connection:
-            schema, position = read_schema(connection), position_of(connection, "photos")
+            schema, position = read_schema(connection), read_position(connection, "photos").own
             rows = sorted(read_photos(connection), key=lambda p: (p.item_id, p.photo_id))
             if not (schema and rows):
                 raise BadInput("there are no photos; run `palate photos import FILE` first")

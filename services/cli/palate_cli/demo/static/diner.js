@@ -65,7 +65,7 @@ function card(item, page) {
   return h("article", { className: "card" },
     item.photo && photo(item.photo, `A guest's photo of ${nameOf(item)}`),
     h("h2", {}, nameOf(item)),
-    note("What you would give it: ▲ above or ▼ below what you expect."),
+    criteria.length > 0 && note("What you would give it: ▲ above or ▼ below what you expect."),
     h("table", {}, h("tbody", {}, criteria)),
     h("details", {}, h("summary", {}, "Been here?"), ratingForm(item), page.photos_available && uploadField(item)));
 }
@@ -76,4 +76,4 @@ show("diner",
   h("option", { value: `newcomer-${Date.now()}` }, "Someone new"));
 byId("diner").onchange = () => refresh();
 if (town.schema) refresh();
-else show("status", notice("Recommendations need ratings. Start the demo with a ratings file as well."));
+else show("status", notice("Recommendations need ratings or events. Start the demo with such a file as well."));

@@ -1,23 +1,37 @@
 """All that `evaluate` compares: the baselines listed here, and every served method."""
 
-from palate_criteria.evaluation.fold import ScorerBuilder
-from palate_criteria.evaluation.methods import blend, ccm, fmm, lam, plain, utility
+from palate_criteria.evaluation.fold import Evaluated
+from palate_criteria.evaluation.methods import ccm, fmm, lam, plain, utility
 from palate_criteria.evaluation.methods.served import served
+from palate_criteria.evaluation.methods.trending import trending
 from palate_criteria.models.methods import METHODS
 from palate_criteria.models.methods.ease import ease
 
-EVALUATED: dict[str, ScorerBuilder] = {
-    "random": plain.at_random,
-    "lam": lam.linear_aggregation,
-    "ccm": ccm.criteria_chain,
-    "fmm": fmm.flexible_mixture,
-    "filtering": utility.filtering,
-    "ubm-single-swarm": utility.single_swarm(penalised=False),
-    "pem-single-swarm": utility.single_swarm(penalised=True),
-    "blend-no-criteria": blend.without_criteria,
-    **{name: served(method) for name, method in METHODS.items()},
+_SERVED = {name: Evaluated(served(m), m.about, m.needs) for name, m in METHODS.items()}
+
+EVALUATED: dict[str, Evaluated] = {
+    "random": Evaluated(plain.at_random, "Items in a random order"),
+    "trending": Evaluated(trending, "The same for everyone: what is popular lately", "dates"),
+    "lam": Evaluated(lam.linear_aggregation, "A weighted sum of predicted criteria", "criteria"),
+    "ccm": Evaluated(ccm.criteria_chain, "Each criterion predicted from the last", "criteria"),
+    "fmm": Evaluated(fmm.flexible_mixture, "Latent classes of users and items", "criteria"),
+    "filtering": Evaluated(
+        utility.filtering, "ubm, with items over or under expectations sent last", "criteria"
+    ),
+    "ubm-single-swarm": Evaluated(
+        utility.single_swarm(penalised=False), "ubm by the PEM paper's optimiser", "criteria"
+    ),
+    "pem-single-swarm": Evaluated(
+        utility.single_swarm(penalised=True), "pem by the PEM paper's optimiser", "criteria"
+    ),
+    "blend-no-criteria": Evaluated(
+        lambda fold: _SERVED["blend"].build(fold.stars_alone),
+        "blend, trained on overall ratings alone",
+        "criteria",
+    ),
+    **_SERVED,
     # The papers' baseline has seen no criterion, where the served one borrows from them.
-    "mf": plain.overall_mf,
+    "mf": _SERVED["mf"]._replace(build=plain.overall_mf),
     # As a baseline it may take minutes, and so covers more of a large catalogue.
-    "ease": served(ease(most_items=10_000)),
+    "ease": _SERVED["ease"]._replace(build=served(ease(most_items=10_000))),
 }

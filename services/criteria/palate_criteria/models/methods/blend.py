@@ -1,20 +1,45 @@
-"""The default: candidates from item neighbours, scored on their features, rating and utility."""
+"""The default: a few likely candidates, scored on their features, rating and utility."""
 
-from palate.arrays import Floats, Ints
-from palate_criteria.models.blend import CANDIDATES
-from palate_criteria.models.features import ranking_features
+from palate.arrays import Floats, Ints, finite_kernel
+from palate_criteria.models.candidates import CANDIDATES, likeliest
+from palate_criteria.models.featurising import ranking_features
 from palate_criteria.models.pipeline import Candidates, Method, Query
+from palate_criteria.models.recommender import UserState
+from palate_criteria.models.weighing import UNRATED, Signal
 
 
 def _candidates(query: Query) -> Ints:
-    size = max(query.size, CANDIDATES)
-    return query.model.item_knn.candidates(query.user.rated, query.allowed, size)
+    return likeliest(query.model, query.user, query.allowed, max(query.size, CANDIDATES))
 
 
 def _score(query: Query, candidates: Candidates) -> Floats:
-    model, user = query.model, query.user
-    features = ranking_features(model.item_knn, user.rated, user.overall, candidates.items)
-    return model.blend.score(features, candidates.overall, candidates.utility)
+    """The network knows little of how far to trust a few bad meals, so it is told: a list departs
+    from a stranger's only as far as the user's best experience warrants.
+    """
+    model = query.model
+
+    def scores_for(user: UserState) -> Floats:
+        features = ranking_features(model, user, candidates.items)
+        return model.blend.score(features, candidates.overall, candidates.utility)
+
+    scores, trust = scores_for(query.user), _best_experience(query.user.signals)
+    if trust < 1:
+        return trust * scores + (1 - trust) * scores_for(model.cold_start_user())
+    return scores
 
 
-BLEND = Method(_score, _candidates)
+@finite_kernel
+def _best_experience(signals: Floats) -> float:
+    """The largest weight, or 1 for a user who has rated nothing."""
+    best, has_rated = 0.0, False
+    for row in range(len(signals)):
+        best = max(best, signals[row, Signal.WEIGHT])
+        has_rated |= signals[row, Signal.OVERALL] != UNRATED
+    return best if has_rated else 1.0
+
+
+BLEND = Method(
+    _score,
+    "The default: would the user go, and be glad of it?",
+    _candidates,
+)

@@ -1,4 +1,4 @@
-"""EASE (Steck, 2019) on who rated what: B = I − P / diag(P), with P = (XᵀX + λI)⁻¹."""
+"""EASE (Steck, 2019) on who went where: B = I − P / diag(P), with P = (XᵀX + λI)⁻¹."""
 
 from functools import partial
 
@@ -6,11 +6,14 @@ import numpy as np
 from scipy.linalg import lapack
 
 from palate.arrays import Arrays, Floats, Ints
+from palate_criteria.models.feedback import Feedback
+from palate_criteria.models.item_totals import Total
 from palate_criteria.models.pipeline import Candidates, Method, Query
 from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.tuning import Folds, Scorer, best_setting
+from palate_criteria.models.tuning import Scorer, best_setting
+from palate_criteria.models.weighing import Signal
 
-# The inverse is cubic in the items, so a larger catalogue keeps its most rated ones.
+# The inverse is cubic in the items, so a larger catalogue keeps its most visited ones.
 _MOST_ITEMS = 2_000
 _L2S = np.geomspace(3, 10_000, 12).tolist()
 # Just enough to break ties, as among a new user's items.
@@ -18,18 +21,25 @@ _POPULARITY_WEIGHT = 1e-12
 
 
 def ease(most_items: int = _MOST_ITEMS) -> Method:
-    return Method(_score, fit=partial(_fit, most_items=most_items))
+    return Method(
+        _score,
+        "A linear model of who went where, however they rated it",
+        fit=partial(_fit, most_items=most_items),
+    )
 
 
-def _fit(ratings: Ratings, seed: int, most_items: int) -> Arrays:
-    def scorer(train: Ratings, l2: float) -> Scorer:
-        state = _solve(train, l2, most_items)
-        popularity = np.bincount(train.items, minlength=train.item_count)
-        return lambda user, items: _scores(state, train.items[train.rows_of(user)], popularity)[
-            items
-        ]
+def _fit(feedback: Feedback, seed: int, most_items: int) -> Arrays:
+    def scorer(train: Feedback, l2: float) -> Scorer:
+        goals = train.goals
+        state = _solve(goals, l2, most_items)
+        popularity = np.bincount(goals.items, minlength=goals.item_count)
 
-    return _solve(ratings, best_setting(Folds(ratings, seed), _L2S, scorer), most_items)
+        def score(user: int, items: Ints) -> Floats:
+            return _scores(state, goals.items[goals.rows_of(user)], popularity)[items]
+
+        return score
+
+    return _solve(feedback.goals, best_setting(feedback, seed, _L2S, scorer), most_items)
 
 
 def _solve(ratings: Ratings, l2: float, most_items: int) -> Arrays:
@@ -59,5 +69,9 @@ def _scores(state: Arrays, rated: Ints, popularity: Floats | Ints) -> Floats:
 
 
 def _score(query: Query, candidates: Candidates) -> Floats:
-    popularity = query.model.item_knn.counts.ratings
-    return _scores(query.state, query.user.rated, popularity)[candidates.items]
+    model, user = query.model, query.user
+    goals = user.items[user.signals[:, Signal.KIND] >= model.history.goal_from]
+    popularity = model.totals.table[:, Total.POPULARITY]
+    return _scores(query.state, goals[goals < len(query.state["rows"])], popularity)[
+        candidates.items
+    ]

@@ -1,17 +1,30 @@
 """Methods that rank every allowed item by one number."""
 
+import numpy as np
+
 from palate.arrays import Floats
+from palate_criteria.models.item_totals import Total
 from palate_criteria.models.pipeline import Candidates, Method, Query
 from palate_criteria.models.utility import UtilityMethod
 
 
 def _likes(query: Query, candidates: Candidates) -> Floats:
-    return query.model.item_knn.counts.likes[candidates.items]
+    return np.asarray(query.model.totals.table[candidates.items, Total.GLAD])
 
 
-MOST_LIKED = Method(_likes)
-PREDICTED_RATING = Method(lambda _, candidates: candidates.overall)
+MOST_LIKED = Method(_likes, "The same for everyone: the most likes and unrated visits")
+PREDICTED_RATING = Method(
+    lambda _, candidates: candidates.overall, "The predicted overall rating", needs="ratings"
+)
+
+_UTILITIES: dict[UtilityMethod, str] = {
+    "ubm": "How near the predicted criteria are to the user's expectations",
+    "pem": "ubm, with a penalty for falling over or under them",
+    "pem+": "pem, with penalties for each cluster of users",
+    "pemc": "pem+, with penalties for each criterion",
+}
 
 
 def by_utility(name: UtilityMethod) -> Method:
-    return Method(lambda _, candidates: candidates.utility, utility=name)
+    about = _UTILITIES[name]
+    return Method(lambda _, candidates: candidates.utility, about, utility=name, needs="criteria")

@@ -26,6 +26,9 @@ function row(criterion, scale) {
 
 export function expectations(found) {
   if (!found) return notice("There are no ratings for this restaurant yet.");
+  if (!found.criteria.length && found.ratings) {
+    return notice(`You have ${counted(found.ratings, "rating")}, but they do not score food, service or the like.`);
+  }
   if (!found.criteria.length) {
     return notice("Fewer than five diners have rated you so far. To protect their privacy, we wait for more.");
   }

@@ -16,3 +16,11 @@ EVALUATED: dict[str, TowersBuilder] = {
     "brie": learned.brie,
     "taste": learned.taste,
 }
+
+ABOUT = {
+    "rnd": "Photos in a random order",
+    "cnt": "The same for everyone: the photo most typical of the item",
+    "elvis": "The ELVis paper's network, which learns who took which photo",
+    "brie": "A dot product of learned user and photo vectors",
+    "taste": "How much a photo resembles the user's own; it follows uploads at once",
+}

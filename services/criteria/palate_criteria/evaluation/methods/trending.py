@@ -1,0 +1,22 @@
+"""What is popular lately: likes and unrated visits, decayed from the newest of them."""
+
+import numpy as np
+
+from palate_criteria.evaluation.fold import Fold
+from palate_criteria.models.feedback import Feedback
+from palate_criteria.models.tuning import Scorer
+
+_DAY_SECONDS = 24 * 3600
+_HALF_LIVES_IN_DAYS = np.geomspace(0.5, 1024, 12).tolist()
+
+
+def trending(fold: Fold) -> Scorer:
+    return fold.tuned(_HALF_LIVES_IN_DAYS, _decayed)
+
+
+def _decayed(train: Feedback, half_life: float) -> Scorer:
+    goals = train.goals
+    days_old = (goals.dates.max() - goals.dates) / _DAY_SECONDS
+    weights = goals.glad * 0.5 ** (days_old / half_life)
+    totals = np.bincount(goals.items, weights, goals.item_count).astype(float)
+    return lambda _, items: totals[items]

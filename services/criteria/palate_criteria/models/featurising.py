@@ -1,0 +1,139 @@
+"""Computing the features. One whose data is absent is left at 0, where it has no effect."""
+
+import math
+
+import numpy as np
+
+from palate.arrays import Floats, Ints, finite_kernel, quick_log
+from palate_criteria.models.far_features import fill_low_rank, fill_second_walk
+from palate_criteria.models.features import FEATURE_COUNT, Feature
+from palate_criteria.models.feedback import Kind
+from palate_criteria.models.item_knn import EASE, WALK
+from palate_criteria.models.item_totals import TRENDS, Total
+from palate_criteria.models.place_features import fill_nearness, fill_price, fill_tags
+from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.weighing import UNRATED, Signal
+
+# A mean is shrunk toward its prior by this many ratings.
+_PRIOR_RATINGS = 3
+_USUAL_RATING = 0.7
+_USUAL_LIGHT_TOTAL = 0.5
+# These keep each logarithm finite.
+_LEAST_SUM = 0.01
+_LEAST_POPULARITY = 1e-4
+_LEAST_HISTORY = 0.1
+_LEAST_TREND = 0.5
+_POPULARITY_IN_WALK = 0.1
+
+
+def ranking_features(model: Recommender, user: UserState, candidates: Ints) -> Floats:
+    """(candidates, FEATURE_COUNT)"""
+    knn, totals, places, low_rank = model.item_knn, model.totals, model.places, model.low_rank
+    table = np.zeros((len(candidates), FEATURE_COUNT), np.float32)
+    given = table, user.items, user.signals, candidates
+    _fill_sums(*given, knn.neighbours, knn.weights)
+    _fill_interest(
+        *given, len(knn.neighbours), totals.table, totals.smoothed_popularity, totals.liked_shares
+    )
+    if len(model.weighing.clock):
+        _fill_time(table, user.signals, candidates, totals.table, totals.trend_scales)
+    if len(low_rank.scales):
+        fill_second_walk(*given, knn.neighbours, knn.weights)
+        fill_low_rank(*given, low_rank.vectors, low_rank.scales)
+    if places.has_details:
+        fill_nearness(*given, places.points)
+        fill_tags(*given, places.tags, places.tag_rarity)
+        fill_price(*given, places.prices)
+    return table
+
+
+@finite_kernel
+def _fill_sums(
+    table: Floats, items: Ints, signals: Floats, candidates: Ints, neighbours: Ints, weights: Floats
+) -> None:
+    """Sums over the user's items that have each candidate as a neighbour."""
+    trained, width = neighbours.shape
+    # Slot 0 stands for "no candidate"; the padding, −1, reads the spare last entry.
+    slots = np.zeros(trained + 1, np.int32)
+    for slot, item in enumerate(candidates):
+        if item < trained:
+            slots[item] = slot + 1
+    total, count = _PRIOR_RATINGS * _USUAL_RATING, _PRIOR_RATINGS
+    for row, item in enumerate(items):
+        if item < trained and signals[row, Signal.OVERALL] != UNRATED:
+            total, count = total + signals[row, Signal.OVERALL], count + 1
+    for row, item in enumerate(items):
+        weight, overall = signals[row, Signal.WEIGHT], signals[row, Signal.OVERALL]
+        surprise = 0.0 if overall == UNRATED else overall - total / count
+        for k in range(width if item < trained else 0):
+            slot = slots[neighbours[item, k]] - 1
+            if slot >= 0:
+                walk, ease = weights[item, k, WALK], weight * weights[item, k, EASE]
+                table[slot, Feature.WALK] += weight * walk
+                table[slot, Feature.WALK_PEAK] += (weight * walk) ** 2
+                table[slot, Feature.WALK_BREADTH] += weight * math.sqrt(walk)
+                table[slot, Feature.EASE] += ease
+                table[slot, Feature.EASE_BY_RATING] += ease * surprise
+                table[slot, Feature.RECENT_WALK] += signals[row, Signal.RECENT_WEIGHT] * walk
+
+
+@finite_kernel
+def _fill_interest(
+    table: Floats,
+    items: Ints,
+    signals: Floats,
+    candidates: Ints,
+    trained: int,
+    totals: Floats,
+    total: float,
+    liked_shares: Floats,
+) -> None:
+    _fill_intent(table, items, signals, candidates)
+    mainstream, count = _LEAST_POPULARITY, 0
+    for item in items:
+        if item < trained:
+            mainstream += (totals[item, Total.POPULARITY] + 1) / total
+            count += 1
+    length = np.float32(max(count, 1))
+    activity = math.log1p(count)
+    typicality = math.log(mainstream / (count + _LEAST_HISTORY))
+    for slot, item in enumerate(candidates):
+        own, counts = table[slot], totals[item]
+        popularity = (counts[Total.POPULARITY] + 1) / total
+        light = counts[Total.BY_LIGHT_USERS] + _USUAL_LIGHT_TOTAL
+        own[Feature.WALK] = quick_log(own[Feature.WALK] / length + _POPULARITY_IN_WALK * popularity)
+        own[Feature.WALK_PEAK] = quick_log(math.sqrt(own[Feature.WALK_PEAK]) + _LEAST_SUM)
+        own[Feature.WALK_BREADTH] = quick_log(own[Feature.WALK_BREADTH] / length + _LEAST_SUM)
+        own[Feature.LOG_EASE] = quick_log(own[Feature.EASE] + _LEAST_SUM)
+        own[Feature.POPULARITY] = quick_log(popularity)
+        own[Feature.LIKED_SHARE] = quick_log(liked_shares[item])
+        own[Feature.LIGHT_USER_SHARE] = quick_log(
+            light / (counts[Total.POPULARITY] + _PRIOR_RATINGS)
+        )
+        own[Feature.ACTIVITY] = activity
+        own[Feature.TYPICALITY] = typicality
+
+
+@finite_kernel
+def _fill_intent(table: Floats, items: Ints, signals: Floats, candidates: Ints) -> None:
+    """Not for a view, or a list would go on showing what it has shown."""
+    for row, item in enumerate(items):
+        kind = int(signals[row, Signal.KIND])
+        for slot in range(len(candidates) if Kind.CLICK <= kind <= Kind.SAVE else 0):
+            if candidates[slot] == item:
+                table[slot, Feature.CLICKED] = kind == Kind.CLICK
+                table[slot, Feature.SAVED] = kind == Kind.SAVE
+
+
+@finite_kernel
+def _fill_time(
+    table: Floats, signals: Floats, candidates: Ints, totals: Floats, trend_scales: Floats
+) -> None:
+    recent = signals[:, Signal.RECENT_WEIGHT].sum() + _LEAST_SUM
+    table[:, Feature.USER_RECENCY] = quick_log(recent)
+    for slot, item in enumerate(candidates):
+        own = table[slot]
+        own[Feature.RECENT_WALK] = quick_log(own[Feature.RECENT_WALK] / recent + _LEAST_SUM)
+        for trend in range(TRENDS):
+            decayed = totals[item, Total.TREND + trend] * trend_scales[trend]
+            own[Feature.TREND_FASTEST + trend] = quick_log(decayed + _LEAST_TREND)

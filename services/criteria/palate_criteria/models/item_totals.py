@@ -1,0 +1,116 @@
+"""What all users together did at each item. Each user's share is a function of their rows alone,
+so a total can follow a change by taking out the old share and adding the new one.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from palate.arrays import Floats
+from palate_criteria.models.feedback import Feedback, Kind
+from palate_criteria.models.ratings import sums_by
+from palate_criteria.models.weighing import Weighing
+
+# In ages, which are shares of all goals.
+HALF_LIVES = np.array([0.004, 0.016, 0.064, 0.25])
+TRENDS = len(HALF_LIVES)
+
+# However much one user does, a trend holds this much of it.
+_MOST_OF_A_TREND = 10
+# An item's liked share is shrunk toward everyone's by this many ratings.
+_PRIOR_RATINGS = 3
+# A user counts as having this many rows at least, or a few fresh accounts would lift an item.
+_LIGHTEST_USER = 3
+# In picking candidates.
+_POPULARITY_WEIGHT = 0.2
+
+
+class Total(IntEnum):
+    """A column. Models store these numbers."""
+
+    POPULARITY = 0  # Σ weight
+    LIKES = 1
+    BY_LIGHT_USERS = 2  # Σ weight / the user's count of rows
+    RATINGS = 3
+    GLAD = 4  # likes, and goals with no rating
+    TREND = 5  # and on: Σ weight · ½ ^ (age / half-life), without poor ratings
+
+
+TOTAL_COUNT = Total.TREND + TRENDS
+
+
+@dataclass(frozen=True)
+class ItemTotals:
+    """`table` is (items, TOTAL_COUNT), and follows changes. The rest stays as training found it."""
+
+    table: Floats
+    smoothed_popularity: float
+    liked_share: float
+    trained_trends: Floats
+
+    @classmethod
+    def fit(cls, history: Feedback, weighing: Weighing) -> Self:
+        shares = shares_of_totals(history, weighing)
+        user_sizes = np.diff(history.starts)[history.users]
+        lightness = 1 / user_sizes.clip(_LIGHTEST_USER)
+        # Or bad reviews from fresh accounts would show a place that newcomers choose.
+        lightness[history.poor] = lightness.mean()
+        shares[:, Total.BY_LIGHT_USERS] = shares[:, Total.POPULARITY] * lightness
+        table = sums_by(history.items, shares, history.item_count)
+        table = table.astype(np.float32)
+        sums = table.sum(0, dtype=float)
+        liked_share = (sums[Total.LIKES] + 1) / (sums[Total.RATINGS] + 2)
+        return cls(
+            table,
+            float(sums[Total.POPULARITY]) + len(table),
+            float(liked_share),
+            sums[Total.TREND :],
+        )
+
+    @cached_property
+    def usual_popularity(self) -> float:
+        return float(np.median(self.table[:, Total.POPULARITY]))
+
+    @cached_property
+    def lightness(self) -> float:
+        """The usual share of light users in an item's popularity."""
+        light, popularity = self.table[:, [Total.BY_LIGHT_USERS, Total.POPULARITY]].sum(0).tolist()
+        return float(light / popularity) if popularity else 0.0
+
+    @cached_property
+    def trend_scales(self) -> Floats:
+        """Nothing decays between trainings, so each trend is scaled back to its trained sum."""
+        sums = self.table[:, Total.TREND :].sum(0, dtype=float)
+        return np.asarray((self.trained_trends + 1) / (sums + 1), np.float32)
+
+    @cached_property
+    def liked_shares(self) -> Floats:
+        likes = self.table[:, Total.LIKES] + np.float32(_PRIOR_RATINGS * self.liked_share)
+        return np.asarray(likes / (self.table[:, Total.RATINGS] + _PRIOR_RATINGS))
+
+    @cached_property
+    def prior(self) -> Floats:
+        """Each item's chance of being a stranger's next, roughly."""
+        shares = (self.table[:, Total.POPULARITY] + 1) / np.float32(self.smoothed_popularity)
+        trends = self.table[:, Total.TREND :] * self.trend_scales
+        for column, total in enumerate(self.trained_trends.tolist()):
+            shares += trends[:, column] / (total + 1)
+        return np.asarray(shares * _POPULARITY_WEIGHT, np.float32)
+
+
+def shares_of_totals(rows: Feedback, weighing: Weighing) -> Floats:
+    """(rows, TOTAL_COUNT), for merged rows that hold all of each user's. Light users stay 0."""
+    shares = np.zeros((len(rows), TOTAL_COUNT))
+    shares[:, Total.POPULARITY] = weights = weighing.item_weights(rows)
+    shares[:, Total.LIKES] = rows.liked
+    shares[:, Total.RATINGS] = rows.kinds == Kind.RATING
+    shares[:, Total.GLAD] = rows.glad
+    if len(weighing.clock):
+        weights = weights * ~rows.poor  # or a run of bad reviews would be a trend
+        decayed = weights[:, None] * 0.5 ** (weighing.ages(rows)[:, None] / HALF_LIVES)
+        by_user = sums_by(rows.users, decayed, rows.user_count)[rows.users]
+        shares[:, Total.TREND :] = decayed / np.maximum(1, by_user / _MOST_OF_A_TREND)
+    return shares

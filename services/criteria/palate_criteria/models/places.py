@@ -1,0 +1,85 @@
+"""Where items are, what they serve and what they cost, as arrays."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palate.answers.items import ItemDetails
+from palate.arrays import Floats, Ints
+from palate.text import folded
+
+NO_TAG = 0
+NO_PRICE = 0
+
+_EARTH_KM = 6371.0
+
+
+@dataclass(frozen=True)
+class Places:
+    """A row for each item, all zeros for one with no details.
+
+    `points` (items, 3) is in km from the Earth's centre, so a distance needs no trigonometry.
+    `tags` (items, most tags) has codes, padded with NO_TAG. `prices` has log(2 + the price).
+    """
+
+    points: Floats
+    tags: Ints
+    prices: Floats
+    tag_codes: Mapping[str, int]
+
+    @classmethod
+    def blank(cls, count: int) -> Self:
+        points, prices = np.zeros((count, 3), np.float32), np.zeros(count, np.float32)
+        return cls(points, np.zeros((count, 0), np.int32), prices, {})
+
+    @classmethod
+    def of(cls, details: Sequence[ItemDetails]) -> Self:
+        return cls.blank(len(details)).with_details(dict(enumerate(details)))
+
+    def with_details(self, details: Mapping[int, ItemDetails]) -> Self:
+        codes, rows = dict(self.tag_codes), list(details)
+        listed = [sorted(set(map(folded, given.get("tags") or ()))) for given in details.values()]
+        width = max(map(len, listed), default=0)
+        tags = np.pad(self.tags, [(0, 0), (0, max(0, width - self.tags.shape[1]))])
+        tags[rows] = NO_TAG
+        for row, own in zip(rows, listed, strict=True):
+            tags[row, : len(own)] = [codes.setdefault(tag, len(codes) + 1) for tag in own]
+
+        def column(name: str) -> Floats:
+            return np.array([given.get(name) for given in details.values()], float)
+
+        points, prices = self.points.copy(), self.prices.copy()
+        points[rows] = np.nan_to_num(points_at(column("latitude"), column("longitude")))
+        prices[rows] = np.nan_to_num(np.log(2 + column("price")), nan=NO_PRICE)
+        return replace(self, points=points, tags=tags, prices=prices, tag_codes=codes)
+
+    def with_rows(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
+        points, tags, prices = map(change, (self.points, self.tags, self.prices))
+        return replace(self, points=points, tags=tags, prices=prices)
+
+    @cached_property
+    def has_details(self) -> bool:
+        return bool(self.points.any() or self.tags.any() or self.prices.any())
+
+    @cached_property
+    def axes(self) -> Floats:
+        """(3, items), which vectorises over the items."""
+        return np.ascontiguousarray(self.points.T)
+
+    @cached_property
+    def tag_rarity(self) -> Floats:
+        """For each code, log(tagged items / those with the tag)."""
+        counts = np.bincount(self.tags.ravel(), minlength=1)
+        tagged = np.any(self.tags, axis=1).sum()
+        return np.asarray(np.log((tagged + 1) / (counts + 1)), np.float32)
+
+
+def points_at(latitudes: Floats, longitudes: Floats) -> Floats:
+    """(places, 3). A place that lacks either is NaN."""
+    north, east = np.radians(latitudes), np.radians(longitudes)
+    unit = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
+    return np.where(np.isnan(east)[:, None], np.nan, _EARTH_KM * np.transpose(unit))

@@ -1,0 +1,57 @@
+"""What an item's details may be, in a file or a request alike."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from palate import limits
+from palate.text import NO_NUL, folded
+
+_PRICE_WORDS = {"low": 1, "cheap": 1, "medium": 2, "moderate": 2, "high": 3, "expensive": 3}
+_PRICE_SIGNS = re.compile(r"([$€£¥₹₩])\1{0,4}")
+_AMOUNT = re.compile(r"[$€£¥₹₩]? ?(\d+(?:\.\d+|,\d\d?)?) ?[$€£¥₹₩]?")
+
+
+def _price(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    text = folded(given)
+    if _PRICE_SIGNS.fullmatch(text):
+        return len(text)
+    if amount := _AMOUNT.fullmatch(text):
+        return float(amount[1].replace(",", "."))
+    if text not in _PRICE_WORDS:
+        raise ValueError("is not a price; give a number, $ to $$$$, or low, medium or high")
+    return _PRICE_WORDS[text]
+
+
+def _listed(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    if given.startswith("[") and given.endswith("]"):  # a list, as Python or JSON prints it
+        return [tag.strip(" '\"") for tag in given[1:-1].split(",")]
+    return re.split("[|,]", given)
+
+
+def distinct_tags(tags: list[str]) -> list[str] | None:
+    """Each as it is first spelt."""
+    spellings: dict[str, str] = {}
+    for tag in filter(None, tags):
+        spellings.setdefault(folded(tag), tag)
+    return list(spellings.values()) or None
+
+
+_Tag = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=limits.TAG_LENGTH, pattern=NO_NUL)
+]
+Tags = Annotated[
+    list[_Tag],
+    Field(max_length=limits.TAGS, fail_fast=True),
+    BeforeValidator(_listed),
+    AfterValidator(distinct_tags),
+]
+Price = Annotated[float, Field(ge=0, le=limits.PRICE, strict=True), BeforeValidator(_price)]
+
+# Degrees either side of zero.
+DEGREES = {"latitude": 90, "longitude": 180}

@@ -1,0 +1,61 @@
+"""A table of items' details."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from palate import limits
+from palate.answers.items import ItemDetails
+from palate.details import DEGREES, Price, Tags, distinct_tags
+from palate.errors import BadInput
+from palate.files.columns import LEFT_OUT, ReadOptions
+from palate.files.table import Table, read_table
+
+_ROLES = list(ItemDetails.__annotations__)
+_PARSED: dict[str, TypeAdapter[Any]] = {
+    "tags": TypeAdapter(Tags),
+    "price": TypeAdapter(Price),
+    "hidden": TypeAdapter(bool),
+}
+
+
+def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, Any]]:
+    """The details given for each item. Its later rows add tags, and replace the others."""
+    table = read_table(path, ["item_id"], _ROLES, options)
+    columns = {role: _column(table, role) for role in _ROLES if role in table.roles}
+    if not columns:
+        raise BadInput(
+            f"{path}: there is no column of {', '.join(_ROLES)}; name one with --column name=…"
+        )
+    items: dict[str, Any] = {}
+    for row, item_id in enumerate(table.ids("item_id")):
+        given = {role: cells[row] for role, cells in columns.items() if cells[row] is not None}
+        if given:  # a footer line must not become a restaurant
+            details = items.setdefault(item_id, {})
+            if "tags" in given:
+                given["tags"] = distinct_tags(details.get("tags", []) + given["tags"])
+                if len(given["tags"]) > limits.TAGS:
+                    raise BadInput(f"{table.place(row)}: the item has over {limits.TAGS} tags")
+            details.update(given)
+    return table, items
+
+
+def _column(table: Table, role: str) -> list[Any]:
+    if role in DEGREES:
+        degrees, most = table.numbers(role), DEGREES[role]
+        table.reject(role, degrees.abs() > most, f"is outside -{most} to {most}")
+        return degrees.to_list()
+    if role not in _PARSED:
+        return table.texts(role).to_list()
+    texts = table.given(role, limits.TAGS * limits.TAG_LENGTH)
+    values: dict[str | None, Any] = {None: None}
+    for text in texts.drop_nulls().unique(maintain_order=True):
+        try:
+            values[text] = _PARSED[role].validate_python(text)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = first.get("ctx", {}).get("error") or f"is not valid: {first['msg']}"
+            way_out = f"--column {role}={LEFT_OUT} leaves the column out"
+            table.reject(role, texts == text, f"{cause}. {way_out}")
+    return [values[text] for text in texts]

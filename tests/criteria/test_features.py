@@ -1,0 +1,124 @@
+"""The features equal their plain versions, and the splits hide what they should."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from harness.generated_visits import DAY, restless_city
+from palate_criteria.evaluation.methods import EVALUATED
+from palate_criteria.evaluation.protocol import cross_validate
+from palate_criteria.models.features import Feature
+from palate_criteria.models.featurising import ranking_features
+from palate_criteria.models.feedback import Kind
+from palate_criteria.models.item_knn import EASE, WALK
+from palate_criteria.models.item_totals import ItemTotals, Total
+from palate_criteria.models.places import Places, points_at
+from palate_criteria.models.splits import evaluation_splits, validation_splits
+from palate_criteria.models.weighing import USUAL_WORTH, Weighing
+from palate_criteria.training.fit import TrainOptions, fit
+
+ITEMS = 240
+CITY = restless_city(400, ITEMS, 3_000, fashion_days=20)
+RANDOM = np.random.default_rng(0)
+DETAILS = [
+    {"latitude": 3 + north, "longitude": 101 + east, "tags": [f"t{item % 6}"], "price": item % 4}
+    for item, (north, east) in enumerate(RANDOM.normal(0, 0.02, (ITEMS, 2)))
+]
+PLACES = Places.of(DETAILS)
+
+
+def test_a_distance_is_in_km():
+    london, paris = points_at(np.array([51.5074, 48.8566]), np.array([-0.1278, 2.3522]))
+    assert np.linalg.norm(london - paris) == pytest.approx(344, abs=1)
+
+
+def test_features_equal_their_plain_versions():
+    model = fit(CITY, PLACES, TrainOptions()).model
+    user = model.user_state(int(np.flatnonzero(np.diff(model.history.starts) == 8)[0]))
+    own, every = user.items, np.arange(ITEMS, dtype=np.int32)
+    found = ranking_features(model, user, every)
+
+    dense = np.zeros((ITEMS, ITEMS + 1, 2))
+    dense[every[:, None], model.item_knn.neighbours] = model.item_knn.weights
+    walk, ease = dense[:, :ITEMS, WALK], dense[:, :ITEMS, EASE]
+    first = np.where(np.isin(every, own), 0, walk[own].sum(0))
+    stones = np.argsort(-first, kind="stable")[:16]
+    vectors, scales = model.low_rank.vectors, model.low_rank.scales
+    low_rank = (vectors[own] / scales[own, None]).mean(0) @ vectors.T * scales
+    km = np.linalg.norm(PLACES.points[:, None] - PLACES.points[own], axis=2)
+    prices = np.log(2 + every % 4)
+    plain = {
+        Feature.EASE: ease[own].sum(0),
+        Feature.SECOND_WALK: np.log1p(1e3 * first[stones] @ walk[stones] / first[stones].sum()),
+        Feature.LOW_RANK: np.log1p(1e3 * low_rank.clip(0)),
+        Feature.NEAR_TOWN: np.log1p(100 * (1 / (1 + (km / 5) ** 2)).mean(1)),
+        Feature.TAG_SHARE: np.sqrt((every[:, None] % 6 == own % 6).sum(1) / 9),
+        Feature.PRICE_GAP: abs(prices - prices[own].mean()) * 8 / 9,
+    }
+    for feature, expected in plain.items():
+        assert expected.std() > 0
+        assert found[:, feature] == pytest.approx(expected, abs=2e-3), feature.name
+    assert ranking_features(model, user, every[::7].copy()) == pytest.approx(found[::7], abs=1e-5)
+
+
+def test_dated_feedback_is_split_by_time_and_a_return_visit_is_no_hit():
+    for train, held, by_time in evaluation_splits(CITY, 0) + validation_splits(CITY, 0):
+        assert by_time
+        assert train.dates.max() < held.dates.min()
+        assert not np.isin(held.pairs, train.pairs).any()
+
+
+def test_rows_sent_on_one_day_are_split_at_random_with_each_pair_on_one_side():
+    splits = evaluation_splits(replace(CITY, dates=CITY.dates / 360), 0)
+    assert [split.by_time for split in splits] == [False] * 5
+    assert sum(len(split.held) for split in splits) == len(CITY.merged) < len(CITY)
+
+
+def trends(feedback):
+    weighing = Weighing.of(feedback, USUAL_WORTH, by_time=True)
+    return ItemTotals.fit(feedback.merged, weighing).table[:, Total.TREND + 2]
+
+
+def test_one_busy_user_years_later_does_not_wipe_out_the_trends():
+    spree = {
+        "users": np.full(ITEMS, 400, np.int32),
+        "items": np.arange(ITEMS, dtype=np.int32),
+        "values": CITY.values[:ITEMS],
+        "kinds": CITY.kinds[:ITEMS],
+        "dates": np.full(ITEMS, 3_000.0 * DAY),
+    }
+    joined = {name: np.concatenate([CITY.columns[name], own]) for name, own in spree.items()}
+    before, after = trends(CITY), trends(replace(CITY, user_count=401, **joined))
+    assert np.abs(after - before).sum() < 0.25 * before.sum()
+
+
+def test_where_fashion_rules_the_default_keeps_up_with_trending():
+    methods = {name: EVALUATED[name] for name in ("most-liked", "trending", "blend", "pemc")}
+    outcome = cross_validate(CITY, PLACES, methods, TrainOptions())
+    assert list(outcome.coverage) == ["most-liked", "trending", "blend"]
+    assert outcome.estimate("trending", "ndcg", against="most-liked")["low"] > 0
+    assert outcome.estimate("blend", "ndcg", against="trending")["mean"] > -0.01
+
+
+@pytest.mark.parametrize("telling", [False, True])
+def test_views_are_worth_what_they_tell(telling):
+    """Each user keeps to one of twelve circles of items. They view those, or any at random."""
+    users = np.sort(RANDOM.integers(0, 1_500, 12_000)).astype(np.int32)
+    kinds = np.where(RANDOM.random(len(users)) < 0.6, Kind.VIEW, Kind.VISIT).astype(np.int8)
+    circles = np.where(telling | (kinds == Kind.VISIT), users, RANDOM.permutation(users)) % 12
+    items = (circles + 12 * RANDOM.integers(0, 15, len(users))).astype(np.int32)
+    feedback = replace(
+        CITY,
+        users=users,
+        items=items,
+        kinds=kinds,
+        values=np.full((len(users), 1), np.nan, np.float32),
+        dates=RANDOM.uniform(0, 100 * DAY, len(users)),
+        user_count=1_500,
+        item_count=180,
+    ).in_order()
+    model = fit(feedback, Places.blank(180), TrainOptions()).model
+    assert (model.weighing.worth[Kind.VIEW] > 0) == telling
+    visitors = np.bincount(feedback.goals.items, minlength=180)
+    assert (model.totals.table[:, Total.POPULARITY] == visitors).all()
