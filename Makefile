@@ -3,7 +3,7 @@ PYTHON ?= python3
 RUNTIME ?= cpu
 BIN := .venv/bin
 BENCHMARKS ?= phi elvis_training criteria_training photo_import scale serving swaps
-ACCURACY ?= criteria_accuracy photos_accuracy newcomers
+ACCURACY ?= criteria_accuracy visits bad_reviews photos_accuracy newcomers
 
 .PHONY: install demo test test-thorough test-slow lint format bench accuracy
 
@@ -16,10 +16,10 @@ install: .venv/installed-train
 	touch $@
 
 # Paths reach the shell as variables, so that no character in one can act as syntax.
-export RATINGS PHOTOS ITEMS
+export RATINGS EVENTS PHOTOS ITEMS
 demo: install
 	@$(BIN)/palate demo $${RATINGS:+--ratings "$$RATINGS"} $${PHOTOS:+--photos "$$PHOTOS"} \
-		$${ITEMS:+--items "$$ITEMS"} $(OPTIONS)
+		$${EVENTS:+--events "$$EVENTS"} $${ITEMS:+--items "$$ITEMS"} $(OPTIONS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

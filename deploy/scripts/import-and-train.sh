@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: import-and-train.sh SERVICE TABLE [import options]
-# Imports TABLE.* and items.* from $FILES_FOLDER, or the generated town if nothing is there.
+# Imports TABLE.*, items.* and for criteria events.* from $FILES_FOLDER, or the generated town if nothing is there.
 set -eu
 service=$1
 table=$2
@@ -25,11 +25,14 @@ if [ -z "$(ls "$folder" | grep -v '^README.md$')" ]; then
 fi
 
 file=$(table_in "$folder" "$table")
-if [ -z "$file" ]; then
+events=
+if [ "$service" = criteria ]; then events=$(table_in "$folder" events); fi
+if [ -z "$file$events" ]; then
   echo "There is no $table.csv or the like in the mounted folder, so $service is not trained." >&2
   exit
 fi
-palate "$service" import "$file" "$@"
+if [ -n "$file" ]; then palate "$service" import "$file" "$@"; fi
+if [ -n "$events" ]; then palate criteria import-events "$events"; fi
 items=$(table_in "$folder" items)
 if [ -n "$items" ]; then palate "$service" import-items "$items"; fi
 palate "$service" train
