@@ -1,7 +1,7 @@
-"""Every criteria method on the four public sets, with implicit's ALS and Surprise's SVD."""
+"""Every criteria method on the public sets of ratings, with implicit's ALS and Surprise's SVD."""
 
+import argparse
 import itertools
-import sys
 
 import numpy as np
 import orjson
@@ -12,14 +12,18 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import show
-from harness.public_data import RATING_SETS, WORK, rating_set
+from harness.data import without_places
+from harness.public_data import IMPORTS, WORK, YELP, data_set
 from palate.reports import Section, comparison
 from palate.reports.render import print_sections
 from palate.statistics import estimate
+from palate_cli.output import chosen_methods
+from palate_criteria.evaluation.fold import Evaluated
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import cross_validate, outer_folds
 from palate_criteria.evaluation.report import sections, summarise
 from palate_criteria.models.generated import PLANTED_DIFFERENCES, generate_ratings
+from palate_criteria.models.tuning import Folds
 from palate_criteria.training.fit import TrainOptions, fit
 
 # Twelve settings each, as EASE and BiasedMF get.
@@ -30,6 +34,7 @@ PAIRS = [
     ("blend", "ease", "ndcg"),
     ("blend", "als", "ndcg"),
     ("blend", "blend-no-criteria", "ndcg"),
+    ("blend", "ease", "poor_share"),
     ("pemc", "mf", "among_rated"),
     ("pemc", "ubm-single-swarm", "among_rated"),
     ("pemc", "pem-single-swarm", "among_rated"),
@@ -37,8 +42,8 @@ PAIRS = [
 ]
 
 
-def fit_als(ratings, setting):
-    factors, alpha, l2 = setting
+def fit_als(feedback, setting):
+    (factors, alpha, l2), ratings = setting, feedback.goals
     with threadpool_limits(1, "blas"):
         model = AlternatingLeastSquares(factors, l2, alpha, num_threads=1, random_state=0)
         rated = csr_matrix(
@@ -47,6 +52,9 @@ def fit_als(ratings, setting):
         model.fit(rated, show_progress=False)
     tie_break = 1e-12 * np.bincount(ratings.items, minlength=ratings.item_count)
     return lambda user, items: (model.item_factors @ model.user_factors[user] + tie_break)[items]
+
+
+ALS = Evaluated(lambda fold: fold.tuned(ALS_GRID, fit_als), "implicit's ALS")
 
 
 def surprise_trainset(ratings, head):
@@ -69,7 +77,8 @@ def svd_errors(trainset, held, head, setting):
 
 
 def tuned_svd_errors(fold, held, head):
-    inner = [(surprise_trainset(train, head), rest) for train, rest in fold.inner_splits()]
+    ratings, masks = fold.train, Folds(fold.train, fold.options.seed).validating(5_000)
+    inner = [(surprise_trainset(ratings.take(~rest), head), ratings.take(rest)) for rest in masks]
     best = min(
         SVD_GRID,
         key=lambda s: sum(np.nansum(svd_errors(*split, head, s) ** 2) for split in inner),
@@ -78,7 +87,7 @@ def tuned_svd_errors(fold, held, head):
 
 
 def against_surprise(data, outcome, options):
-    folds = list(outer_folds(data.ratings, options))
+    folds = list(outer_folds(data.feedback, data.places, options))
     users = np.concatenate([held.users for _, held in folds])
     span = data.schema.scale.high - data.schema.scale.low
     rows = [["Criterion", "BiasedMF", "Surprise SVD", "Squared error, ours minus theirs"]]
@@ -96,8 +105,9 @@ def against_surprise(data, outcome, options):
 def planted():
     generated = generate_ratings(2_000, 80, 60_000, seed=20)
     methods = {name: EVALUATED[name] for name in ("ubm", "pem", "pem+")}
-    outcome = cross_validate(generated.ratings, methods, TrainOptions())
-    model = fit(generated.ratings, TrainOptions()).model.utilities["pem+"]
+    given = without_places(generated.ratings)
+    outcome = cross_validate(*given, methods, TrainOptions())
+    model = fit(*given, TrainOptions()).model.utilities["pem+"]
     signs = np.sign(model.penalties[:, 0] - model.penalties[:, 1])[model.clusters]
     right = signs == np.sign(PLANTED_DIFFERENCES)[generated.groups]
     show(
@@ -112,27 +122,36 @@ def planted():
     )
 
 
+def report(name, methods, with_surprise):
+    data, options = data_set(name), TrainOptions()
+    outcome = cross_validate(data.feedback, data.places, methods, options)
+    summary = summarise(data, outcome)
+    (WORK / f"criteria-{name}.json").write_bytes(orjson.dumps(summary))
+    measured = [pair for pair in PAIRS if set(pair[:2]) <= summary["methods"].keys()]
+    pairs = [[a, b, m, comparison(outcome.estimate(a, m, b))] for a, b, m in measured]
+    paired = Section("Paired", rows=[["Method", "Against", "Measure", "Difference"], *pairs])
+    print(f"== {name}", flush=True)
+    print_sections([*sections(summary), paired])
+    if with_surprise:
+        print_sections([against_surprise(data, outcome, options)])
+    return outcome
+
+
 def main():
+    names = [*(name for name in IMPORTS if name != "KualaLumpur"), "planted"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=names, help=", ".join(names))
+    parser.add_argument("--methods", help="Only these, and without Surprise")
+    arguments = parser.parse_args()
     WORK.mkdir(exist_ok=True)
-    options = TrainOptions()
-    methods = EVALUATED | {"als": lambda fold: fold.tuned(ALS_GRID, fit_als)}
-    for name in sys.argv[1:] or [*RATING_SETS, "planted"]:
+    methods = chosen_methods(EVALUATED | {"als": ALS}, arguments.methods)
+    for name in arguments.sets:
         if name == "planted":
             planted()
-            continue
-        data = rating_set(name)
-        outcome = cross_validate(data.ratings, methods, options)
-        summary = summarise(data, outcome)
-        (WORK / f"criteria-{name}.json").write_bytes(orjson.dumps(summary))
-        pairs = [[a, b, m, comparison(outcome.estimate(a, m, b))] for a, b, m in PAIRS]
-        print(f"== {name}", flush=True)
-        print_sections(
-            [
-                *sections(summary),
-                Section("Paired", rows=[["Method", "Against", "Measure", "Difference"], *pairs]),
-                against_surprise(data, outcome, options),
-            ]
-        )
+        elif name == "Yelp" and not YELP.is_dir():
+            print(f"== Yelp is skipped: it is not in {YELP}")
+        else:
+            report(name, methods, with_surprise=not arguments.methods)
 
 
 if __name__ == "__main__":
