@@ -33,7 +33,7 @@ def changed_users(installation, since=0):
 
 def test_a_repeat_is_dropped_by_its_id_or_else_by_its_content(empty):
     visit, named = NewEvent("a", "x", "visit", 1e9), NewEvent("a", "y", "view", 1e9, "e1")
-    assert append(empty, visit, visit, named) == 2
+    assert append(empty, visit, visit._replace(date=1e9 - 3e-6), named) == 2
     assert append(empty, visit, named._replace(date=2e8), named._replace(user_id="b")) == 1
     assert stored(empty) == [("a", "x", "visit"), ("a", "y", "view"), ("b", "y", "view")]
     with empty.home.database.read() as connection:

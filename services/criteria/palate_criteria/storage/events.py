@@ -46,7 +46,7 @@ def append_events(write: Write, new: Iterable[NewEvent]) -> int:
         rows = [
             {
                 "user_id": event.user_id,
-                "identity": short_hash(event.event_id or [event.item_id, event.type, event.date]),
+                "identity": _identity(event),
                 "item_id": event.item_id,
                 "type": event.type,
                 "date": min(event.date, now),
@@ -63,6 +63,11 @@ def append_events(write: Write, new: Iterable[NewEvent]) -> int:
     ensure_items(write, item_ids)
     touch(write, "user", user_ids)
     return added
+
+
+def _identity(event: NewEvent) -> int:
+    date = round(event.date, 3)  # a spreadsheet's serial dates are off by microseconds
+    return short_hash(event.event_id or [event.item_id, event.type, date])
 
 
 def read_events(
