@@ -10,7 +10,7 @@ from palate.text import NO_NUL, folded
 
 _PRICE_WORDS = {"low": 1, "cheap": 1, "medium": 2, "moderate": 2, "high": 3, "expensive": 3}
 _PRICE_SIGNS = re.compile(r"([$€£¥₹₩])\1{0,4}")
-_AMOUNT = re.compile(r"[$€£¥₹₩]? ?(\d+(?:\.\d+|,\d\d?)?) ?[$€£¥₹₩]?")
+_AMOUNT = re.compile(r"[$€£¥₹₩]? ?(\d+(?:\.\d+|,\d\d?)?(?:e[+-]?\d+)?) ?[$€£¥₹₩]?")
 
 
 def _price(given: Any) -> Any:

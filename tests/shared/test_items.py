@@ -36,7 +36,9 @@ def test_tags_prices_and_coordinates_as_people_write_them(empty):
         "a;Thai, Noodles;$$;51,5;-0,1;no\n"
         "a;thai|Bar;;;;\n"
         "b;;Medium;?;?;\n"
-        "c;;€12,50;;;YES\n",
+        "c;;€12,50;;;YES\n"
+        "d;;2E+01;;;\n"
+        "Total;;34,5;51,5;-0,1;\n",
     )
     empty.run("photos", "import-items", "items.csv")
     empty.run("criteria", "import-items", "items.csv")
@@ -44,6 +46,7 @@ def test_tags_prices_and_coordinates_as_people_write_them(empty):
         "a": {"tags": ["Thai", "Noodles", "Bar"], "price": 2, "latitude": 51.5, "longitude": -0.1},
         "b": {"price": 2},
         "c": {"price": 12.5, "hidden": True},
+        "d": {"price": 20},
     }
 
 

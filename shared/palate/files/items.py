@@ -11,6 +11,7 @@ from palate.details import DEGREES, Price, Tags, distinct_tags
 from palate.errors import BadInput
 from palate.files.columns import LEFT_OUT, ReadOptions
 from palate.files.table import Table, read_table
+from palate.text import folded
 
 _ROLES = list(ItemDetails.__annotations__)
 _PARSED: dict[str, TypeAdapter[Any]] = {
@@ -31,7 +32,8 @@ def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, A
     items: dict[str, Any] = {}
     for row, item_id in enumerate(table.ids("item_id")):
         given = {role: cells[row] for role, cells in columns.items() if cells[row] is not None}
-        if given:  # a footer line must not become a restaurant
+        is_total = row == len(table) - 1 and folded(item_id) == "total" and "name" not in given
+        if given and not is_total:  # a footer line must not become a restaurant
             details = items.setdefault(item_id, {})
             if "tags" in given:
                 given["tags"] = distinct_tags(details.get("tags", []) + given["tags"])
