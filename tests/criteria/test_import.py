@@ -36,6 +36,12 @@ def test_the_latest_date_wins_within_and_across_files(empty):
     assert overall(empty) == {"a/x": 5}
 
 
+def test_a_date_in_the_future_blocks_no_correction(empty):
+    import_text(empty, DATED + "a,x,5,5,2999-01-01\n")
+    import_text(empty, DATED + "a,x,1,1,2025-03-01\n")
+    assert overall(empty) == {"a/x": 1}
+
+
 def test_an_old_file_never_undoes_a_later_write_or_deletion(empty):
     old = HEADER + "a,x,2,2\nb,x,2,2\nc,x,2,2\nd,y,2,2\ne,x,2,2\n"
     import_text(empty, old)

@@ -83,7 +83,10 @@ class ImportPlan:
 
 
 def is_outdated(date: float | None, stored_date: float | None, restored: bool) -> bool:
-    """Whether a file's row loses to the stored one. Undated, it arrives now, unless restored."""
+    """Whether a file's row loses to the stored one. Undated, it arrives now, unless restored.
+
+    A stored date that is still to come was a mistake, which must not block its correction.
+    """
     if date is None or restored:
         return restored
-    return stored_date is not None and stored_date > date
+    return stored_date is not None and date < stored_date <= time.time() + _CLOCK_DOUBT_SECONDS
