@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 import matplotlib
 from matplotlib.figure import Figure
 
+from palate.reports.verdict import marked
 from palate.statistics import Estimate
 
 
 def intervals(estimates: Mapping[str, Estimate], label: str) -> list[bytes]:
     if all(math.isnan(estimate["mean"]) for estimate in estimates.values()):
         return []
+    estimates = {shown: estimates[name] for name, shown in marked(estimates).items()}
     figure = Figure(figsize=(6, 1 + 0.27 * len(estimates)), layout="constrained")
     axes = figure.subplots()
     means = [estimate["mean"] for estimate in estimates.values()]

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from palate.reports import Section, figure
 from palate.statistics import Estimate
 
@@ -25,9 +27,11 @@ def best_of(scores: Mapping[str, Estimate]) -> str | None:
 
 
 def marked(scores: Mapping[str, Estimate]) -> dict[str, str]:
-    """Each name as a table shows it, with a star on the best."""
+    """Each name as a table shows it, best first, with a star on the best."""
     best = best_of(scores)
-    return {name: f"{name} ★" if name == best else name for name in scores}
+    known = {name: np.nan_to_num(score["mean"]) for name, score in scores.items()}
+    ranked = sorted(known, key=lambda name: -known[name])
+    return {name: f"{name} ★" if name == best else name for name in ranked}
 
 
 def verdict(entrants: Mapping[str, Entrant], default: str, measure: str, more: str = "") -> Section:
@@ -54,7 +58,7 @@ def explanations(entrants: Mapping[str, Entrant], default: str) -> Section:
     for name, entrant in entrants.items():
         served = "Yes, by default" if name == default else "Yes" if entrant.is_served else "No"
         rows.append([name, served, entrant.about])
-    return Section("The methods", "Choose a served one with `method` in a request.", rows)
+    return Section("The methods", "Choose a served one by a request's method.", rows)
 
 
 def _lead(subject: str, difference: Estimate | None) -> str:

@@ -113,7 +113,9 @@ def sections(summary: dict[str, Any]) -> list[Section]:
     tables.append(_predicted(summary))
     if summary["expectations"]:
         tables += [_expectations(summary), _penalties(summary)]
-    opening = verdict(entrants, DEFAULT_METHOD, "NDCG@10", _of_the_default(summary))
+    # An ablation of the default is no rival to it.
+    rivals = {name: own for name, own in entrants.items() if name != "blend-no-criteria"}
+    opening = verdict(rivals or entrants, DEFAULT_METHOD, "NDCG@10", _of_the_default(summary))
     return [opening, *(section for section in tables if section.rows)]
 
 
@@ -156,11 +158,13 @@ def _catalogue(summary: dict[str, Any]) -> Section:
             ]
         )
     poor = "The poor share is of the top 10 that the user did rate: those at or below the middle. "
+    has_poor_share = not all(math.isnan(found["poor_share"]["mean"]) for found in methods.values())
+    light = "After one place means for users who had been to just one. " if has_light_users else ""
     note = (
         f"{', '.join(counts)}. {held_out} Every item new to the user is ranked; a hit is a "
-        f"held-out like or unrated visit. {poor if summary['ratings'] else ''}Coverage is the "
-        "share of items in any top 10. ★ marks the best NDCG, ± is a 95% interval over users, "
-        "and p is from a paired t-test."
+        f"held-out like or unrated visit. {poor if has_poor_share else ''}Coverage is the "
+        f"share of items in any top 10. {light}★ marks the best NDCG, ± is a 95% interval over "
+        "users, and p is from a paired t-test."
     )
     return Section("Catalogue", note, filled(rows), plots.intervals(scores, "NDCG@10"))
 
