@@ -48,12 +48,15 @@ def test_features_equal_their_plain_versions():
     low_rank = (vectors[own] / scales[own, None]).mean(0) @ vectors.T * scales
     km = np.linalg.norm(PLACES.points[:, None] - PLACES.points[own], axis=2)
     prices = np.log(2 + every % 4)
+    of_a_kind = (every[:, None] % 6 == own % 6).sum(1)
     plain = {
         Feature.EASE: ease[own].sum(0),
         Feature.SECOND_WALK: np.log1p(1e3 * first[stones] @ walk[stones] / first[stones].sum()),
         Feature.LOW_RANK: np.log1p(1e3 * low_rank.clip(0)),
         Feature.NEAR_TOWN: np.log1p(100 * (1 / (1 + (km / 5) ** 2)).mean(1)),
-        Feature.TAG_SHARE: np.sqrt((every[:, None] % 6 == own % 6).sum(1) / 9),
+        Feature.TAG_SHARE: np.sqrt(of_a_kind / 9),
+        Feature.TAG_LIFT: np.log(np.maximum(1, (of_a_kind + 20 / 6) / 28 * 6)),
+        Feature.TAG_HABIT: np.maximum(0, of_a_kind - 8 / 6 - 1) / 14,
         Feature.PRICE_GAP: abs(prices - prices[own].mean()) * 8 / 9,
     }
     for feature, expected in plain.items():

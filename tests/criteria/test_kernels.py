@@ -161,9 +161,9 @@ def test_the_blends_score_and_gradients():
         return -(hits * (listed - np.logaddexp.reduce(listed, 1, keepdims=True))).sum() / 2
 
     blend = Blend.of_network(*parameters)
-    blend = replace(blend, liking=np.array([-1, 2, 0.5]), liking_weight=3.0, least_liked_share=0.5)
+    blend = replace(blend, liking=np.array([-1, 2, 0.5]), liking_weight=3.0)
     liking = np.log(expit(-1 + 2 * overall + 0.5 * logit(shares)))
-    plain = scores(*parameters) + utility / 2 + 3 * liking - 7 * np.log(0.5 / shares).clip(0)
+    plain = scores(*parameters) + utility / 2 + 3 * liking
     assert blend.score(features, overall, utility) == pytest.approx(plain, abs=1e-3)
     nudges = [1e-7 * random.normal(size=part.shape) for part in parameters]
     change = loss(*map(np.add, parameters, nudges)) - loss(*parameters)

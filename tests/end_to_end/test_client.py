@@ -111,7 +111,7 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
             "type": "book",
             "date": datetime(2025, 1, 1, tzinfo=UTC),
         }
-        assert client.post_events([booking, booking]) == {"added": 1, "repeated": 1}
+        assert client.post_events([booking, booking]) == {"added": 1, "skipped": 1}
         client.delete_user(1)
         assert client.expectations(1)["basis"] == client.explanations(1, [7])["basis"] == "fallback"
         client.delete_item(7)

@@ -88,7 +88,7 @@ def test_one_user_counts_once_and_views_never_count_for_others(world):
         {"user_id": "regular", "item_id": last, "type": "visit", "date": 1.78e9 + minute * 60}
         for minute in range(500)
     ]
-    assert server.ask("POST", "/v1/events", events=dated) == {"added": 500, "repeated": 0}
+    assert server.ask("POST", "/v1/events", events=dated) == {"added": 500, "skipped": 0}
     assert answer(server) == once != before
     send(server, *((f"guest-{number}", "opening", "book") for number in range(100)))
     assert rank_of(server, "opening") <= 5
@@ -191,3 +191,21 @@ def test_a_report_on_events_has_no_word_of_ratings(scratch, town):
     page = (scratch.folder / "home/reports/criteria.html").read_text()
     assert page.count("<img") == 1
     assert not any(word in page for word in ("Poor share", "Among rated", "RMSE", "nan<"))
+
+
+def test_a_click_lifts_its_item_for_that_user(world):
+    _, server = world
+    for rank, item_id in enumerate(everything(server), 1):
+        send(server, ("curious", item_id, "click"))
+        assert everything(server, "curious").index(item_id) < rank
+        server.ask("DELETE", "/v1/users", user_id="curious")
+
+
+def test_a_view_or_a_click_brings_no_deleted_item_back(world):
+    _, server = world
+    server.ask("DELETE", "/v1/items", item_id="place-3")
+    counts = send(server, ("a", "place-3", "view"), ("a", "place-3", "click"), ("a", "x", "view"))
+    assert counts == {"added": 1, "skipped": 2}
+    assert "place-3" not in everything(server)
+    send(server, ("a", "place-3", "visit"))
+    assert send(server, ("b", "place-3", "view"))["added"] == 1

@@ -88,4 +88,4 @@ class ItemExpectations(Answer):
 
 class EventCounts(TypedDict):
     added: int
-    repeated: int
+    skipped: int

@@ -12,7 +12,13 @@ from palate.answers.criteria import EventCounts, EventType
 from palate.database.connection import Write
 from palate.errors import BadInput
 from palate.files.dates import FUTURE, latest_plausible
-from palate_criteria.storage.events import NewEvent, append_events, has_events
+from palate_criteria.storage.events import (
+    PASSING,
+    NewEvent,
+    append_events,
+    deleted_items,
+    has_events,
+)
 from palate_criteria.storage.ratings import Rating, put_ratings
 from palate_criteria.storage.schema import STARS_ALONE, read_schema, record_schema
 
@@ -44,8 +50,11 @@ def store_events(write: Write, given: Sequence[GivenEvent]) -> EventCounts:
                 raise BadInput(f"body.events.{at}.date: {moment.isoformat()} {FUTURE}")
         quoted = event.event_id, event.answer_id, event.photo_id
         events.append(NewEvent(event.user_id, event.item_id, event.type, date, *quoted))
-    added = append_events(write, events)
-    return EventCounts(added=added, repeated=len(events) - added)
+    gone = deleted_items(write, {event.item_id for event in events})
+    # A page that was left open must not bring a deleted item back.
+    kept = (event for event in events if event.item_id not in gone or event.type not in PASSING)
+    added = append_events(write, kept)
+    return EventCounts(added=added, skipped=len(events) - added)
 
 
 def store_ratings(write: Write, given: Sequence[GivenRating]) -> Counts:

@@ -11,6 +11,7 @@ import numpy as np
 
 from palate.arrays import Floats, finite_kernel, quick_log
 from palate_criteria.models.features import FEATURE_COUNT, Feature
+from palate_criteria.models.item_totals import SHORTFALL_WEIGHT
 
 HIDDEN = 16
 
@@ -20,15 +21,22 @@ BY_SHARE_ALONE = np.array([0.0, 0.0, 1.0])
 
 # Utility always counts, so that a user's stated expectations do.
 _UTILITY_WEIGHT = 0.5
-# However training weighs Pr(likes it), an item that is rated far below the others sinks.
-_SHORTFALL_WEIGHT = 7
+# Training starts from these. Those with a sign only grow, so they count even where it saw none.
+_FIRST_WEIGHTS = {
+    Feature.WALK: 1,
+    Feature.CLICKED: 1,
+    Feature.SAVED: 1.5,
+    Feature.TAG_HABIT: 1.5,
+    Feature.TAG_REGRET: -2,
+    Feature.SHORTFALL: -SHORTFALL_WEIGHT,
+}
 _TINY = 1e-6
 
 
 @dataclass(frozen=True)
 class Blend:
     """linear · [features, overall rating, utility] + outer · relu(inner · features + bias)
-    + liking_weight · log Pr(likes it) − a weight · max(0, log(the least liked share / the item's))
+    + liking_weight · log Pr(likes it)
     """
 
     linear: Floats
@@ -37,17 +45,15 @@ class Blend:
     outer: Floats
     liking: Floats = field(default_factory=BY_SHARE_ALONE.copy)
     liking_weight: float = 0.0
-    least_liked_share: float = 0.0
 
     def score(self, features: Floats, overall: Floats, utility: Floats) -> Floats:
         network = self.linear, self.inner, self.bias, self.outer
-        of_ratings = self.liking, self.liking_weight, self.least_liked_share
-        return _score(features, overall, utility, *network, *of_ratings)
+        return _score(features, overall, utility, *network, self.liking, self.liking_weight)
 
     @classmethod
     def untrained(cls) -> Self:
         linear, silent = np.zeros(FEATURE_COUNT, np.float32), np.zeros(HIDDEN, np.float32)
-        linear[Feature.WALK] = 1
+        linear[list(_FIRST_WEIGHTS)] = list(_FIRST_WEIGHTS.values())
         return cls.of_network(linear, np.outer(linear, silent), silent, silent)
 
     @classmethod
@@ -69,10 +75,8 @@ def _score(
     outer: Floats,
     liking: Floats,
     liking_weight: float,
-    least_liked_share: float,
 ) -> Floats:
     by_overall, by_utility = linear[features.shape[1] :]
-    log_least = math.log(least_liked_share + _TINY)
     scores = np.empty(len(features))
     hidden = np.empty(HIDDEN, np.float32)
     for row in range(len(features)):
@@ -89,7 +93,5 @@ def _score(
         logit = liking[LIKING_BIAS] + liking[BY_OVERALL] * overall[row]
         share = math.exp(features[row, Feature.LIKED_SHARE])
         logit += liking[BY_LIKED_SHARE] * quick_log(share / (1 + _TINY - share))
-        score -= liking_weight * quick_log(1 + math.exp(-logit))
-        shortfall = max(0, log_least - features[row, Feature.LIKED_SHARE])
-        scores[row] = score - _SHORTFALL_WEIGHT * shortfall
+        scores[row] = score - liking_weight * quick_log(1 + math.exp(-logit))
     return scores

@@ -1,4 +1,4 @@
-"""The few items worth scoring: neighbours of the user's, near their places, or popular."""
+"""The few items worth scoring: neighbours of the user's, near or like their places, or popular."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from palate.arrays import Bools, Floats, Ints, finite_kernel
 from palate_criteria.models.feedback import Kind
 from palate_criteria.models.item_knn import EASE, WALK
 from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.tag_features import LIFT, taste_for_tags
 from palate_criteria.models.top_k import top_k
 from palate_criteria.models.weighing import Signal
 
@@ -16,14 +17,23 @@ _EASE_WEIGHT = 0.2
 # The prior grows by this much at one of the user's places, and by half that at this distance.
 _NEARNESS_WEIGHT, _NEAR_KM = 10.0, 1.5
 _MOST_ANCHORS = 6
+_MOST_TAGS = 3
 
 
 def likelihoods(model: Recommender, user: UserState) -> Floats:
     """A quick score for every item."""
-    knn, axes = model.item_knn, model.places.axes
-    return _likelihoods(
-        user.items, user.signals, knn.neighbours, knn.weights, model.totals.prior, axes
-    )
+    knn, places, totals = model.item_knn, model.places, model.totals
+    # A model of an older format has learned nothing of places.
+    is_placed = places.has_details and model.follows_items
+    scores = totals.prior.copy()
+    if is_placed:
+        _lift_by_nearness(scores, user.items, user.signals, totals.prior, places.axes)
+    _add_neighbours(scores, user.items, user.signals, knn.neighbours, knn.weights)
+    if is_placed:
+        taste = taste_for_tags(user.items, user.signals, places.tags, places.tag_shares)
+        _lift_by_tags(scores, taste, *places.items_by_tag)
+    scores *= totals.discounts
+    return scores
 
 
 def likeliest(model: Recommender, user: UserState, allowed: Bools, size: int) -> Ints:
@@ -32,11 +42,9 @@ def likeliest(model: Recommender, user: UserState, allowed: Bools, size: int) ->
 
 
 @finite_kernel
-def _likelihoods(
-    items: Ints, signals: Floats, neighbours: Ints, weights: Floats, prior: Floats, axes: Floats
-) -> Floats:
-    length = np.float32(max(len(items), 1))
-    scores = prior.copy()
+def _lift_by_nearness(
+    scores: Floats, items: Ints, signals: Floats, prior: Floats, axes: Floats
+) -> None:
     east, north, up = axes[0], axes[1], axes[2]
     anchors = _anchors(items, signals, east)
     for anchor in anchors:
@@ -45,6 +53,13 @@ def _likelihoods(
         for item in range(len(prior)):
             square = (east[item] - x) ** 2 + (north[item] - y) ** 2 + (up[item] - z) ** 2
             scores[item] += prior[item] * height / (square + np.float32(_NEAR_KM**2))
+
+
+@finite_kernel
+def _add_neighbours(
+    scores: Floats, items: Ints, signals: Floats, neighbours: Ints, weights: Floats
+) -> None:
+    length = np.float32(max(len(items), 1))
     for row, item in enumerate(items):
         share = signals[row, Signal.WEIGHT] / length
         if Kind.CLICK <= int(signals[row, Signal.KIND]) <= Kind.SAVE:
@@ -54,7 +69,6 @@ def _likelihoods(
                 break
             weight = weights[item, k, WALK] + np.float32(_EASE_WEIGHT) * weights[item, k, EASE]
             scores[neighbours[item, k]] += weight * share
-    return scores
 
 
 @finite_kernel
@@ -64,3 +78,11 @@ def _anchors(items: Ints, signals: Floats, east: Floats) -> Ints:
     for row, item in enumerate(items):
         weights[row], is_located[row] = signals[row, Signal.RECENT_WEIGHT], east[item] != 0
     return items[top_k(weights, is_located, _MOST_ANCHORS)]
+
+
+@finite_kernel
+def _lift_by_tags(scores: Floats, taste: Floats, starts: Ints, tagged: Ints) -> None:
+    lifts = taste[:, LIFT].copy()
+    for tag in top_k(lifts, lifts > 1, _MOST_TAGS):
+        for item in tagged[starts[tag] : starts[tag + 1]]:
+            scores[item] *= np.sqrt(lifts[tag])

@@ -32,13 +32,16 @@ class Feature(IntEnum):
     NEAR_DISTRICT = 20
     NEAR_TOWN = 21
     NEAR_RECENT = 22  # as NEAR_DISTRICT, with the user's later places counting more
-    TAG_SHARE = 23  # the share of the user's items that have the candidate's tags
-    RARE_TAG_SHARE = 24  # the same, each tag by its rarity
+    TAG_SHARE = 23  # the share of the user's items, but for poor ones, with the candidate's tags
+    TAG_LIFT = 24  # log of how much more often than usual the user picks one of its tags
     PRICE_GAP = 25  # from the user's usual price
     SECOND_WALK = 26  # log of the walk onward from the user's nearest neighbours
     LOW_RANK = 27  # log of the user's row in the low-rank matrix
     LOW_RANK_COSINE = 28  # between the user's vector and the candidate's
     COARSE_COSINE = 29  # the same over the first few dimensions
+    TAG_HABIT = 30  # the share of the user's items with one of its tags, beyond the usual
+    TAG_REGRET = 31  # how poorly the user rates one of its tags
+    SHORTFALL = 32  # how far it is rated below most items
 
 
 FEATURE_NAMES = [feature.name.lower() for feature in Feature]
@@ -54,7 +57,9 @@ TIME_FEATURES = _from(Feature.TREND_FASTEST, Feature.USER_RECENCY) | {Feature.NE
 # These only ever help, or with −1 only ever hurt, whatever noise training sees.
 SIGNS = {
     **dict.fromkeys(_from(Feature.CLICKED, Feature.TREND_SLOWEST), 1),
-    **dict.fromkeys(_from(Feature.NEAR_STREET, Feature.RARE_TAG_SHARE), 1),
+    **dict.fromkeys(_from(Feature.NEAR_STREET, Feature.TAG_LIFT), 1),
     Feature.EASE_BY_RATING: 1,
     Feature.PRICE_GAP: -1,
+    Feature.TAG_HABIT: 1,
+    Feature.TAG_REGRET: -1,
 }

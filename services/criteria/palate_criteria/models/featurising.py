@@ -10,8 +10,9 @@ from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.feedback import Kind
 from palate_criteria.models.item_knn import EASE, WALK
 from palate_criteria.models.item_totals import TRENDS, Total
-from palate_criteria.models.place_features import fill_nearness, fill_price, fill_tags
+from palate_criteria.models.place_features import fill_nearness, fill_price
 from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.tag_features import fill_tags, taste_for_tags
 from palate_criteria.models.weighing import UNRATED, Signal
 
 # A mean is shrunk toward its prior by this many ratings.
@@ -35,6 +36,7 @@ def ranking_features(model: Recommender, user: UserState, candidates: Ints) -> F
     _fill_interest(
         *given, len(knn.neighbours), totals.table, totals.smoothed_popularity, totals.liked_shares
     )
+    table[:, Feature.SHORTFALL] = totals.shortfalls[candidates]
     if len(model.weighing.clock):
         _fill_time(table, user.signals, candidates, totals.table, totals.trend_scales)
     if len(low_rank.scales):
@@ -42,7 +44,8 @@ def ranking_features(model: Recommender, user: UserState, candidates: Ints) -> F
         fill_low_rank(*given, low_rank.vectors, low_rank.scales)
     if places.has_details:
         fill_nearness(*given, places.points)
-        fill_tags(*given, places.tags, places.tag_rarity)
+        taste = taste_for_tags(user.items, user.signals, places.tags, places.tag_shares)
+        fill_tags(table, taste, candidates, places.tags)
         fill_price(*given, places.prices)
     return table
 

@@ -2,7 +2,7 @@
 so a total can follow a change by taking out the old share and adding the new one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Self
@@ -22,6 +22,11 @@ TRENDS = len(HALF_LIVES)
 _MOST_OF_A_TREND = 10
 # An item's liked share is shrunk toward everyone's by this many ratings.
 _PRIOR_RATINGS = 3
+# An unrated visit adds this much to those, so that two reviews cannot outweigh hundreds of guests.
+_RATINGS_A_VISIT = 0.1
+# An item falls short under this share of the median gladness. That takes more ratings to show.
+_LEAST_GLADNESS, _SHORTFALL_PRIOR_RATINGS = 0.88, 8
+SHORTFALL_WEIGHT = 10
 # A user counts as having this many rows at least, or a few fresh accounts would lift an item.
 _LIGHTEST_USER = 3
 # In picking candidates.
@@ -36,7 +41,8 @@ class Total(IntEnum):
     BY_LIGHT_USERS = 2  # Σ weight / the user's count of rows
     RATINGS = 3
     GLAD = 4  # likes, and goals with no rating
-    TREND = 5  # and on: Σ weight · ½ ^ (age / half-life), without poor ratings
+    GLADNESS = 5  # Σ over ratings: 1 for a like, and less down to 0 for the lowest
+    TREND = 6  # and on: Σ weight · ½ ^ (age / half-life), without poor ratings
 
 
 TOTAL_COUNT = Total.TREND + TRENDS
@@ -50,6 +56,8 @@ class ItemTotals:
     smoothed_popularity: float
     liked_share: float
     trained_trends: Floats
+    usual_gladness: float = 1.0
+    least_gladness: float = 0.0
 
     @classmethod
     def fit(cls, history: Feedback, weighing: Weighing) -> Self:
@@ -63,12 +71,14 @@ class ItemTotals:
         table = table.astype(np.float32)
         sums = table.sum(0, dtype=float)
         liked_share = (sums[Total.LIKES] + 1) / (sums[Total.RATINGS] + 2)
-        return cls(
+        totals = cls(
             table,
             float(sums[Total.POPULARITY]) + len(table),
             float(liked_share),
             sums[Total.TREND :],
+            float((sums[Total.GLADNESS] + 1) / (sums[Total.RATINGS] + 1)),
         )
+        return replace(totals, least_gladness=_LEAST_GLADNESS * float(np.median(totals._gladness)))
 
     @cached_property
     def usual_popularity(self) -> float:
@@ -88,8 +98,17 @@ class ItemTotals:
 
     @cached_property
     def liked_shares(self) -> Floats:
-        likes = self.table[:, Total.LIKES] + np.float32(_PRIOR_RATINGS * self.liked_share)
-        return np.asarray(likes / (self.table[:, Total.RATINGS] + _PRIOR_RATINGS))
+        return self._shrunk_mean(Total.LIKES, self.liked_share, _PRIOR_RATINGS)
+
+    @cached_property
+    def shortfalls(self) -> Floats:
+        """log(the least gladness / the item's), or 0 for an item that is rated well enough."""
+        return np.asarray(np.log(np.maximum(np.float32(self.least_gladness) / self._gladness, 1)))
+
+    @cached_property
+    def discounts(self) -> Floats:
+        """What its shortfall leaves of an item's odds."""
+        return np.asarray(np.exp(-SHORTFALL_WEIGHT * self.shortfalls))
 
     @cached_property
     def prior(self) -> Floats:
@@ -100,6 +119,16 @@ class ItemTotals:
             shares += trends[:, column] / (total + 1)
         return np.asarray(shares * _POPULARITY_WEIGHT, np.float32)
 
+    @property
+    def _gladness(self) -> Floats:
+        return self._shrunk_mean(Total.GLADNESS, self.usual_gladness, _SHORTFALL_PRIOR_RATINGS)
+
+    def _shrunk_mean(self, total: Total, usual: float, prior_ratings: int) -> Floats:
+        visits = self.table[:, Total.GLAD] - self.table[:, Total.LIKES]
+        weight = prior_ratings + _RATINGS_A_VISIT * visits
+        summed = self.table[:, total] + np.float32(usual) * weight
+        return np.asarray(summed / (self.table[:, Total.RATINGS] + weight))
+
 
 def shares_of_totals(rows: Feedback, weighing: Weighing) -> Floats:
     """(rows, TOTAL_COUNT), for merged rows that hold all of each user's. Light users stay 0."""
@@ -108,6 +137,7 @@ def shares_of_totals(rows: Feedback, weighing: Weighing) -> Floats:
     shares[:, Total.LIKES] = rows.liked
     shares[:, Total.RATINGS] = rows.kinds == Kind.RATING
     shares[:, Total.GLAD] = rows.glad
+    shares[:, Total.GLADNESS] = np.nan_to_num(rows.gladness)
     if len(weighing.clock):
         weights = weights * ~rows.poor  # or a run of bad reviews would be a trend
         decayed = weights[:, None] * 0.5 ** (weighing.ages(rows)[:, None] / HALF_LIVES)

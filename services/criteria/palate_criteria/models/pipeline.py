@@ -17,7 +17,8 @@ Need = Literal["ratings", "criteria", "dates"]
 class Query(NamedTuple):
     """`allowed` is every filter's mask in one. At least `size` items are wanted.
 
-    `state` is what the method's own `fit` returned.
+    `state` is what the method's own `fit` returned. With `is_chosen`, the caller picked the
+    allowed items, and each is scored on an equal footing.
     """
 
     model: Recommender
@@ -25,6 +26,7 @@ class Query(NamedTuple):
     allowed: Bools
     size: int
     state: Arrays
+    is_chosen: bool = False
 
 
 class Candidates(NamedTuple):

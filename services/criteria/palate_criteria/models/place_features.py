@@ -1,12 +1,10 @@
-"""Features from items' details: nearness to the user's places, their tags and their prices."""
-
-import math
+"""Features from items' details: nearness to the user's places, and their prices."""
 
 import numpy as np
 
 from palate.arrays import Floats, Ints, finite_kernel, quick_log
 from palate_criteria.models.features import Feature
-from palate_criteria.models.places import NO_PRICE, NO_TAG
+from palate_criteria.models.places import NO_PRICE
 from palate_criteria.models.weighing import Signal
 
 # Nearness is 1 / (1 + (distance / this)²).
@@ -53,29 +51,6 @@ def fill_nearness(
 @finite_kernel
 def _nearness(square: np.float32, km: float) -> np.float32:
     return np.float32(km * km) / (np.float32(km * km) + square)
-
-
-@finite_kernel
-def fill_tags(
-    table: Floats, items: Ints, signals: Floats, candidates: Ints, tags: Ints, rarity: Floats
-) -> None:
-    if not tags.shape[1]:
-        return
-    shares = np.zeros(len(rarity), np.float32)
-    for row, item in enumerate(items):
-        for tag in tags[item]:
-            shares[tag] += signals[row, Signal.WEIGHT] / (len(items) + 1)
-    for slot, item in enumerate(candidates):
-        share, rare_share, count = 0.0, 0.0, 0
-        for tag in tags[item]:
-            if tag == NO_TAG:
-                break
-            share += shares[tag]
-            rare_share += shares[tag] * rarity[tag]
-            count += 1
-        if count:
-            table[slot, Feature.TAG_SHARE] = math.sqrt(share / count)
-            table[slot, Feature.RARE_TAG_SHARE] = math.sqrt(max(rare_share, 0.0))
 
 
 @finite_kernel

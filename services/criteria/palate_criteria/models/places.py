@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palate.answers.items import ItemDetails
-from palate.arrays import Floats, Ints
+from palate.arrays import Floats, Ints, offsets
 from palate.text import folded
 
 NO_TAG = 0
@@ -71,11 +71,17 @@ class Places:
         return np.ascontiguousarray(self.points.T)
 
     @cached_property
-    def tag_rarity(self) -> Floats:
-        """For each code, log(tagged items / those with the tag)."""
+    def tag_shares(self) -> Floats:
+        """For each code, the share of the tagged items that have it."""
         counts = np.bincount(self.tags.ravel(), minlength=1)
-        tagged = np.any(self.tags, axis=1).sum()
-        return np.asarray(np.log((tagged + 1) / (counts + 1)), np.float32)
+        return np.asarray(counts / max(np.any(self.tags, axis=1).sum(), 1), np.float32)
+
+    @cached_property
+    def items_by_tag(self) -> tuple[Ints, Ints]:
+        """Where each code's items start, and those items."""
+        items, slots = np.nonzero(self.tags)
+        codes = self.tags[items, slots]
+        return offsets(codes, len(self.tag_shares)), items[np.argsort(codes, kind="stable")]
 
 
 def points_at(latitudes: Floats, longitudes: Floats) -> Floats:

@@ -42,6 +42,11 @@ class Ratings:
         return self.overall >= self.liked_from - _ROUNDING
 
     @property
+    def gladness(self) -> Floats:
+        """1 for a like, and in proportion below that, down to 0 for the lowest rating."""
+        return np.where(self.liked, 1, self.overall / max(self.liked_from, _ROUNDING))
+
+    @property
     def poor(self) -> Bools:
         """At or below the middle of the scale."""
         return self.overall <= 0.5 + _ROUNDING

@@ -28,6 +28,7 @@ class Signal(IntEnum):
     RECENT_WEIGHT = 1  # decayed by age
     OVERALL = 2  # or UNRATED
     KIND = 3
+    REGRET = 4  # 1 − gladness for a poor rating, and otherwise 0
 
 
 @dataclass(frozen=True)
@@ -83,4 +84,5 @@ class Weighing:
         table[:, Signal.RECENT_WEIGHT] = weights * 0.5 ** (self.ages(rows) / _USER_HALF_LIFE)
         table[:, Signal.OVERALL] = np.nan_to_num(rows.overall, nan=UNRATED)
         table[:, Signal.KIND] = rows.kinds
+        table[:, Signal.REGRET] = np.where(rows.poor, 1 - rows.gladness, 0)
         return table

@@ -15,7 +15,6 @@ from palate.registry.cache import Cache
 from palate.registry.overlay import Overlay
 from palate.registry.replica import Replica
 from palate_criteria.models.features import FEATURE_COUNT
-from palate_criteria.models.featurising import ranking_features
 from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.methods import METHODS
 from palate_criteria.models.pipeline import Query, score_candidates
@@ -94,8 +93,9 @@ class CriteriaIndex:
                 features = np.zeros((count, FEATURE_COUNT), np.float32)
                 model.blend.score(features, values[:, 0], user.utility_params.utility(values))
         # Items may get their first details later.
-        placed = replace(model, places=model.places.with_details({0: {"price": 1}}))
-        ranking_features(placed, model.cold_start_user(), items)
+        placed = replace(model, places=model.places.with_details({0: {"tags": ["any"]}}))
+        score_candidates(METHODS["blend"], Query(placed, user, visible, 1, {}))
+        user.been_to  # noqa: B018 - compiles
 
     def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         user = self.users.get(user_id)

@@ -58,13 +58,14 @@ _TOTALS = {
     "smoothed_popularity": "smoothed_popularity",
     "liked_share": "liked_share",
     "trained_trends": "trained_trends",
+    "usual_gladness": "usual_gladness",
+    "least_gladness": "least_gladness",
 }
 _BLEND = {
     "bias": "bias",
     "outer": "outer",
     "liking": "liking",
     "liking_weight": "liking_weight",
-    "least_liked_share": "least_liked_share",
 }
 _LOW_RANK = {"vectors": "vectors", "scales": "scales"}
 _MF = {
@@ -198,9 +199,10 @@ def _as_format_3(arrays: Arrays) -> Arrays:
         ),
         "totals.liked_share": arrays["interest.liked_share"],
         "totals.trained_trends": np.zeros(TRENDS),
+        "totals.usual_gladness": np.asarray(1.0),
+        "totals.least_gladness": np.asarray(0.0),
         "blend.liking": BY_SHARE_ALONE,
         "blend.liking_weight": np.asarray(0.0),
-        "blend.least_liked_share": np.asarray(0.0),
     }
 
 

@@ -1,7 +1,7 @@
 """Events. They have a counter of their own, so a batch never waits for a write of ratings."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select, tuple_
@@ -9,12 +9,13 @@ from sqlalchemy import Connection, delete, select, tuple_
 from palate.answers.criteria import EventType
 from palate.database.bulk import batched, delete_in, insert_new, select_in
 from palate.database.connection import Database, Write
-from palate.database.items import ensure_items
+from palate.database.items import ensure_items, read_items
 from palate.database.journal import Side, touch
 from palate.database.ledger import short_hash
+from palate.database.tables import changes
 from palate_criteria.storage.tables import events
 
-_EXPIRING: tuple[EventType, ...] = ("view", "click")
+PASSING: tuple[EventType, ...] = ("view", "click")
 _DAY_SECONDS = 24 * 3600
 # Few enough that other writes go on while replicas follow.
 _EXPIRED_AT_ONCE = 2_000
@@ -77,6 +78,15 @@ def read_events(
     return map(Event._make, select_in(connection, query, events.c[f"{by}_id"], ids))
 
 
+def deleted_items(write: Write, item_ids: Collection[str]) -> set[str]:
+    """Those that were deleted, and have not been written again."""
+    unlisted = set(item_ids) - read_items(write.connection, "criteria", item_ids).keys()
+    query = select(changes.c.subject).where(
+        changes.c.service == "criteria", changes.c.kind == "deleted item"
+    )
+    return {row.subject for row in select_in(write.connection, query, changes.c.subject, unlisted)}
+
+
 def has_events(connection: Connection) -> bool:
     return connection.execute(select(events.c.identity).limit(1)).first() is not None
 
@@ -92,7 +102,7 @@ def expire_events(database: Database, days: float) -> int:
     """Delete the views and clicks that arrived over `days` ago. Returns their number."""
     key, count = (events.c.user_id, events.c.identity), 0
     is_old = events.c.arrived_at < time.time() - days * _DAY_SECONDS
-    expired = select(*key).where(events.c.type.in_(_EXPIRING), is_old)
+    expired = select(*key).where(events.c.type.in_(PASSING), is_old)
     statement = delete(events).where(tuple_(*key).in_(expired.limit(_EXPIRED_AT_ONCE)))
     while True:
         with database.read() as connection:

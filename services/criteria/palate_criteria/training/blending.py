@@ -23,8 +23,6 @@ _DECAYS = (1e-2, 3e-3, 3e-4)
 _LIKING_WEIGHTS = (1.0, 1.5, 2.0, 2.5, 3.0, 3.5)
 # A tenth off the poor share is worth 2% of NDCG.
 _POOR_SHARE_COST = 0.2
-# Of the median item's liked share.
-_LEAST_LIKED = 0.7
 # With fewer held out, the least weight serves.
 _FEWEST_RATINGS = 200
 _CHECKED_EVERY = 4
@@ -46,8 +44,8 @@ def tune_blend(
     watch: Watch = unwatched,
 ) -> TunedBlend:
     examples = examples_of(splits, models, seed)
-    # An item's ratings count through Pr(likes it), where better ones can only help.
-    ignored = ignored | {Feature.LIKED_SHARE}
+    # An item's ratings count through Pr(likes it) and its shortfall, so better ones only help.
+    ignored = ignored | {Feature.LIKED_SHARE, Feature.SHORTFALL}
     checked = examples.users % _CHECKED_EVERY == 0
     trials = {
         decay: fit_network(examples.lists, ~checked, ignored, decay, seed)
@@ -55,14 +53,11 @@ def tune_blend(
     }
     decay = _best_decay(trials, examples, checked)
     blend = fit_network(examples.lists, np.ones_like(checked), ignored, decay, seed)
-    least = _LEAST_LIKED * float(np.median(models[0].totals.liked_shares))
-    blend = replace(blend, liking=_liking(splits, models), least_liked_share=least)
+    blend = replace(blend, liking=_liking(splits, models))
     is_judged = sum(len(split.held.ratings) for split in splits) >= _FEWEST_RATINGS
     weight = _liking_weight(blend, examples) if is_judged else _LIKING_WEIGHTS[0]
     blend = replace(blend, liking_weight=weight)
-    trial = replace(
-        trials[decay], liking=blend.liking, liking_weight=weight, least_liked_share=least
-    )
+    trial = replace(trials[decay], liking=blend.liking, liking_weight=weight)
     return TunedBlend(blend, decay, _validation(trial, examples, checked))
 
 
