@@ -10,7 +10,6 @@ from benchmarks.criteria_accuracy import surprise_trainset
 from benchmarks.measuring import best_seconds, show, timed
 from palate.ndcg import DISCOUNTS, TOP
 from palate_criteria.models.biased_mf import BiasedMF, MFSettings
-from palate_criteria.models.clusters import user_embeddings_of
 from palate_criteria.models.generated import generate_ratings
 from palate_criteria.models.single_swarm import PARTICLES, STEPS, maximise
 from palate_criteria.models.tuning import Folds
@@ -56,9 +55,7 @@ def expectations():
     ratings = generate_ratings(13_482, 1_389, 135_000).ratings
     folds = Folds(ratings, 0)
     mf, held = tune_mf(folds), folds.validating()[0]
-    whole = UtilityTrainer(
-        ratings, mf.predicted, user_embeddings_of(mf.model.user_factors), False, 0
-    )
+    whole = UtilityTrainer(ratings, mf.predicted, mf.model, False, 0)
     trainer, validation = (whole.without(rows, mf.fold_models[0]) for rows in (held, ~held))
     settings = UtilitySettings(anchor_l2=3.0)  # a finite anchor_l2, so that every user's swarm runs
     model = trainer.fit(settings, penalised=True)

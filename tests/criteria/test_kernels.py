@@ -38,7 +38,7 @@ def test_the_papers_worked_example():
     items = unit(np.array([[2, 2, 2, 2], [4, 4, 4, 4], [1, 4, 2, 1]], np.float32))
     penalties = np.array([0.2, -0.1, *[0] * 8], np.float32)
     utility, similarity, penalty, side = utility_terms(
-        unit(np.full(4, 3, "f")), items, penalties, True
+        unit(np.full(4, 3, "f")), items, penalties, True, False
     )
     assert (1 - similarity) * 16 == pytest.approx([4, 4, 6])  # 16 is the largest distance
     assert side.tolist() == [-1, 1, -1]  # under, over, under
@@ -48,12 +48,12 @@ def test_the_papers_worked_example():
 
 def test_gaps_that_cancel_are_met_and_get_no_penalty():
     criteria, penalties = np.array([[0.2, 0.4]], "f"), np.array([1, -1, 0, 0, 0, 0], "f")
-    *_, penalty, side = utility_terms(np.array([0.3, 0.3], "f"), criteria, penalties, False)
+    *_, penalty, side = utility_terms(np.array([0.3, 0.3], "f"), criteria, penalties, False, False)
     assert (penalty[0], side[0]) == (0, 0)
 
 
-@given(SEEDS, st.booleans())
-def test_utility(seed, manhattan):
+@given(SEEDS, st.booleans(), st.booleans())
+def test_utility(seed, manhattan, monotone):
     random = np.random.default_rng(seed)
     expectation, criteria, weights = (
         floats(random, 3),
@@ -61,10 +61,11 @@ def test_utility(seed, manhattan):
         floats(random, 8) - 0.5,
     )
     gaps = criteria - expectation
-    distance = np.abs(gaps).sum(1) / 3 if manhattan else np.linalg.norm(gaps, axis=1) / 3**0.5
+    far = np.minimum(gaps, 0) if monotone else gaps
+    distance = np.abs(far).sum(1) / 3 if manhattan else np.linalg.norm(far, axis=1) / 3**0.5
     graded = (gaps * np.where(gaps > 0, weights[2:5], weights[5:])).mean(1)
     penalty = np.where(gaps.sum(1) > 0, *weights[:2]) + graded
-    found = utility_terms(expectation, criteria, weights, manhattan)
+    found = utility_terms(expectation, criteria, weights, manhattan, monotone)
     assert np.array(found[:3]) == pytest.approx(
         np.array([1 - distance + penalty, 1 - distance, penalty]), abs=1e-5
     )
@@ -127,7 +128,7 @@ def test_swarms_never_lose_to_their_anchor_and_their_fitness_is_ndcg():
     before = lists.ndcg(anchors, differences)[:, 0]
     for user in np.flatnonzero(lists.weights):
         rows, penalties = RATINGS.rows_of(user), np.array([0.1, -0.1, *[0] * 8], "f")
-        utility = utility_terms(anchors[user], lists.criteria[rows], penalties, False)[0]
+        utility = utility_terms(anchors[user], lists.criteria[rows], penalties, False, False)[0]
         assert before[user] == pytest.approx(plain_ndcg(utility, lists.gains[rows]), abs=1e-5)
     after = lists.ndcg(lists.refine(anchors, differences[:, 0].copy(), 0.1), differences)[:, 0]
     assert (after >= before - 1e-6).all()

@@ -39,13 +39,15 @@ def test_utilities_follow_from_the_expectations_and_penalties(criteria, method):
     assert items == sorted(items, key=lambda item: (-item["utility"], item["item_id"]))
     for item in items:
         gaps = {name: (item["criteria"][name] - own["expectations"][name]) / 4 for name in CRITERIA}
-        assert item["situation"] == ("over" if sum(gaps.values()) > 0 else "under")
+        side = "over" if sum(gaps.values()) > 0 else "under"
+        assert item["situation"] in ({side, "met"} if method == "pemc" else {side})
         graded = sum(
             abs(gap) * own["criterion_penalties"][name]["over" if gap > 0 else "under"]
             for name, gap in gaps.items()
         )
-        similarity = 1 - (sum(gap**2 for gap in gaps.values()) / 4) ** 0.5
-        penalty = min(1, max(-1, own["penalties"][item["situation"]] + graded))
+        far = [min(gap, 0) if method == "pemc" else gap for gap in gaps.values()]
+        similarity = 1 - (sum(gap**2 for gap in far) / 4) ** 0.5
+        penalty = min(1, max(-1, own["penalties"][side] + graded))
         found = item["similarity"], item["penalty"], item["utility"]
         assert found == pytest.approx((similarity, penalty, similarity + penalty), abs=1e-5)
 

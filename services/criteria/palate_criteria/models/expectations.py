@@ -13,11 +13,14 @@ import numpy as np
 
 from palate.arrays import Floats, Ints, finite_kernel
 from palate.ndcg import DISCOUNTS, TOP, dcg, inverse_ideals
+from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.ratings import Ratings, column_means, means_by
 from palate_criteria.models.utility import ANCHORED, compare, pem_utility
 
 # The cluster's expectation counts as this many liked items.
 _PRIOR_WEIGHT = 2.0
+# A user's places are averaged with this many average ones.
+_PRIOR_ITEMS = 5
 # Smallest first, so that a tie goes to the smaller penalty.
 _SIZES = np.array([0, 0.03, 0.1, 0.3, 1])
 _SHIFTS = np.array([0, 0.05, 0.1])
@@ -90,6 +93,17 @@ def anchors_of(ratings: Ratings, priors: Floats) -> Floats:
     """The same for each user, shrunk toward their row of `priors`: (users, criteria)."""
     liked = ratings.take(ratings.liked)
     return means_by(liked.users, liked.criteria, ratings.user_count, priors, _PRIOR_WEIGHT)
+
+
+def usual_levels(mf: BiasedMF, user_bias: Floats, ratings: Ratings) -> Floats:
+    """What each user is predicted to give the places that they go to: (users, criteria).
+
+    These are PEMC's expectations. They shrink as predictions do, so the two can be compared.
+    """
+    item_bias = mf.item_bias[ratings.items]
+    usual_item = means_by(ratings.users, item_bias, len(user_bias), np.array(0.0), _PRIOR_ITEMS)
+    terms = np.hstack([user_bias, usual_item, np.zeros_like(user_bias)])
+    return np.ascontiguousarray(mf.combine(terms)[:, 1:], np.float32)
 
 
 def shifted(anchors: Floats, shifts: Floats) -> Floats:

@@ -12,10 +12,10 @@ from palate.arrays import Arrays, Floats, Ints, finite_kernel
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
 from palate_criteria.models.clusters import nearest, user_embeddings_of
-from palate_criteria.models.expectations import RatedLists, anchors_of, shifted
+from palate_criteria.models.expectations import RatedLists, anchors_of, shifted, usual_levels
 from palate_criteria.models.feedback import BEEN, Feedback, Kind
 from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.item_totals import ItemTotals
+from palate_criteria.models.item_totals import ItemTotals, Total
 from palate_criteria.models.low_rank import LowRank
 from palate_criteria.models.places import Places
 from palate_criteria.models.ratings import Ratings, sums_by
@@ -30,8 +30,11 @@ from palate_criteria.models.utility import (
     utility_terms,
 )
 from palate_criteria.models.weighing import Signal, Weighing
+from palate_criteria.models.wishes import Wishes
 
 _FOLD_IN_FOLDS = 5
+# A tenth of a point on 1–5, which is the least that a page shows.
+_LEAST_MARGIN = 0.025
 
 
 class UtilityParams(NamedTuple):
@@ -41,12 +44,20 @@ class UtilityParams(NamedTuple):
     cluster: int
     penalties: Floats
     manhattan: bool
+    monotone: bool
+    wishes: Wishes | None = None
+
+    def with_wishes(self, wishes: Wishes) -> Self:
+        """Stated levels replace the learned ones, criterion by criterion."""
+        expectation = np.where(np.isnan(wishes.levels), self.expectation, wishes.levels)
+        return self._replace(expectation=expectation, wishes=wishes)
 
     def terms(self, predicted: Floats) -> UtilityTerms:
-        criteria = predicted[:, 1:]
-        return UtilityTerms(
-            *utility_terms(self.expectation, criteria, self.penalties, self.manhattan)
-        )
+        if self.wishes and (self.wishes.weights != 1).any():
+            predicted = predicted.copy()
+            predicted[:, 1:] += (predicted[:, 1:] - self.expectation) * (self.wishes.weights - 1)
+        formula = self.penalties, self.manhattan, self.monotone
+        return UtilityTerms(*utility_terms(self.expectation, predicted[:, 1:], *formula))
 
     def utility(self, predicted: Floats) -> Floats:
         """0 where there are no criteria."""
@@ -145,7 +156,10 @@ class Recommender:
         known = own.take(own.items < len(self.mf.item_factors))
         bias, factors = self.mf.fold_in(own.items, own.values)
         cluster = int(nearest(user_embeddings_of(factors[None]), model.centres)[0])
-        expectations = shifted(anchors_of(own, model.priors[cluster]), model.shifts[[cluster]])
+        if model.monotone:
+            expectations = usual_levels(self.mf, bias[None], known)
+        else:
+            expectations = shifted(anchors_of(own, model.priors[cluster]), model.shifts[[cluster]])
         if model.anchor_l2 < ANCHORED and len(known) > 1:
             lists = RatedLists.of(known, self._out_of_fold(known), model.manhattan)
             over, under = model.penalties[cluster, [OVER, UNDER]].tolist()
@@ -171,9 +185,18 @@ class Recommender:
     def predict(self, user_state: UserState, items: Ints) -> Floats:
         return self.mf.predict(user_state.bias, user_state.factors, items)
 
+    def margins(self, items: Ints) -> Floats:
+        """How far a prediction must be from an expectation for the gap to be real: the standard
+        error of the item's bias. (items, criteria), and 0 in a model of an older format.
+        """
+        counts = self.totals.table[items, Total.RATINGS, None]
+        errors = self.mf.deviation[1:] / np.sqrt(counts + self.mf.item_l2)
+        return np.asarray(np.maximum(errors, _LEAST_MARGIN) * self.follows_items)
+
 
 def _utility_params(model: UtilityModel, expectation: Floats, cluster: int) -> UtilityParams:
-    return UtilityParams(expectation, cluster, model.penalties[cluster], model.manhattan)
+    penalties = model.penalties[cluster]
+    return UtilityParams(expectation, cluster, penalties, model.manhattan, model.monotone)
 
 
 @finite_kernel

@@ -4,7 +4,8 @@ similarity = 1 − distance(expectation, predicted) / the largest distance on th
 penalty    = P_over or P_under + mean over criteria of (w⁺·excess − w⁻·shortfall), within ±1
 
 A row of penalties is [P_over, P_under, w⁺ for each criterion, w⁻ for each]. UBM has all zeros,
-PEM and PEM+ use the first two, and PEMC uses them all.
+and PEM and PEM+ use the first two. PEMC is monotone: it uses the slopes, none of them negative, and
+its distance counts only shortfalls.
 """
 
 import math
@@ -50,6 +51,7 @@ class UtilityModel:
     penalties: Floats
     anchor_l2: float
     manhattan: bool
+    monotone: bool = False
 
     @classmethod
     def neutral(cls, users: int, criteria: int, factors: int) -> Self:
@@ -106,17 +108,21 @@ def compare_rows(expectations: Floats, criteria: Floats, manhattan: bool) -> tup
 
 @finite_kernel
 def utility_terms(
-    expectation: Floats, criteria: Floats, penalties: Floats, manhattan: bool
+    expectation: Floats, criteria: Floats, penalties: Floats, manhattan: bool, monotone: bool
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """The fields of `UtilityTerms`, for `criteria` of (items, criteria)."""
     count = len(expectation)
     utility, similarity, penalty, side = np.empty((4, len(criteria)))
+    capped = np.empty((1, count), np.float32)
     for row in range(len(criteria)):
         similarity[row], side[row] = compare(expectation, criteria, row, manhattan)
         graded = 0.0
         for c in range(count):
+            capped[0, c] = min(criteria[row, c], expectation[c])
             gap = criteria[row, c] - expectation[c]
             graded += gap * penalties[SLOPES + c if gap > 0 else SLOPES + count + c]
+        if monotone:
+            similarity[row], _ = compare(expectation, capped, 0, manhattan)
         step = penalties[OVER] if side[row] > 0 else penalties[UNDER] if side[row] < 0 else 0.0
         penalty[row] = min(max(step + graded / count, -1.0), 1.0)
         utility[row] = similarity[row] + penalty[row]

@@ -90,6 +90,7 @@ _UTILITY = {
     "penalties": "penalties",
     "anchor_l2": "pull",
     "manhattan": "manhattan",
+    "monotone": "monotone",
 }
 _UTILITY_PREFIXES: dict[UtilityMethod, str] = {
     "ubm": "ubm",
@@ -186,6 +187,7 @@ def _as_format_3(arrays: Arrays) -> Arrays:
     return {
         **arrays,
         **_pack("low_rank", _LOW_RANK, LowRank.none()),
+        **{f"{prefix}.monotone": np.asarray(False) for prefix in _UTILITY_PREFIXES.values()},
         "history.values": overall[:, None],
         "history.kinds": np.full(len(overall), Kind.RATING, np.int8),
         "history.dates": np.full(len(overall), UNDATED),

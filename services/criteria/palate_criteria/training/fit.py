@@ -11,7 +11,6 @@ from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
-from palate_criteria.models.clusters import user_embeddings_of
 from palate_criteria.models.features import Feature
 from palate_criteria.models.feedback import Feedback, Kind
 from palate_criteria.models.item_knn import ItemKNN
@@ -62,14 +61,10 @@ def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
     ratings, seed = feedback.ratings, options.seed
     folds = Folds(ratings, seed)
     mf = tune_mf(folds, options.learning_rate, watch)
-    embeddings, manhattan = (
-        user_embeddings_of(mf.model.user_factors),
-        options.distance == "manhattan",
-    )
-    trainer = UtilityTrainer(ratings, mf.predicted, embeddings, manhattan, seed)
+    trainer = UtilityTrainer(ratings, mf.predicted, mf.model, options.distance == "manhattan", seed)
     chosen: dict[UtilityMethod, UtilitySettings] = {}
     neutral = UtilityModel.neutral(
-        ratings.user_count, ratings.criteria.shape[1], embeddings.shape[1]
+        ratings.user_count, ratings.criteria.shape[1], trainer.user_embeddings.shape[1]
     )
     utilities = dict.fromkeys(UTILITY_METHODS, neutral)
     if ratings.criteria.size:

@@ -19,6 +19,7 @@ from palate_criteria.models.expectations import (
     alternate,
     anchors_of,
     cluster_priors,
+    usual_levels,
 )
 from palate_criteria.models.graded_penalties import graded_penalties
 from palate_criteria.models.ratings import Ratings
@@ -59,7 +60,7 @@ class UtilityTrainer:
 
     ratings: Ratings
     predicted: Floats
-    user_embeddings: Floats
+    mf: BiasedMF
     manhattan: bool
     seed: int
 
@@ -67,13 +68,17 @@ class UtilityTrainer:
     def lists(self) -> RatedLists:
         return RatedLists.of(self.ratings, self.predicted, self.manhattan)
 
+    @cached_property
+    def user_embeddings(self) -> Floats:
+        return user_embeddings_of(self.mf.user_factors)
+
     def without(self, held: Bools, mf: BiasedMF) -> Self:
         """The other rows, with users placed by `mf`."""
         return replace(
             self,
             ratings=self.ratings.take(~held),
             predicted=self.predicted[~held],
-            user_embeddings=user_embeddings_of(mf.user_factors),
+            mf=mf,
         )
 
     def fit(
@@ -109,15 +114,27 @@ class UtilityTrainer:
     def train(
         self, method: UtilityMethod, settings: UtilitySettings, optimiser: Optimiser = "alternating"
     ) -> UtilityModel:
-        model = self.fit(settings, method != "ubm", optimiser)
-        return self._graded(model, settings.label_weight) if method == "pemc" else model
+        if method == "pemc":
+            return self._graded(settings)
+        return self.fit(settings, method != "ubm", optimiser)
 
-    def _graded(self, model: UtilityModel, label_weight: float) -> UtilityModel:
-        """Expectations were fitted to these ratings, whose noise can therefore bend the slopes."""
+    def _graded(self, settings: UtilitySettings) -> UtilityModel:
+        centres, label_weight = self._centres(settings.clusters), settings.label_weight
+        clusters, count = nearest(self.user_embeddings, centres), len(centres)
+        expectations = usual_levels(self.mf, self.mf.user_bias, self.ratings)
         targets = label_weight * self.ratings.overall + (1 - label_weight) * self.predicted[:, 0]
-        lists, count = replace(self.lists, gains=targets), len(model.centres)
-        penalties = graded_penalties(lists, model.expectations, model.clusters, count)
-        return replace(model, penalties=penalties)
+        lists = replace(self.lists, gains=targets)
+        return UtilityModel(
+            expectations,
+            clusters,
+            centres,
+            priors=np.tile(self.mf.mean[1:], (count, 1)),
+            shifts=np.zeros(count),
+            penalties=graded_penalties(lists, expectations, clusters, count),
+            anchor_l2=ANCHORED,
+            manhattan=self.manhattan,
+            monotone=True,
+        )
 
     def _centres(self, count: int) -> Floats:
         user_embeddings = self.user_embeddings[np.diff(self.ratings.starts) > 0]
@@ -137,7 +154,11 @@ def user_ndcg(model: UtilityModel, lists: RatedLists) -> Floats:
         rows = slice(*lists.starts[user : user + 2])
         penalties = model.penalties[model.clusters[user]]
         utility, *_ = utility_terms(
-            model.expectations[user], lists.criteria[rows], penalties, model.manhattan
+            model.expectations[user],
+            lists.criteria[rows],
+            penalties,
+            model.manhattan,
+            model.monotone,
         )
         scores.append(ndcg(utility, lists.gains[rows]))
     return np.array(scores)
@@ -180,7 +201,7 @@ def tune_utilities(
     graded = choose(
         "pemc",
         "the target for PEMC",
-        [plus._replace(label_weight=label_weight) for label_weight in _LABEL_WEIGHTS],
+        [UtilitySettings(ANCHORED, count, label_weight) for label_weight in _LABEL_WEIGHTS],
     )
     ubm = choose("ubm", "the anchor's weight for UBM", anchorings)
     return {"ubm": ubm, "pem": pem, "pem+": plus, "pemc": graded}

@@ -30,7 +30,8 @@ def filtering(fold: Fold) -> Scorer:
 def _with_penalties(fold: Fold, model: UtilityModel, penalties: Floats) -> Scorer:
     def score(user: int, items: Ints) -> Floats:
         criteria = fold.predicted(user, items)[:, 1:]
-        utility, *_ = utility_terms(model.expectations[user], criteria, penalties, model.manhattan)
+        expectation = model.expectations[user]
+        utility, *_ = utility_terms(expectation, criteria, penalties, model.manhattan, False)
         return utility
 
     return score

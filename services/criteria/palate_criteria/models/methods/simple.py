@@ -21,7 +21,7 @@ _UTILITIES: dict[UtilityMethod, str] = {
     "ubm": "How near the predicted criteria are to the user's expectations",
     "pem": "ubm, with a penalty for falling over or under them",
     "pem+": "pem, with penalties for each cluster of users",
-    "pemc": "pem+, with penalties for each criterion",
+    "pemc": "Rises with each criterion, and falls faster below what the user is used to",
 }
 
 
