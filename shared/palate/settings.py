@@ -4,9 +4,9 @@ import math
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -32,7 +32,7 @@ class Settings(BaseSettings):
     ray_address: str | None = None
 
     criteria_url: str = "http://127.0.0.1:8002"
-    public_url: str | None = None
+    public_url: Annotated[str, AfterValidator(lambda url: url.rstrip("/"))] | None = None
     link_seconds: PositiveInt = 3600
     view_days: PositiveFloat = 90
     poll_seconds: PositiveFloat = 0.5

@@ -54,10 +54,10 @@ def test_no_key_a_wrong_key_and_a_revoked_key_get_401_everywhere(world):
             assert call(*route, mine, headers).status_code == 401, route
 
 
-def test_a_read_key_cannot_write(world):
+def test_a_read_key_cannot_write_or_read_a_user_back(world):
     headers = bearer(world[0].key("read"))
     for server, verb, path in routes(world):
-        writes = verb in WRITES or (verb == "POST" and path in ("/v1/photos", "/v1/events"))
+        writes = verb in WRITES or path in ("/v1/photos", "/v1/events", "/v1/users")
         assert (call(server, verb, path, world[3], headers).status_code == 403) == writes, path
 
 

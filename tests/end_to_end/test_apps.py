@@ -9,12 +9,14 @@ from harness.data import drawing
 from harness.installation import bearer
 from harness.load import without_links
 from palate.web import fast_path
-from palate_criteria.serving import answers
+from palate_criteria.serving import lists
 
 USER = {"user_id": "diner-1"}
 FAST_ROUTES = [
     ("criteria", "GET", "/v1/recommendations", USER),
     ("criteria", "POST", "/v1/recommendations", USER),
+    ("criteria", "GET", "/v1/similar", USER | {"item_id": "place-1"}),
+    ("criteria", "POST", "/v1/similar", USER | {"item_id": "place-1"}),
     ("photos", "POST", "/v1/explanations", USER | {"item_ids": ["place-1", "nowhere"]}),
     ("photos", "GET", "/v1/rankings", USER | {"item_id": "place-1"}),
 ]
@@ -58,14 +60,14 @@ def test_a_middleware_sees_every_request(clients):
         criteria.get("/v1/recommendations", headers=bearer("palate_wrong")),
         criteria.get("/nowhere"),
     ]
-    assert [response.status_code for response in responses] == [*[200] * 5, 201, 200, 200, 401, 404]
+    assert [response.status_code for response in responses] == [*[200] * 7, 201, 200, 200, 401, 404]
     assert all({"x-seen", "x-request-id"} <= set(response.headers) for response in responses)
 
 
 def test_every_fast_route_is_listed_here():
     routers = {
-        service: import_module(f"palate_{service}.api.scoring").busiest
-        for service in ("criteria", "photos")
+        service: import_module(f"palate_{service}.api.{module}").busiest
+        for service, module in (("criteria", "lists"), ("photos", "scoring"))
     }
     found = {
         (s, *route.methods, route.path) for s, router in routers.items() for route in router.routes
@@ -109,7 +111,7 @@ def test_the_fast_path_answers_as_the_full_one_does(
 
 
 def test_a_fault_is_a_problem_document_that_names_the_request(installation, monkeypatch):
-    monkeypatch.setattr(answers, "recommendations", None)
+    monkeypatch.setattr(lists, "for_user", None)
     response = installation.serve("criteria").get("/v1/recommendations", params=USER)
     assert response.status_code == 500
     assert response.headers["x-request-id"] in response.json()["detail"]

@@ -112,6 +112,9 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
             "date": datetime(2025, 1, 1, tzinfo=UTC),
         }
         assert client.post_events([booking, booking]) == {"added": 1, "skipped": 1}
+        assert client.user_feedback(1)["events"][0]["date"] == "2025-01-01T00:00:00Z"
+        assert client.user_photos(1)["photos"][0]["photo_id"] == first
+        assert client.similar(7, limit=2)["method"] == "similar"
         client.delete_user(1)
         assert client.expectations(1)["basis"] == client.explanations(1, [7])["basis"] == "fallback"
         client.delete_item(7)
@@ -128,7 +131,9 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
         for verb in verbs
     }
     # The POST takes all that the GET does.
-    assert routes - called == {("criteria", "GET", "/v1/recommendations")}
+    assert routes - called == {
+        ("criteria", "GET", f"/v1/{n}") for n in ("recommendations", "similar")
+    }
 
 
 def test_with_the_photos_service_down_the_list_still_comes_and_says_so(world):

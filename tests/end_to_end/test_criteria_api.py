@@ -57,15 +57,17 @@ def test_stated_expectations_replace_the_learned_ones(criteria):
     predicted = criteria.ask("POST", "/v1/predictions", **asked)["items"][0]["criteria"]
     (item,) = criteria.ask("POST", "/v1/utilities", **asked, expectations=predicted)["items"]
     assert (item["situation"], item["utility"]) == ("met", pytest.approx(1, abs=1e-5))
+    weakest = criteria.recommended("new", method="pemc", weights={"food": 99})[-1]
+    asked = {"user_id": "new", "item_ids": [weakest]}
     low, high = (
-        criteria.ask("POST", "/v1/recommendations", user_id="new", expectations={"Food": level})[
-            "items"
-        ][0]
+        criteria.ask("POST", "/v1/recommendations", **asked, expectations={"Food": level})["items"][
+            0
+        ]
         for level in (1, 5)
     )
     assert "food" in low["exceeds"]
     assert "food" in high["misses"]
-    assert low["score"] != high["score"]
+    assert low["score"] > high["score"]
 
 
 @pytest.mark.parametrize("method", METHODS)

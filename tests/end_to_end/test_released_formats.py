@@ -31,6 +31,17 @@ def nearly(value):
     return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
 
 
+def same_fields(found, recorded):
+    """Without the fields that answers have gained since."""
+    if isinstance(found, dict):
+        return {
+            key: same_fields(part, recorded[key]) for key, part in found.items() if key in recorded
+        }
+    if isinstance(found, list):
+        return [same_fields(*pair) for pair in zip(found, recorded, strict=True)]
+    return found
+
+
 def unpack(installation, backend, name):
     """As its release left it: nothing here has migrated it yet."""
     if backend == "embedded":
@@ -67,9 +78,8 @@ def test_the_same_answers(empty, backend, name, opened):
     servers = dict(zip(("criteria", "photos"), empty.serve_both(), strict=True))
     for line in (FIXTURES / f"{name}.jsonl").read_text().splitlines():
         service, path, body, answer = json.loads(line)
-        assert without_links(servers[service].ask("POST", path, **body)) == nearly(
-            without_links(answer)
-        )
+        found = without_links(servers[service].ask("POST", path, **body))
+        assert same_fields(found, answer) == nearly(without_links(answer))
 
 
 def test_a_released_model_takes_events_and_details_and_weighs_them_once_trained_again(scratch):

@@ -18,6 +18,8 @@ from palate.answers.photos import Group
 from palate.database.items import put_items
 from palate.registry.memory import settle_memory
 from palate_criteria.serving import answers as criteria_answers
+from palate_criteria.serving import lists
+from palate_criteria.serving.filters import Filters, Near
 from palate_criteria.serving.index import criteria_replica
 from palate_criteria.storage import ratings
 from palate_criteria.storage.events import NewEvent, append_events
@@ -58,8 +60,10 @@ class Criteria:
         for user_id in USERS:
             found.append(criteria_answers.predictions(index, user_id, ITEMS))
             for method, city in (("blend", None), ("most-liked", "Elsewhere"), ("pem+", None)):
-                filters = criteria_answers.Filters(city)
-                found.append(criteria_answers.recommendations(index, user_id, 30, method, filters))
+                asked = lists.Asked(30, method=method, filters=Filters(city))
+                found.append(lists.for_user(index, user_id, asked))
+        filters = Filters(exclude_tags=["Thai"], max_price=3, near=Near(51.5, -0.1, 50))
+        found.append(lists.for_users(index, USERS[:3], "mean", lists.Asked(filters=filters)))
         return found
 
 

@@ -46,6 +46,11 @@ def test_criteria_with_a_pull_that_needs_the_swarm(install):
                 criteria.ask("POST", "/v1/utilities", **asked, method="pem")
                 for method in ("blend", "most-liked", "mf", "pem"):
                     criteria.ask("POST", "/v1/recommendations", **asked, method=method)
+    criteria.ask("POST", "/v1/events", events=[{"user_id": "a", "item_id": "x", "type": "save"}])
+    for limit in (1, 10):
+        criteria.ask("GET", "/v1/similar", item_id="place-1", user_id="a", limit=limit)
+        for who in ({"history": [{"item_id": "place-1"}]}, {"user_ids": ["a", "diner-1"]}):
+            criteria.ask("POST", "/v1/recommendations", **who, weights={"food": 2}, limit=limit)
     for key in (installation.write_key, installation.key("owner", "place-1")):
         criteria.get(
             "/v1/item-expectations?item_id=place-1", headers=bearer(key)

@@ -1,5 +1,6 @@
 """`palate criteria …`"""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -100,12 +101,16 @@ def evaluate(
 
 @app.command()
 def export(
-    output: opt.Output, limit: Annotated[int, Option(min=1, max=limits.RESULTS)] = 10
+    output: opt.Output,
+    limit: Annotated[int, Option(min=1, max=limits.RESULTS)] = 10,
+    users: Annotated[Path | None, Option(help="A table of user_id; default: everyone")] = None,
+    columns: opt.Columns = None,
 ) -> None:
-    """Write every user's recommendations."""
+    """Write users' recommendations, with names and reasons."""
     from palate_criteria.serving.exporting import export_recommendations
 
-    print(f"Wrote {export_recommendations(Home.open(), output, limit)} rows to {output}")
+    count = export_recommendations(Home.open(), output, limit, users, opt.read_options(columns))
+    print(f"Wrote {count} rows to {output}")
 
 
 @app.command()

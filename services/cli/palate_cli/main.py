@@ -31,6 +31,7 @@ app = typer.Typer(
 )
 for command in (demo, generate, upkeep.migrate, upkeep.prune, upkeep.backup, upkeep.restore):
     app.command()(command)
+app.command()(upkeep.export_user)
 app.add_typer(criteria.app, name="criteria")
 app.add_typer(photos.app, name="photos")
 app.add_typer(keys.app, name="keys")

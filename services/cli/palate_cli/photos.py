@@ -98,13 +98,16 @@ def export(
         Path, Option(help="A table of user_id and item_id, such as a criteria export")
     ],
     skip_low_rated: Annotated[bool, Option("--skip-low-rated/--keep-low-rated")] = True,
+    link_days: Annotated[
+        int | None, Option(min=1, max=3_650, help="Add image links that last this long")
+    ] = None,
     columns: opt.Columns = None,
 ) -> None:
     """Write the explaining photo for each user and item."""
     from palate_photos.serving.exporting import export_explanations
 
     count = export_explanations(
-        Home.open(), output, pairs, opt.read_options(columns), skip_low_rated
+        Home.open(), output, pairs, opt.read_options(columns), skip_low_rated, link_days
     )
     print(f"Wrote {count} rows to {output}")
 

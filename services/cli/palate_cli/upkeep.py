@@ -1,5 +1,6 @@
 """Commands over a whole installation."""
 
+import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -72,3 +73,14 @@ def restore(folder: Path) -> None:
     """Load a backup into an empty database and store, of either kind."""
     backups.restore(Home.open(), folder)
     print(f"Restored from {folder}")
+
+
+def export_user(user_id: str) -> None:
+    """Print all that is stored of a user, as JSON: ratings, events and photos."""
+    from palate_criteria.storage.users import feedback_of
+    from palate_photos.serving.users import photos_of
+
+    home, user_id = Home.open(), user_id.strip()
+    photos = photos_of(home, user_id, home.settings.public_url)
+    stored = {**feedback_of(home.database, user_id), **photos}
+    print(json.dumps(stored, indent=2))

@@ -1,13 +1,30 @@
 """Answers of the criteria service. Ratings and expectations are on the data's own scale."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from palate.answers import Answer, UserAnswer
+from palate.answers import Answer, Counts, UserAnswer
 
 Situation = Literal["over", "under", "met"]
 EventType = Literal["view", "click", "save", "book", "visit"]
+Strategy = Literal["mean", "least_misery"]
+ReasonType = Literal[
+    "because_you_liked",
+    "because_you_visited",
+    "you_saved",
+    "you_looked",
+    "matches_taste",
+    "near_your_places",
+    "strong_on",
+    "trending",
+    "well_rated",
+    "popular",
+    "new",
+    "same_guests",
+    "same_kind",
+    "nearby",
+]
 
 
 class Prediction(TypedDict):
@@ -36,19 +53,47 @@ class Utilities(UserAnswer):
     unknown_items: list[str]
 
 
+class Reason(TypedDict):
+    """`text` is a short English sentence. The other fields let a frontend write its own."""
+
+    type: ReasonType
+    text: str
+    item_id: NotRequired[str]
+    name: NotRequired[str | None]
+    criterion: NotRequired[str]
+    tag: NotRequired[str]
+
+
 class Recommendation(TypedDict):
+    """`rated` is whether the user has rated, booked or visited it."""
+
     item_id: str
     name: str | None
+    tags: list[str]
+    price: float | None
     score: float
+    overall: float | None
     utility: float | None
     criteria: dict[str, float]
     exceeds: list[str]
     misses: list[str]
+    rated: bool
+    reasons: list[Reason]
+    distance_km: NotRequired[float]
+
+
+class LeftOut(TypedDict):
+    item_id: str
+    reason: Literal["excluded", "filtered", "rated"]
 
 
 class Recommendations(UserAnswer):
+    """`total` counts the items on all pages. `left_out` names those of `item_ids` that are not."""
+
     expectations: dict[str, float]
     items: list[Recommendation]
+    total: int
+    left_out: list[LeftOut]
     unknown_items: list[str]
 
 
@@ -89,3 +134,32 @@ class ItemExpectations(Answer):
 class EventCounts(TypedDict):
     added: int
     skipped: int
+
+
+class RatingCounts(Counts):
+    """`skipped` is given where ratings were older than those stored."""
+
+    skipped: NotRequired[int]
+
+
+class StoredRating(TypedDict):
+    item_id: str
+    overall: float
+    criteria: dict[str, float]
+    date: str | None
+
+
+class StoredEvent(TypedDict):
+    item_id: str
+    type: EventType
+    date: str
+    answer_id: str | None
+    photo_id: str | None
+
+
+class UserFeedback(TypedDict):
+    """Each list is newest first."""
+
+    user_id: str
+    ratings: list[StoredRating]
+    events: list[StoredEvent]

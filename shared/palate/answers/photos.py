@@ -55,3 +55,17 @@ class GroupRanking(Answer):
 
 class Uploaded(TypedDict):
     photo_id: str
+
+
+class StoredPhoto(Picture):
+    item_id: str
+    review_id: str | None
+    rating: float | None
+    date: str | None
+
+
+class UserPhotos(TypedDict):
+    """Newest first."""
+
+    user_id: str
+    photos: list[StoredPhoto]

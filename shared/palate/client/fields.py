@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import NotRequired
+from typing import Any, NotRequired
 from uuid import uuid4
 
 from typing_extensions import TypedDict
@@ -19,6 +19,7 @@ class NewRating(TypedDict):
     item_id: Id
     overall: float
     criteria: NotRequired[Mapping[str, float | None]]
+    date: NotRequired[datetime | str | None]
 
 
 class NewEvent(TypedDict):
@@ -31,14 +32,35 @@ class NewEvent(TypedDict):
     photo_id: NotRequired[Id | None]
 
 
-def as_sent(event: NewEvent) -> NewEvent:
-    """With a date as text, and with an id, so that a retry does not count twice."""
-    sent, date = event.copy(), event.get("date")
-    if isinstance(date, datetime):
-        sent["date"] = date.isoformat()
-    if date is None and event.get("event_id") is None:
+def with_text_date(row: Mapping[str, Any]) -> dict[str, Any]:
+    date = row.get("date")
+    return {**row, "date": date.isoformat()} if isinstance(date, datetime) else dict(row)
+
+
+def as_sent(event: NewEvent) -> dict[str, Any]:
+    """With an id, so that a retry does not count twice."""
+    sent = with_text_date(event)
+    if event.get("date") is None and event.get("event_id") is None:
         sent["event_id"] = uuid4().hex
     return sent
+
+
+class HistoryEntry(TypedDict):
+    item_id: Id
+    overall: NotRequired[float | None]
+
+
+class Near(TypedDict):
+    latitude: float
+    longitude: float
+    km: NotRequired[float | None]
+
+
+class Filter(TypedDict, total=False):
+    tags: list[str]
+    exclude_tags: list[str]
+    max_price: float | str | None
+    near: Near | None
 
 
 class ItemFields(ItemDetails):

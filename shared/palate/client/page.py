@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from palate.answers import Basis
-from palate.answers.criteria import Recommendation, Recommendations
+from palate.answers.criteria import LeftOut, Recommendation, Recommendations
 from palate.answers.photos import ExplainingPhoto, Explanations
 from palate.errors import ServiceError
 
@@ -18,6 +18,9 @@ class Page(TypedDict):
     basis: Basis
     expectations: dict[str, float]
     items: list[PageItem]
+    total: int
+    left_out: list[LeftOut]
+    unknown_items: list[str]
     photos_available: bool
     photos_error: str | None
 
@@ -29,6 +32,9 @@ def join(listed: Recommendations, explained: Explanations | ServiceError) -> Pag
         "basis": listed["basis"],
         "expectations": listed["expectations"],
         "items": [{**item, "photo": photos.get(item["item_id"])} for item in listed["items"]],
+        "total": listed["total"],
+        "left_out": listed["left_out"],
+        "unknown_items": listed["unknown_items"],
         "photos_available": not isinstance(explained, ServiceError),
         "photos_error": str(explained) if isinstance(explained, ServiceError) else None,
     }

@@ -7,20 +7,40 @@ from typing import Any, Self, cast
 import httpx
 from tenacity import Retrying
 
-from palate.answers import Counts
 from palate.answers.criteria import (
     EventCounts,
     Expectations,
     ItemExpectations,
     Predictions,
+    RatingCounts,
     Recommendations,
+    Strategy,
+    UserFeedback,
     Utilities,
 )
 from palate.answers.dashboard import Expected, Photographed, Trial
 from palate.answers.items import Restaurants
-from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores, Uploaded
+from palate.answers.photos import (
+    Explanations,
+    Group,
+    GroupRanking,
+    Ranking,
+    Scores,
+    Uploaded,
+    UserPhotos,
+)
 from palate.answers.probes import Health, Readiness
-from palate.client.fields import Id, Ids, ItemFields, NewEvent, NewRating, as_sent
+from palate.client.fields import (
+    Filter,
+    HistoryEntry,
+    Id,
+    Ids,
+    ItemFields,
+    NewEvent,
+    NewRating,
+    as_sent,
+    with_text_date,
+)
 from palate.client.page import Page, join
 from palate.client.transport import (
     CRITERIA_URL,
@@ -54,29 +74,52 @@ class Client:
 
     def page(
         self,
-        user_id: Id,
+        user_id: Id | None = None,
         *,
+        similar_to: Id | None = None,
+        history: Sequence[HistoryEntry] | None = None,
+        user_ids: Ids | None = None,
+        strategy: Strategy | None = None,
         limit: int | None = None,
+        offset: int | None = None,
         city: str | None = None,
+        filter: Filter | None = None,
         item_ids: Ids | None = None,
         exclude: Ids | None = None,
+        include_rated: bool | None = None,
         expectations: Mapping[str, float] | None = None,
+        weights: Mapping[str, float] | None = None,
         method: str | None = None,
         skip_low_rated: bool = True,
         photos_timeout: float = 2,
     ) -> Page:
-        """Recommendations with their photos. Those get one short try; the list always comes."""
-        listed = self.recommendations(
-            user_id,
+        """`recommendations`, or with `similar_to` the `similar` places, each with its photo.
+
+        The photos get one short try; the list always comes.
+        """
+        call = Call.of(
+            "criteria",
+            "POST",
+            "/v1/recommendations" if similar_to is None else "/v1/similar",
+            user_id=user_id,
+            item_id=similar_to,
+            history=history,
+            user_ids=user_ids,
+            strategy=strategy,
             limit=limit,
+            offset=offset,
             city=city,
+            filter=filter,
             item_ids=item_ids,
             exclude=exclude,
+            include_rated=include_rated,
             expectations=expectations,
+            weights=weights,
             method=method,
         )
+        listed = self._persist(call)
         shown = [item["item_id"] for item in listed["items"]]
-        body = {"user_id": user_id, "item_ids": shown, "skip_low_rated": skip_low_rated}
+        body = given(user_id=user_id, item_ids=shown, skip_low_rated=skip_low_rated)
         call = Call("photos", "POST", "/v1/explanations", {"json": body, "timeout": photos_timeout})
         try:
             return join(listed, self._attempt(call))
@@ -85,27 +128,71 @@ class Client:
 
     def recommendations(
         self,
-        user_id: Id,
+        user_id: Id | None = None,
         *,
+        history: Sequence[HistoryEntry] | None = None,
+        user_ids: Ids | None = None,
+        strategy: Strategy | None = None,
         limit: int | None = None,
+        offset: int | None = None,
         city: str | None = None,
+        filter: Filter | None = None,
         item_ids: Ids | None = None,
         exclude: Ids | None = None,
+        include_rated: bool | None = None,
         expectations: Mapping[str, float] | None = None,
+        weights: Mapping[str, float] | None = None,
         method: str | None = None,
     ) -> Recommendations:
-        """The best items that the user has not been to; among `item_ids`, if given."""
+        """The best items for a user, a logged-out visitor's `history` or a party's `user_ids`."""
         call = Call.of(
             "criteria",
             "POST",
             "/v1/recommendations",
             user_id=user_id,
+            history=history,
+            user_ids=user_ids,
+            strategy=strategy,
             limit=limit,
+            offset=offset,
             city=city,
+            filter=filter,
             item_ids=item_ids,
             exclude=exclude,
+            include_rated=include_rated,
             expectations=expectations,
+            weights=weights,
             method=method,
+        )
+        return cast(Recommendations, self._persist(call))
+
+    def similar(
+        self,
+        item_id: Id,
+        *,
+        user_id: Id | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        city: str | None = None,
+        filter: Filter | None = None,
+        item_ids: Ids | None = None,
+        exclude: Ids | None = None,
+        include_rated: bool | None = None,
+    ) -> Recommendations:
+        """Places like this one. With `user_id`, those that suit the user and are new to them."""
+        call = Call.of(
+            "criteria",
+            "POST",
+            "/v1/similar",
+            item_id=item_id,
+            user_id=user_id,
+            limit=limit,
+            offset=offset,
+            city=city,
+            filter=filter,
+            item_ids=item_ids,
+            exclude=exclude,
+            include_rated=include_rated,
         )
         return cast(Recommendations, self._persist(call))
 
@@ -120,6 +207,7 @@ class Client:
         item_ids: Ids,
         *,
         expectations: Mapping[str, float] | None = None,
+        weights: Mapping[str, float] | None = None,
         method: str | None = None,
     ) -> Utilities:
         """The items by utility, best first. Stated `expectations` replace the learned ones."""
@@ -130,6 +218,7 @@ class Client:
             user_id=user_id,
             item_ids=item_ids,
             expectations=expectations,
+            weights=weights,
             method=method,
         )
         return cast(Utilities, self._persist(call))
@@ -144,10 +233,10 @@ class Client:
         call = Call.of("criteria", "GET", "/v1/item-expectations", item_id=item_id)
         return cast(ItemExpectations, self._persist(call))
 
-    def put_ratings(self, ratings: Sequence[NewRating]) -> Counts:
-        """Store ratings. Each replaces that user's whole rating of the item."""
-        call = Call.of("criteria", "PUT", "/v1/ratings", ratings=ratings)
-        return cast(Counts, self._persist(call))
+    def put_ratings(self, ratings: Sequence[NewRating]) -> RatingCounts:
+        """Store ratings. Each replaces that user's whole rating of the item, unless it is older."""
+        call = Call.of("criteria", "PUT", "/v1/ratings", ratings=list(map(with_text_date, ratings)))
+        return cast(RatingCounts, self._persist(call))
 
     def post_events(self, events: Sequence[NewEvent]) -> EventCounts:
         """Store views, clicks, saves, bookings and visits."""
@@ -161,7 +250,12 @@ class Client:
         )
 
     def explanations(
-        self, user_id: Id, item_ids: Ids, *, skip_low_rated: bool = False, method: str | None = None
+        self,
+        user_id: Id | None,
+        item_ids: Ids,
+        *,
+        skip_low_rated: bool = False,
+        method: str | None = None,
     ) -> Explanations:
         """For each item, the photo that this user would most likely have taken."""
         call = Call.of(
@@ -265,6 +359,16 @@ class Client:
     def put_items(self, items: Sequence[ItemFields]) -> None:
         """List items with both services, and set the details given."""
         self._on_both("PUT", "/v1/items", items=items)
+
+    def user_feedback(self, user_id: Id) -> UserFeedback:
+        """All of a user's ratings and events."""
+        call = Call.of("criteria", "GET", "/v1/users", user_id=user_id)
+        return cast(UserFeedback, self._persist(call))
+
+    def user_photos(self, user_id: Id) -> UserPhotos:
+        """All of a user's photos."""
+        call = Call.of("photos", "GET", "/v1/users", user_id=user_id)
+        return cast(UserPhotos, self._persist(call))
 
     def delete_user(self, user_id: Id) -> None:
         """Delete all that both services hold of a user."""

@@ -12,6 +12,7 @@ from palate.files.columns import DateOrder
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?\d{2,4}\b")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NO_YEAR = datetime(1, 1, 1, tzinfo=UTC)
 _ZONE_HOURS = {
     "EST": -5,
@@ -24,6 +25,7 @@ _ZONE_HOURS = {
     "CEST": 2,
 }
 
+EARLIEST_YEAR = 1900
 FUTURE = "is in the future; give the time when it happened, or for a booking when it was made"
 _CLOCK_ERROR_SECONDS = 5 * 60
 # A local time read as UTC runs this far ahead at most.
@@ -33,6 +35,10 @@ _ZONE_ERROR_SECONDS = 14 * 3600
 def latest_plausible(has_zone: bool) -> float:
     """The latest date that could mean now."""
     return time.time() + (_CLOCK_ERROR_SECONDS if has_zone else _ZONE_ERROR_SECONDS)
+
+
+def as_iso(seconds: float) -> str:
+    return (_UNIX_EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
 
 
 class UnreadableDate(ValueError):
@@ -68,7 +74,7 @@ def _infer_order(texts: Iterable[str]) -> DateOrder:
 def _parse(text: str, order: DateOrder) -> float:
     try:
         moment = _moment(text, order)
-        if moment.year < 1900:
+        if moment.year < EARLIEST_YEAR:
             raise ValueError
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError, OSError, parser.UnknownTimezoneWarning):

@@ -50,7 +50,7 @@ class Table:
     def texts(self, role: str, longest: int = limits.TEXT_LENGTH) -> pl.Series:
         if role not in self.roles:
             return pl.Series([None] * len(self), dtype=pl.String)
-        cells = self._cells(self.roles[role])
+        cells = self.cells(self.roles[role])
         self.reject(role, cells.str.len_chars() > longest, f"is over {longest} characters long")
         self.reject(role, cells.str.contains("\0", literal=True), "holds a NUL character")
         return cells
@@ -95,7 +95,7 @@ class Table:
         """None may be blank, or in the future."""
         dates = self.dates(role)
         self.reject(role, dates.is_null(), "is blank")
-        has_zone = self._cells(self.roles[role]).str.contains(_WITH_ZONE)
+        has_zone = self.cells(self.roles[role]).str.contains(_WITH_ZONE)
         is_future = (dates > latest_plausible(False)) | (
             has_zone & (dates > latest_plausible(True))
         )
@@ -107,7 +107,7 @@ class Table:
         rows = faulty.fill_null(False).arg_true()
         if len(rows):
             column = self.roles[role]
-            cell = self._cells(column)[rows[0]]
+            cell = self.cells(column)[rows[0]]
             value = "" if cell is None else f" {cell[:60]!r}"
             others = f" ({len(rows) - 1:,} more rows too)" if len(rows) > 1 else ""
             header = display_name(self.headers[column])
@@ -119,11 +119,11 @@ class Table:
         ignored = list(self.spare_columns())
         return ImportReport(columns, ignored, added, replaced, skipped, deleted)
 
-    def _cells(self, column: int) -> pl.Series:
+    def cells(self, column: int) -> pl.Series:
         return self._grid.cells[str(column)]
 
     def _given(self, column: int) -> pl.Series:
-        cells = self._cells(column)
+        cells = self.cells(column)
         absent = cells.str.to_lowercase().is_in(_NOT_GIVEN)
         return pl.select(pl.when(~absent).then(cells)).to_series()
 

@@ -11,18 +11,14 @@ from palate.answers import Counts
 from palate.answers.items import Restaurants
 from palate.database.items import put_items, read_items
 from palate.database.keys import Key
-from palate.details import DEGREES, Price, Tags
+from palate.details import Price, Tags
 from palate.errors import BadInput
 from palate.web.access import EVERYONE, WRITERS, caller
 from palate.web.context import Context, context_of
-from palate.web.fields import Id, ListedIds, Number, Strict, Text
+from palate.web.fields import Id, Latitude, ListedIds, Longitude, Strict, Text, TextId, example
 from palate.web.routes import v1_router
 
-QueryIds = Annotated[list[Id] | None, Query()]
-
-
-def _degrees(name: str) -> Any:
-    return Field(default=None, ge=-DEGREES[name], le=DEGREES[name])
+QueryIds = Annotated[list[TextId] | None, Query()]
 
 
 class ItemFields(Strict):
@@ -31,21 +27,24 @@ class ItemFields(Strict):
     city: Text | None = None
     tags: Tags | None = None
     price: Price | None = None
-    latitude: Number | None = _degrees("latitude")
-    longitude: Number | None = _degrees("longitude")
+    latitude: Latitude | None = None
+    longitude: Longitude | None = None
     hidden: bool = False
 
 
 class ItemsBody(Strict):
+    model_config = example(items=[{"item_id": "example", "name": "The Example", "tags": ["Thai"]}])
     items: list[ItemFields] = Field(max_length=limits.WRITTEN_ROWS, fail_fast=True)
 
 
 class UserIds(Strict):
+    model_config = example(user_ids=["example"])
     user_id: Id | None = None
     user_ids: ListedIds = Field(default_factory=list)
 
 
 class ItemIds(Strict):
+    model_config = example(item_ids=["example"])
     item_id: Id | None = None
     item_ids: ListedIds = Field(default_factory=list)
 

@@ -1,5 +1,6 @@
 """Request fields that both services share."""
 
+import json
 from typing import Annotated, Any
 
 from pydantic import (
@@ -13,6 +14,7 @@ from pydantic import (
 )
 
 from palate import limits
+from palate.details import DEGREES
 from palate.text import NO_NUL
 
 _MOST_FIELDS = 64
@@ -25,17 +27,26 @@ def _number_as_text(value: Any) -> Any:
     return str(int(value)) if whole else value
 
 
-Id = Annotated[
+# In a query or a form, where all is text.
+TextId = Annotated[
     str,
     StringConstraints(
         strip_whitespace=True, min_length=1, max_length=limits.ID_LENGTH, pattern=NO_NUL
     ),
+]
+Id = Annotated[
+    TextId,
     BeforeValidator(_number_as_text),
     WithJsonSchema({"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_LENGTH}),
 ]
+# Of the generated town. Swagger UI fills a query from `example`, and not from `examples`.
+UserId = Annotated[TextId, Field(json_schema_extra={"example": "diner-1"})]
+ItemId = Annotated[TextId, Field(json_schema_extra={"example": "place-1"})]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=NO_NUL)]
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
+Latitude = Annotated[Number, Field(ge=-DEGREES["latitude"], le=DEGREES["latitude"])]
+Longitude = Annotated[Number, Field(ge=-DEGREES["longitude"], le=DEGREES["longitude"])]
 ScoredIds = Annotated[list[Id], Field(max_length=limits.SCORED_IDS, fail_fast=True)]
 ListedIds = Annotated[list[Id], Field(max_length=limits.LISTED_IDS, fail_fast=True)]
 
@@ -50,10 +61,27 @@ def _few_criteria(named: Any) -> Any:
 FewCriteria = BeforeValidator(_few_criteria)
 
 
+def _without_defaults(schema: dict[str, Any]) -> None:
+    """Generators of TypeScript take a field with a default for a required one."""
+    for field in schema["properties"].values():
+        if (default := field.pop("default", None)) is not None:
+            field["description"] = f"Default: {json.dumps(default)}"
+
+
+def example(**fields: Any) -> ConfigDict:
+    """For a body. It must work on the generated town."""
+
+    def describe(schema: dict[str, Any]) -> None:
+        _without_defaults(schema)
+        schema["examples"] = [fields]
+
+    return ConfigDict(json_schema_extra=describe)
+
+
 class Strict(BaseModel):
     """A misspelt field is an error, not a silently different answer."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", json_schema_extra=_without_defaults)
 
     @model_validator(mode="before")
     @classmethod

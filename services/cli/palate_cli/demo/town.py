@@ -57,7 +57,10 @@ def write_town(folder: Path, diners: int = 150) -> Files:
             ["user_id", "item_id", "overall", *_CRITERIA, "date"],
             *([*meal.ids, *meal.stars, meal.date.isoformat()] for meal in meals),
         ],
-        "photos": [["user_id", "item_id", "path", "rating", "credit"], *_photos(meals, folder)],
+        "photos": [
+            ["user_id", "item_id", "path", "rating", "credit", "photo_id"],
+            *_photos(meals, folder),
+        ],
         "items": [["item_id", "name", "city", "tags", "price", "latitude", "longitude"], *_items()],
         "events": [["user_id", "item_id", "type", "date"], *_events(meals)],
     }
@@ -101,7 +104,7 @@ def _photos(meals: list[_Meal], folder: Path) -> Iterator[Row]:
         path = f"images/{'-'.join(meal.ids)}.jpg"
         image = draw_photo(subject, meal.user % len(LIGHTS), meal.item / _PLACES, random)
         image.save(folder / path)
-        yield [*meal.ids, path, meal.stars[0], f"Drawing {number}"]
+        yield [*meal.ids, path, meal.stars[0], f"Drawing {number}", f"photo-{number}"]
 
 
 def _events(meals: list[_Meal]) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from palate.home import REQUEST_LOCK_SECONDS, Home
 from palate.web import catalogue
 from palate.web.app import assemble_app
-from palate_criteria.api import scoring, writing
+from palate_criteria.api import lists, scoring, writing
 from palate_criteria.api.context import CriteriaContext
 
 
@@ -19,5 +19,5 @@ def create_app(home: Home | None = None, auth: bool = True) -> FastAPI:
         catalogue.everyone,
         catalogue.writers,
     ]
-    description = "Restaurants ranked from multi-criteria ratings."
-    return assemble_app(context, description, scoring.busiest, routers)
+    description = "Restaurants ranked from ratings and events."
+    return assemble_app(context, description, lists.busiest, routers)

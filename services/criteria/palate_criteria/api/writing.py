@@ -1,22 +1,22 @@
-"""Routes that write and delete."""
+"""Routes that write, read back and delete."""
 
 from datetime import datetime
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query, Request
+from fastapi import Body, Query, Request
 from pydantic import Field
 
 from palate import limits
-from palate.answers import Counts
-from palate.answers.criteria import EventCounts, EventType
+from palate.answers.criteria import EventCounts, EventType, RatingCounts, UserFeedback
 from palate.errors import BadInput
 from palate.web.access import WRITERS
-from palate.web.fields import FewCriteria, Id, Number, Strict, Text
+from palate.web.fields import FewCriteria, Id, Number, Strict, Text, TextId, UserId, example
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of
 from palate_criteria.ingest.writes import store_events, store_ratings
 from palate_criteria.storage.ratings import delete_ratings
+from palate_criteria.storage.users import feedback_of
 
 
 class Pair(Strict):
@@ -27,9 +27,15 @@ class Pair(Strict):
 class RatingFields(Pair):
     overall: Number
     criteria: Annotated[dict[Text, Number | None], FewCriteria] = Field(default_factory=dict)
+    date: datetime | None = None
 
 
 class RatingsBody(Strict):
+    model_config = example(
+        ratings=[
+            {"user_id": "example", "item_id": "place-1", "overall": 5, "criteria": {"food": 5}}
+        ]
+    )
     ratings: list[RatingFields] = Field(max_length=limits.WRITTEN_ROWS, fail_fast=True)
 
 
@@ -46,15 +52,18 @@ class EventFields(Pair):
 
 
 class EventsBody(Strict):
+    model_config = example(events=[{"user_id": "example", "item_id": "place-2", "type": "book"}])
     events: list[EventFields] = Field(max_length=limits.WRITTEN_ROWS, fail_fast=True)
 
+
+_EXAMPLE_PAIR = {"user_id": "example", "item_id": "place-1"}
 
 writers = v1_router(WRITERS)
 
 
 @writers.put("/ratings")
-async def write_ratings(request: Request, body: RatingsBody) -> Counts:
-    """Store ratings. Each replaces that user's whole rating of the item."""
+async def write_ratings(request: Request, body: RatingsBody) -> RatingCounts:
+    """Store ratings. Each replaces that user's whole rating of the item, unless it is older."""
     return await context_of(request).write(request, partial(store_ratings, given=body.ratings))
 
 
@@ -65,12 +74,19 @@ async def write_events(request: Request, body: EventsBody) -> EventCounts:
     return await context_of(request).write_events(request, store)
 
 
+@writers.get("/users")
+async def read_user(request: Request, user_id: UserId) -> UserFeedback:
+    """All of a user's ratings and events."""
+    context = context_of(request)
+    return await context.waiting.run(feedback_of, context.home.database, user_id)
+
+
 @writers.delete("/ratings", status_code=204)
 async def remove_ratings(
     request: Request,
-    user_id: Annotated[Id | None, Query()] = None,
-    item_id: Annotated[Id | None, Query()] = None,
-    body: PairsBody | Pair | None = None,
+    user_id: Annotated[TextId | None, Query()] = None,
+    item_id: Annotated[TextId | None, Query()] = None,
+    body: Annotated[PairsBody | Pair | None, Body(examples=[_EXAMPLE_PAIR])] = None,
 ) -> None:
     """Delete one rating, named in the query or the body, or a list of them."""
     if (user_id is None) != (item_id is None) or not (body or user_id):

@@ -14,6 +14,8 @@ from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.item_totals import SHORTFALL_WEIGHT
 
 HIDDEN = 16
+# What a similar place gains for being of the same kind.
+LEAST_KIND_WEIGHT = 0.5
 
 # Pr(likes it) = σ(liking · [1, the predicted overall rating, logit of the item's liked share])
 LIKING_BIAS, BY_OVERALL, BY_LIKED_SHARE = 0, 1, 2
@@ -28,6 +30,7 @@ _FIRST_WEIGHTS = {
     Feature.SAVED: 1.5,
     Feature.TAG_HABIT: 1.5,
     Feature.TAG_REGRET: -2,
+    Feature.REGRET: -10,
     Feature.SHORTFALL: -SHORTFALL_WEIGHT,
 }
 _TINY = 1e-6
@@ -45,6 +48,11 @@ class Blend:
     outer: Floats
     liking: Floats = field(default_factory=BY_SHARE_ALONE.copy)
     liking_weight: float = 0.0
+    kind_weight: float = LEAST_KIND_WEIGHT
+
+    @property
+    def utility_weight(self) -> float:
+        return float(self.linear[-1])
 
     def score(self, features: Floats, overall: Floats, utility: Floats) -> Floats:
         network = self.linear, self.inner, self.bias, self.outer
@@ -76,22 +84,26 @@ def _score(
     liking: Floats,
     liking_weight: float,
 ) -> Floats:
-    by_overall, by_utility = linear[features.shape[1] :]
-    scores = np.empty(len(features))
-    hidden = np.empty(HIDDEN, np.float32)
-    for row in range(len(features)):
-        score = by_overall * overall[row] + by_utility * utility[row]
-        for unit in range(HIDDEN):
-            hidden[unit] = bias[unit]
-        for feature in range(features.shape[1]):
-            value = features[row, feature]
-            score += linear[feature] * value
-            for unit in range(HIDDEN):
-                hidden[unit] += inner[feature, unit] * value
-        for unit in range(HIDDEN):
-            score += outer[unit] * max(hidden[unit], np.float32(0))
+    """Each inner loop runs along the rows, so that it vectorises."""
+    count, width = features.shape
+    by_overall, by_utility = linear[width:]
+    column, sums = np.empty(count, np.float32), np.zeros((1 + HIDDEN, count), np.float32)
+    for feature in range(width):
+        for row in range(count):
+            column[row] = features[row, feature]
+        for unit in range(1 + HIDDEN):
+            weight = np.float32(inner[feature, unit] if unit < HIDDEN else linear[feature])
+            for row in range(count if weight else 0):
+                sums[unit, row] += weight * column[row]
+    for unit in range(HIDDEN):
+        offset, weight = np.float32(bias[unit]), np.float32(outer[unit])
+        for row in range(count):
+            sums[HIDDEN, row] += weight * max(sums[unit, row] + offset, np.float32(0))
+    scores = np.empty(count)
+    for row in range(count):
         logit = liking[LIKING_BIAS] + liking[BY_OVERALL] * overall[row]
-        share = math.exp(features[row, Feature.LIKED_SHARE])
-        logit += liking[BY_LIKED_SHARE] * quick_log(share / (1 + _TINY - share))
-        scores[row] = score - liking_weight * quick_log(1 + math.exp(-logit))
+        log_share = features[row, Feature.LIKED_SHARE]
+        logit += liking[BY_LIKED_SHARE] * (log_share - quick_log(1 + _TINY - math.exp(log_share)))
+        scores[row] = sums[HIDDEN, row] + by_overall * overall[row] + by_utility * utility[row]
+        scores[row] -= liking_weight * quick_log(1 + math.exp(np.float32(-logit)))
     return scores

@@ -42,6 +42,7 @@ class Feature(IntEnum):
     TAG_HABIT = 30  # the share of the user's items with one of its tags, beyond the usual
     TAG_REGRET = 31  # how poorly the user rates one of its tags
     SHORTFALL = 32  # how far it is rated below most items
+    REGRET = 33  # how poorly the user rated the candidate itself
 
 
 FEATURE_NAMES = [feature.name.lower() for feature in Feature]

@@ -11,7 +11,7 @@ from palate_criteria.models.feedback import Kind
 from palate_criteria.models.item_knn import EASE, WALK
 from palate_criteria.models.item_totals import TRENDS, Total
 from palate_criteria.models.place_features import fill_nearness, fill_price
-from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.recommender import Recommender, Sources, UserState
 from palate_criteria.models.tag_features import fill_tags, taste_for_tags
 from palate_criteria.models.weighing import UNRATED, Signal
 
@@ -23,35 +23,46 @@ _USUAL_LIGHT_TOTAL = 0.5
 _LEAST_SUM = 0.01
 _LEAST_POPULARITY = 1e-4
 _LEAST_HISTORY = 0.1
-_LEAST_TREND = 0.5
-_POPULARITY_IN_WALK = 0.1
+LEAST_TREND = 0.5
+POPULARITY_IN_WALK = 0.1
 
 
 def ranking_features(model: Recommender, user: UserState, candidates: Ints) -> Floats:
     """(candidates, FEATURE_COUNT)"""
-    knn, totals, places, low_rank = model.item_knn, model.totals, model.places, model.low_rank
+    return _features(user.items, user.signals, candidates, model.sources)
+
+
+@finite_kernel
+def _features(items: Ints, signals: Floats, candidates: Ints, sources: Sources) -> Floats:
     table = np.zeros((len(candidates), FEATURE_COUNT), np.float32)
-    given = table, user.items, user.signals, candidates
-    _fill_sums(*given, knn.neighbours, knn.weights)
-    _fill_interest(
-        *given, len(knn.neighbours), totals.table, totals.smoothed_popularity, totals.liked_shares
-    )
-    table[:, Feature.SHORTFALL] = totals.shortfalls[candidates]
-    if len(model.weighing.clock):
-        _fill_time(table, user.signals, candidates, totals.table, totals.trend_scales)
-    if len(low_rank.scales):
-        fill_second_walk(*given, knn.neighbours, knn.weights)
-        fill_low_rank(*given, low_rank.vectors, low_rank.scales)
-    if places.has_details:
-        fill_nearness(*given, places.points)
-        taste = taste_for_tags(user.items, user.signals, places.tags, places.tag_shares)
-        fill_tags(table, taste, candidates, places.tags)
-        fill_price(*given, places.prices)
+    fill_sums(table, items, signals, candidates, sources.neighbours, sources.weights)
+    fill_from_sums(table, items, signals, candidates, sources)
+    if len(sources.scales):
+        fill_second_walk(table, items, signals, candidates, sources.neighbours, sources.weights)
     return table
 
 
 @finite_kernel
-def _fill_sums(
+def fill_from_sums(
+    table: Floats, items: Ints, signals: Floats, candidates: Ints, sources: Sources
+) -> None:
+    """All that needs no more of the neighbours."""
+    given = table, items, signals, candidates
+    _fill_intent(*given)
+    _fill_interest(*given, sources)
+    if sources.has_time:
+        _fill_time(table, signals, candidates, sources.totals, sources.trend_scales)
+    if len(sources.scales):
+        fill_low_rank(*given, sources.vectors, sources.scales)
+    if sources.has_details:
+        fill_nearness(*given, sources.points)
+        taste = taste_for_tags(items, signals, sources.tags, sources.tag_shares)
+        fill_tags(table, taste, candidates, sources.tags)
+        fill_price(*given, sources.prices)
+
+
+@finite_kernel
+def fill_sums(
     table: Floats, items: Ints, signals: Floats, candidates: Ints, neighbours: Ints, weights: Floats
 ) -> None:
     """Sums over the user's items that have each candidate as a neighbour."""
@@ -82,16 +93,9 @@ def _fill_sums(
 
 @finite_kernel
 def _fill_interest(
-    table: Floats,
-    items: Ints,
-    signals: Floats,
-    candidates: Ints,
-    trained: int,
-    totals: Floats,
-    total: float,
-    liked_shares: Floats,
+    table: Floats, items: Ints, signals: Floats, candidates: Ints, sources: Sources
 ) -> None:
-    _fill_intent(table, items, signals, candidates)
+    trained, totals, total = len(sources.neighbours), sources.totals, sources.smoothed_popularity
     mainstream, count = _LEAST_POPULARITY, 0
     for item in items:
         if item < trained:
@@ -104,12 +108,13 @@ def _fill_interest(
         own, counts = table[slot], totals[item]
         popularity = (counts[Total.POPULARITY] + 1) / total
         light = counts[Total.BY_LIGHT_USERS] + _USUAL_LIGHT_TOTAL
-        own[Feature.WALK] = quick_log(own[Feature.WALK] / length + _POPULARITY_IN_WALK * popularity)
+        own[Feature.WALK] = quick_log(own[Feature.WALK] / length + POPULARITY_IN_WALK * popularity)
         own[Feature.WALK_PEAK] = quick_log(math.sqrt(own[Feature.WALK_PEAK]) + _LEAST_SUM)
         own[Feature.WALK_BREADTH] = quick_log(own[Feature.WALK_BREADTH] / length + _LEAST_SUM)
         own[Feature.LOG_EASE] = quick_log(own[Feature.EASE] + _LEAST_SUM)
         own[Feature.POPULARITY] = quick_log(popularity)
-        own[Feature.LIKED_SHARE] = quick_log(liked_shares[item])
+        own[Feature.LIKED_SHARE] = quick_log(sources.liked_shares[item])
+        own[Feature.SHORTFALL] = sources.shortfalls[item]
         own[Feature.LIGHT_USER_SHARE] = quick_log(
             light / (counts[Total.POPULARITY] + _PRIOR_RATINGS)
         )
@@ -121,11 +126,12 @@ def _fill_interest(
 def _fill_intent(table: Floats, items: Ints, signals: Floats, candidates: Ints) -> None:
     """Not for a view, or a list would go on showing what it has shown."""
     for row, item in enumerate(items):
-        kind = int(signals[row, Signal.KIND])
-        for slot in range(len(candidates) if Kind.CLICK <= kind <= Kind.SAVE else 0):
+        kind, regret = int(signals[row, Signal.KIND]), signals[row, Signal.REGRET]
+        for slot in range(len(candidates) if regret or Kind.CLICK <= kind <= Kind.SAVE else 0):
             if candidates[slot] == item:
                 table[slot, Feature.CLICKED] = kind == Kind.CLICK
                 table[slot, Feature.SAVED] = kind == Kind.SAVE
+                table[slot, Feature.REGRET] = regret
 
 
 @finite_kernel
@@ -139,4 +145,4 @@ def _fill_time(
         own[Feature.RECENT_WALK] = quick_log(own[Feature.RECENT_WALK] / recent + _LEAST_SUM)
         for trend in range(TRENDS):
             decayed = totals[item, Total.TREND + trend] * trend_scales[trend]
-            own[Feature.TREND_FASTEST + trend] = quick_log(decayed + _LEAST_TREND)
+            own[Feature.TREND_FASTEST + trend] = quick_log(decayed + LEAST_TREND)

@@ -1,4 +1,4 @@
-"""Ranking, for serving and evaluation alike: query → candidates → scores → top n."""
+"""Ranking, for serving and evaluation alike: query → candidates → scores → top n → causes."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from palate.arrays import Arrays, Bools, Floats, Ints
+from palate_criteria.models.candidates import CANDIDATES
+from palate_criteria.models.causes import Causes
 from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.recommender import Recommender, UserState
 from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
@@ -13,12 +15,15 @@ from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
 # What the data must hold for a method to mean anything.
 Need = Literal["ratings", "criteria", "dates"]
 
+_TIER_GROWTH = 10
+_BETWEEN_TIERS = 1e-3
+
 
 class Query(NamedTuple):
     """`allowed` is every filter's mask in one. At least `size` items are wanted.
 
     `state` is what the method's own `fit` returned. With `is_chosen`, the caller picked the
-    allowed items, and each is scored on an equal footing.
+    allowed items, and each is scored on an equal footing. `company` counts the users who go.
     """
 
     model: Recommender
@@ -27,6 +32,7 @@ class Query(NamedTuple):
     size: int
     state: Arrays
     is_chosen: bool = False
+    company: int = 1
 
 
 class Candidates(NamedTuple):
@@ -35,35 +41,68 @@ class Candidates(NamedTuple):
     items: Ints
     predicted: Floats
     utility: Floats
+    features: Floats
 
     @property
     def overall(self) -> Floats:
         return self.predicted[:, 0]
 
+    def take(self, rows: Ints) -> "Candidates":
+        return Candidates._make(column[rows] for column in self)
 
-def every_allowed(query: Query) -> Ints:
+
+def every_allowed(query: Query, _size: int) -> Ints:
     return np.flatnonzero(query.allowed).astype(np.int32)
+
+
+def _no_features(_model: Recommender, _user: UserState, items: Ints) -> Floats:
+    return np.empty((len(items), 0), np.float32)
 
 
 class Method(NamedTuple):
     """A way to rank. `fit` takes feedback and a seed, and its arrays are stored with the model.
 
-    Candidates include items added since training, numbered after those that `fit` saw.
+    `candidates` gives at least that many items, in ascending order. They include items added
+    since training, numbered after those that `fit` saw. Where a method `is_relative`, two users'
+    scores cannot be compared.
     """
 
     score: Callable[[Query, Candidates], Floats]
+    causes: Callable[[Query, Candidates], Causes]
     about: str
-    candidates: Callable[[Query], Ints] = every_allowed
+    candidates: Callable[[Query, int], Ints] = every_allowed
+    features: Callable[[Recommender, UserState, Ints], Floats] = _no_features
     utility: UtilityMethod = DEFAULT_UTILITY
     fit: Callable[[Feedback, int], Arrays] | None = None
     needs: Need | None = None
+    takes_weights: bool = False
+    is_relative: bool = False
+
+
+def scored(method: Method, query: Query, items: Ints) -> tuple[Candidates, Floats]:
+    model, user = query.model, query.user
+    predicted = model.predict(user, items)
+    utility = user.utility_params.utility(predicted)
+    candidates = Candidates(items, predicted, utility, method.features(model, user, items))
+    return candidates, method.score(query, candidates)
+
+
+def first_tier(method: Method, query: Query) -> tuple[Candidates, Floats]:
+    choose = every_allowed if query.is_chosen else method.candidates
+    return scored(method, query, choose(query, CANDIDATES))
 
 
 def score_candidates(method: Method, query: Query) -> tuple[Candidates, Floats]:
-    items = method.candidates(query)
-    predicted = query.model.predict(query.user, items)
-    candidates = Candidates(items, predicted, query.user.utility_params.utility(predicted))
-    return candidates, method.score(query, candidates)
+    """A long list goes on in ever wider tiers of candidates, so that its start never changes."""
+    (candidates, scores), size = first_tier(method, query), CANDIDATES
+    while len(scores) < query.size and len(scores) < np.count_nonzero(query.allowed):
+        size *= _TIER_GROWTH
+        items = np.setdiff1d(method.candidates(query, size), candidates.items)
+        later, lower = scored(method, query, items)
+        overlap = lower.max(initial=-np.inf) - scores.min() + _BETWEEN_TIERS
+        candidates = Candidates._make(map(np.concatenate, zip(candidates, later, strict=True)))
+        scores = np.concatenate([scores, lower - max(overlap, 0)])
+    return candidates, scores
 
 
 def top_n(scores: Floats, items: Ints, ids: list[str], limit: int) -> Ints:

@@ -1,6 +1,6 @@
 """Where items are, what they serve and what they cost, as arrays."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,7 +15,7 @@ from palate.text import folded
 NO_TAG = 0
 NO_PRICE = 0
 
-_EARTH_KM = 6371.0
+EARTH_KM = 6371.0
 
 
 @dataclass(frozen=True)
@@ -48,18 +48,21 @@ class Places:
         tags[rows] = NO_TAG
         for row, own in zip(rows, listed, strict=True):
             tags[row, : len(own)] = [codes.setdefault(tag, len(codes) + 1) for tag in own]
-
-        def column(name: str) -> Floats:
-            return np.array([given.get(name) for given in details.values()], float)
-
         points, prices = self.points.copy(), self.prices.copy()
-        points[rows] = np.nan_to_num(points_at(column("latitude"), column("longitude")))
-        prices[rows] = np.nan_to_num(np.log(2 + column("price")), nan=NO_PRICE)
+        new_points, new_prices = detail_columns(details.values())
+        points[rows] = np.nan_to_num(new_points)
+        prices[rows] = np.nan_to_num(np.log(2 + new_prices), nan=NO_PRICE)
         return replace(self, points=points, tags=tags, prices=prices, tag_codes=codes)
 
     def with_rows(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
         points, tags, prices = map(change, (self.points, self.tags, self.prices))
         return replace(self, points=points, tags=tags, prices=prices)
+
+    def tagged(self, tag: str) -> Ints:
+        """The items that have the tag, in any case."""
+        starts, items = self.items_by_tag
+        code = self.tag_codes.get(folded(tag), NO_TAG)
+        return items[slice(*starts[code : code + 2])] if code + 1 < len(starts) else items[:0]
 
     @cached_property
     def has_details(self) -> bool:
@@ -84,8 +87,17 @@ class Places:
         return offsets(codes, len(self.tag_shares)), items[np.argsort(codes, kind="stable")]
 
 
+def detail_columns(details: Collection[ItemDetails]) -> tuple[Floats, Floats]:
+    """Points and prices, NaN where they are not given."""
+
+    def column(name: str) -> Floats:
+        return np.array([given.get(name) for given in details], float)
+
+    return points_at(column("latitude"), column("longitude")), column("price")
+
+
 def points_at(latitudes: Floats, longitudes: Floats) -> Floats:
     """(places, 3). A place that lacks either is NaN."""
     north, east = np.radians(latitudes), np.radians(longitudes)
     unit = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    return np.where(np.isnan(east)[:, None], np.nan, _EARTH_KM * np.transpose(unit))
+    return np.where(np.isnan(east)[:, None], np.nan, EARTH_KM * np.transpose(unit))

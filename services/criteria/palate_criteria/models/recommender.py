@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from palate.arrays import Arrays, Floats, Ints, finite_kernel
+from palate.arrays import Arrays, Bools, Floats, Ints, finite_kernel
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
 from palate_criteria.models.clusters import nearest, user_embeddings_of
@@ -19,6 +19,7 @@ from palate_criteria.models.item_totals import ItemTotals, Total
 from palate_criteria.models.low_rank import LowRank
 from palate_criteria.models.places import Places
 from palate_criteria.models.ratings import Ratings, sums_by
+from palate_criteria.models.standing import standing_of
 from palate_criteria.models.utility import (
     ANCHORED,
     DEFAULT_UTILITY,
@@ -78,6 +79,26 @@ class UserState(NamedTuple):
         return _been_to(self.items, self.signals)
 
 
+class Sources(NamedTuple):
+    """The parts of a model that features come from, as kernels take them."""
+
+    neighbours: Ints
+    weights: Floats
+    totals: Floats
+    smoothed_popularity: float
+    liked_shares: Floats
+    shortfalls: Floats
+    has_time: bool
+    trend_scales: Floats
+    vectors: Floats
+    scales: Floats
+    has_details: bool
+    points: Floats
+    tags: Ints
+    tag_shares: Floats
+    prices: Floats
+
+
 @dataclass(frozen=True)
 class Recommender:
     """`history` has a row for each user and item in training. Without `follows_items`, the totals
@@ -99,6 +120,31 @@ class Recommender:
     @cached_property
     def has_ratings(self) -> bool:
         return bool((self.history.kinds == Kind.RATING).any())
+
+    @cached_property
+    def sources(self) -> Sources:
+        knn, totals, places = self.item_knn, self.totals, self.places
+        return Sources(
+            neighbours=knn.neighbours,
+            weights=knn.weights,
+            totals=totals.table,
+            smoothed_popularity=totals.smoothed_popularity,
+            liked_shares=totals.liked_shares,
+            shortfalls=totals.shortfalls,
+            has_time=bool(len(self.weighing.clock)),
+            trend_scales=totals.trend_scales,
+            vectors=self.low_rank.vectors,
+            scales=self.low_rank.scales,
+            has_details=places.has_details,
+            points=places.points,
+            tags=places.tags,
+            tag_shares=places.tag_shares,
+            prices=places.prices,
+        )
+
+    @cached_property
+    def standing(self) -> Bools:
+        return standing_of(self.totals)
 
     @cached_property
     def rating_sums(self) -> Floats:

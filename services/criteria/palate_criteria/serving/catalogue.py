@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palate.answers.items import ItemDetails
-from palate.arrays import Bools, Ints
+from palate.arrays import Bools, Floats, Ints
 from palate.registry.overlay import Overlay
 from palate.text import folded
 from palate_criteria.models.following import no_shifts, shifted
+from palate_criteria.models.places import detail_columns
 from palate_criteria.models.recommender import Recommender
 
 
@@ -22,6 +23,7 @@ class Catalogue:
     every replica breaks a tie alike. A change copies only the arrays that it touches.
 
     `model` is the `published` one with the items' details, and with their `shifts` applied.
+    `points` and `prices` are exact, for filters, and NaN where unknown.
     """
 
     published: Recommender
@@ -33,13 +35,25 @@ class Catalogue:
     visible: Bools
     cities: Ints
     city_codes: Mapping[str, int]
+    points: Floats
+    prices: Floats
 
     @classmethod
     def of(cls, model: Recommender, trained_ids: list[str], items: dict[str, ItemDetails]) -> Self:
         numbers = Overlay({item_id: number for number, item_id in enumerate(trained_ids)})
-        visible, cities = np.zeros(len(trained_ids), bool), np.zeros(len(trained_ids), np.int32)
+        count = len(trained_ids)
         trained = cls(
-            model, model, no_shifts(model), numbers, trained_ids, Overlay({}), visible, cities, {}
+            published=model,
+            model=model,
+            shifts=no_shifts(model),
+            trained_numbers=numbers,
+            ids=trained_ids,
+            items=Overlay({}),
+            visible=np.zeros(count, bool),
+            cities=np.zeros(count, np.int32),
+            city_codes={},
+            points=np.zeros((count, 3)),
+            prices=np.zeros(count),
         )
         return trained.with_details(items)
 
@@ -132,6 +146,8 @@ class Catalogue:
             ids=ids,
             visible=moved(self.visible),
             cities=moved(self.cities),
+            points=moved(self.points),
+            prices=moved(self.prices),
         )
 
     def _marking(self, items: Mapping[str, ItemDetails]) -> Self:
@@ -141,5 +157,14 @@ class Catalogue:
         for number, details in numbered.items():
             visible[number] = not details.get("hidden")
             cities[number] = codes.setdefault(folded(details.get("city")), len(codes))
-        model = replace(self.model, places=self.model.places.with_details(numbered))
-        return replace(self, model=model, visible=visible, cities=cities, city_codes=codes)
+        points, prices = self.points.copy(), self.prices.copy()
+        points[list(numbered)], prices[list(numbered)] = detail_columns(numbered.values())
+        return replace(
+            self,
+            model=replace(self.model, places=self.model.places.with_details(numbered)),
+            visible=visible,
+            cities=cities,
+            city_codes=codes,
+            points=points,
+            prices=prices,
+        )

@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection
 
 from palate.arrays import Ints
 from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.following import shifts_by
 from palate_criteria.serving.catalogue import Catalogue
 from palate_criteria.storage.dataset import numbered
-from palate_criteria.storage.events import read_events
-from palate_criteria.storage.ratings import read_ratings
+from palate_criteria.storage.events import Event
+from palate_criteria.storage.ratings import Rating
 from palate_criteria.storage.schema import Schema
 
 
@@ -37,13 +36,15 @@ class ChangedUser(NamedTuple):
         return items
 
 
-def read_changed_users(
-    connection: Connection, user_ids: list[str], schema: Schema, catalogue: Catalogue, revision: int
+def changed_users(
+    ratings: Iterable[Rating],
+    events: Iterable[Event],
+    schema: Schema,
+    catalogue: Catalogue,
+    revision: int,
 ) -> dict[str, ChangedUser]:
-    """Those of the users who have any rows."""
+    """From all of each user's rows."""
     model, untrained = catalogue.published, catalogue.trained_count
-    ratings = read_ratings(connection, "user", user_ids)
-    events = read_events(connection, "user", user_ids)
     found_ids, item_ids, feedback = numbered(schema, ratings, events)
     rows = model.weighing.telling(replace(feedback, goal_from=model.history.goal_from))
     shifts = shifts_by(model, rows)

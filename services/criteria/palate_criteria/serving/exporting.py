@@ -1,4 +1,4 @@
-"""`palate criteria export`: every user's recommendations."""
+"""`palate criteria export`: users' recommendations, with names and reasons."""
 
 from functools import partial
 from pathlib import Path
@@ -6,50 +6,54 @@ from typing import Any
 
 from palate.batches import map_batches
 from palate.database.bulk import batched
+from palate.files.columns import ReadOptions
 from palate.files.export import write_export
+from palate.files.table import read_table
 from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
-from palate_criteria.serving.answers import recommendations
 from palate_criteria.serving.index import criteria_replica
+from palate_criteria.serving.lists import Asked, for_user
 
 _USERS_A_BATCH = 500
+_FIRST_COLUMNS: dict[str, type] = {
+    "user_id": str,
+    "rank": int,
+    "item_id": str,
+    "score": float,
+    "utility": float,
+    "model_version": str,
+}
 
 
 class _Recommend:
     def __init__(self, settings: Settings, version: str, limit: int) -> None:
         self._index = criteria_replica(Home.open(settings)).serve(version)
-        self._limit = limit
+        self._asked = Asked(limit)
 
     def __call__(self, user_ids: list[str]) -> list[tuple[Any, ...]]:
-        version = self._index.manifest.version
-        return [
-            (
-                user_id,
-                rank,
-                r["item_id"],
-                r["score"],
-                r["utility"],
-                version,
-                *r["criteria"].values(),
-            )
-            for user_id in user_ids
-            for rank, r in enumerate(recommendations(self._index, user_id, self._limit)["items"], 1)
-        ]
+        rows = []
+        for user_id in user_ids:
+            answer = for_user(self._index, user_id, self._asked)
+            for rank, item in enumerate(answer["items"], 1):
+                first = item["item_id"], item["score"], item["utility"], answer["model_version"]
+                reasons = " ".join(reason["text"] for reason in item["reasons"])
+                rows.append(
+                    (user_id, rank, *first, *item["criteria"].values(), item["name"], reasons)
+                )
+        return rows
 
 
-def export_recommendations(home: Home, path: Path, limit: int) -> int:
+def export_recommendations(
+    home: Home, path: Path, limit: int, users: Path | None, options: ReadOptions
+) -> int:
+    """For the users in the table `users`, known or not; with none, for every user."""
+    chosen = read_table(users, ["user_id"], [], options).ids("user_id") if users else None
     index = criteria_replica(home).snapshot()
-    columns: dict[str, type] = {
-        "user_id": str,
-        "rank": int,
-        "item_id": str,
-        "score": float,
-        "utility": float,
-        "model_version": str,
-    }
-    columns |= {f"predicted_{name}": float for name in index.schema.criteria}
-    batches = list(batched(index.user_ids(), _USERS_A_BATCH))
+    user_ids = index.user_ids() if chosen is None else dict.fromkeys(chosen)
+    columns = _FIRST_COLUMNS | {f"predicted_{name}": float for name in index.schema.criteria}
+    columns |= {"name": str, "reasons": str}
+    batches = list(batched(user_ids, _USERS_A_BATCH))
     worker = partial(_Recommend, home.settings, index.manifest.version, limit)
     results = map_batches(worker, batches, home.settings)
     return write_export(path, columns, progress(results, "Exporting", len(batches)))

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from sqlalchemy import Connection
 
+from palate.arrays import Floats
 from palate.database.bulk import batched
 from palate.database.items import read_items
 from palate.database.journal import Changes
@@ -20,10 +21,13 @@ from palate_criteria.models.methods import METHODS
 from palate_criteria.models.pipeline import Query, score_candidates
 from palate_criteria.models.ratings import Ratings
 from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.standing import in_order
 from palate_criteria.models.utility import DEFAULT_UTILITY, UTILITY_METHODS, UtilityMethod
 from palate_criteria.serving.catalogue import Catalogue
-from palate_criteria.serving.changed_users import ChangedUser, read_changed_users, shifts_of
+from palate_criteria.serving.changed_users import ChangedUser, changed_users, shifts_of
 from palate_criteria.storage import codec
+from palate_criteria.storage.events import read_events
+from palate_criteria.storage.ratings import read_ratings
 from palate_criteria.storage.schema import Schema, read_schema
 
 
@@ -66,7 +70,9 @@ class CriteriaIndex:
         details = read_items(connection, "criteria", changes.items)
         catalogue = catalogue.without(changes.deleted_items).with_details(details)
         for user_ids in batches:
-            changed = read_changed_users(connection, user_ids, schema, catalogue, self.revision)
+            ratings = read_ratings(connection, "user", user_ids)
+            events = read_events(connection, "user", user_ids)
+            changed = changed_users(ratings, events, schema, catalogue, self.revision)
             catalogue = catalogue.with_shifts(*shifts_of(catalogue, changed.values()))
             users = users.updated({user_id: changed.get(user_id) for user_id in user_ids})
         return replace(
@@ -94,7 +100,11 @@ class CriteriaIndex:
                 model.blend.score(features, values[:, 0], user.utility_params.utility(values))
         # Items may get their first details later.
         placed = replace(model, places=model.places.with_details({0: {"tags": ["any"]}}))
-        score_candidates(METHODS["blend"], Query(placed, user, visible, 1, {}))
+        query = Query(placed, user, visible, 1, {})
+        candidates, _ = score_candidates(METHODS["blend"], query)
+        shown = candidates.take(np.arange(len(candidates.items)))
+        for asking in (query, query._replace(user=model.user_state(0))):
+            in_order(METHODS["blend"].causes(asking, shown).gains, model.standing, shown.items)
         user.been_to  # noqa: B018 - compiles
 
     def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
@@ -111,6 +121,9 @@ class CriteriaIndex:
         """The user as training knew them, whatever they have rated since."""
         user = self.published_users.get(user_id)
         return self.model.cold_start_user() if user is None else self.model.user_state(user)
+
+    def on_scale(self, unit: Floats) -> Floats:
+        return self.schema.scale.from_unit(unit.astype(np.float64))
 
     def user_ids(self) -> list[str]:
         return sorted(user_id for user_id, _ in self.users.items())

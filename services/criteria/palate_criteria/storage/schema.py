@@ -24,18 +24,27 @@ class Schema:
     def parse(cls, fields: dict[str, Any]) -> Self:
         return cls(fields["criteria"], Scale(**fields["scale"]))
 
+    def column(self, name: str, place: str) -> int:
+        spellings = [spelling(known) for known in self.criteria]
+        if spelling(name) not in spellings:
+            known = ", ".join(self.criteria) or "the criteria, since no import has named any"
+            raise BadInput(f"{place}: {name!r} is none of {known}")
+        return spellings.index(spelling(name))
+
     def vector(self, named: Mapping[str, float | None], place: str) -> Floats:
         """Ratings by name as a row in the recorded order, with NaN for those left out."""
         row = np.full(len(self.criteria), np.nan, np.float32)
-        spellings = [spelling(name) for name in self.criteria]
         for name, rating in named.items():
-            if spelling(name) not in spellings:
-                known = ", ".join(self.criteria) or "the criteria, since no import has named any"
-                raise BadInput(f"{place}: {name!r} is none of {known}")
+            column = self.column(name, place)
             if rating is not None:
                 self.scale.check(rating, f"{place}.{name}")
-                row[spellings.index(spelling(name))] = rating
+                row[column] = rating
         return row
+
+    def encode(self, overall: float, criteria: Mapping[str, float | None], place: str) -> bytes:
+        """A checked rating, as it is stored."""
+        self.scale.check(overall, f"{place}.overall")
+        return np.array([overall, *self.vector(criteria, f"{place}.criteria")], "<f4").tobytes()
 
     def decode(self, rows: Iterable[bytes]) -> Floats:
         """Stored scores as (rows, 1 + criteria) on 0–1."""

@@ -45,7 +45,7 @@ def tune_blend(
 ) -> TunedBlend:
     examples = examples_of(splits, models, seed)
     # An item's ratings count through Pr(likes it) and its shortfall, so better ones only help.
-    ignored = ignored | {Feature.LIKED_SHARE, Feature.SHORTFALL}
+    ignored = ignored | {Feature.LIKED_SHARE, Feature.SHORTFALL, Feature.REGRET}
     checked = examples.users % _CHECKED_EVERY == 0
     trials = {
         decay: fit_network(examples.lists, ~checked, ignored, decay, seed)

@@ -44,11 +44,13 @@ class PhotosContext(Context[PhotoIndex]):
         # Read on the executor's thread, so that waiting uploads stay on disk.
         return await self._decoding.run(lambda: self._uploads.process(file.file.read()))
 
+    def base_url(self, request: Request) -> str:
+        scope = request.scope
+        host = scope["fields"].get(b"host", b"").decode("latin-1")
+        return self.settings.public_url or f"{scope['scheme']}://{host}"
+
     def links(self, request: Request, index: PhotoIndex) -> Links:
-        scope, base_url = request.scope, None
-        if index.schema.space.has_images:
-            host = scope["fields"].get(b"host", b"").decode("latin-1")
-            base_url = (self.settings.public_url or f"{scope['scheme']}://{host}").rstrip("/")
+        base_url = self.base_url(request) if index.schema.space.has_images else None
         return Links(index.signer, base_url, caller(request).is_owner)
 
 

@@ -14,7 +14,7 @@ from palate.errors import NotFound, Unavailable
 from palate.files.export import csv_text
 from palate.web.access import EVERYONE, caller
 from palate.web.catalogue import list_restaurants
-from palate.web.fields import Id
+from palate.web.fields import ItemId
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.dashboard.overview import export_rows, overview, trial
@@ -48,7 +48,7 @@ async def _expectations_of(request: Request, item_id: str) -> Expected:
 
 
 @everyone.get("/dashboard/restaurants")
-async def restaurants(
+async def dashboard_restaurants(
     request: Request,
 ) -> Restaurants:
     """The key's restaurants, named from either service."""
@@ -64,19 +64,21 @@ async def restaurants(
 
 
 @everyone.get("/dashboard/photos")
-async def photographed(request: Request, item_id: Id) -> Photographed:
+async def dashboard_photos(request: Request, item_id: ItemId) -> Photographed:
     """A cover, a gallery, and the ranking for each group and audience."""
     return Photographed(overview=await _photos_of(request, item_id))
 
 
 @everyone.get("/dashboard/expectations")
-async def expected(request: Request, item_id: Id) -> Expected:
+async def dashboard_expectations(request: Request, item_id: ItemId) -> Expected:
     """The criteria service's `/v1/item-expectations`."""
     return await _expectations_of(request, item_id)
 
 
 @everyone.post("/dashboard/trials")
-async def try_photo(request: Request, file: UploadFile, item_id: Annotated[Id, Form()]) -> Trial:
+async def dashboard_trial(
+    request: Request, file: UploadFile, item_id: Annotated[ItemId, Form()]
+) -> Trial:
     """Where a photo would rank for each group. It is not stored."""
     caller(request).check_item(item_id)
     context = context_of(request)
@@ -91,7 +93,7 @@ async def try_photo(request: Request, file: UploadFile, item_id: Annotated[Id, F
     response_class=Response,
     responses={200: {"content": {"text/csv": {}}}},
 )
-async def export(request: Request, item_id: Id) -> Response:
+async def dashboard_export(request: Request, item_id: ItemId) -> Response:
     """The page as CSV."""
     photos = await _photos_of(request, item_id, shown=limits.RESULTS)
     expectations = (await _expectations_of(request, item_id))["expectations"]

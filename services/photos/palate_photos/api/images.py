@@ -7,22 +7,14 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from palate.errors import NotFound
 from palate.registry.store import image_key
 from palate.web.fields import Id, Text
-from palate.web.problems import PROBLEMS
 from palate_photos.api.context import context_of
 from palate_photos.serving.links import IMAGE_PATH
 
 router = APIRouter()
 
 
-@router.get(
-    IMAGE_PATH,
-    response_class=Response,
-    responses={
-        200: {"content": {"image/jpeg": {}}},
-        304: {"description": "Unchanged"},
-        **PROBLEMS,
-    },
-)
+# Nobody builds such a request: they follow a link.
+@router.get(IMAGE_PATH, include_in_schema=False)
 async def image(
     request: Request,
     photo_id: Id,

@@ -10,7 +10,7 @@ from palate import limits
 from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores
 from palate.errors import Forbidden
 from palate.web.access import EVERYONE, READERS, caller
-from palate.web.fields import Id, Limit, ListedIds, ScoredIds, Strict
+from palate.web.fields import Id, ItemId, Limit, ListedIds, ScoredIds, Strict, UserId, example
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.dashboard.overview import owners_ranking
@@ -26,12 +26,16 @@ class Pair(Strict):
 
 
 class ScoresBody(Strict):
+    model_config = example(pairs=[{"user_id": "diner-1", "photo_id": "photo-1"}])
     pairs: list[Pair] = Field(max_length=limits.SCORED_IDS, fail_fast=True)
     method: Method | None = None
 
 
 class ExplanationsBody(Strict):
-    user_id: Id
+    """With no `user_id`, the photos are for anyone."""
+
+    model_config = example(user_id="diner-1", item_ids=["place-1", "place-2"])
+    user_id: Id | None = None
     item_ids: ScoredIds
     skip_low_rated: bool = False
     method: Method | None = None
@@ -50,10 +54,12 @@ class RankedItem(Strict):
 
 
 class RankingQuery(RankedItem):
-    user_id: Id
+    item_id: ItemId
+    user_id: UserId
 
 
 class GroupBody(RankedItem):
+    model_config = example(item_id="place-1", group="likers", limit=3)
     user_ids: ListedIds | None = None
     group: Group | None = None
 
@@ -72,7 +78,7 @@ async def explain(request: Request, body: ExplanationsBody) -> Explanations:
     """For each item, the photo that this user would most likely have taken."""
     context = context_of(request)
     index = context.replica.current
-    author, links = index.authors.get(body.user_id), context.links(request, index)
+    author, links = index.authors.get(body.user_id or ""), context.links(request, index)
     answer = partial(
         answers.explanations, index, links, author, body.item_ids, body.skip_low_rated, body.method
     )

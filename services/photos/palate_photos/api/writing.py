@@ -1,4 +1,4 @@
-"""Routes that upload and delete."""
+"""Routes that upload, read back and delete."""
 
 from functools import partial
 from typing import Annotated
@@ -6,18 +6,20 @@ from typing import Annotated
 from fastapi import Form, Request, UploadFile
 from pydantic import Field, FiniteFloat
 
-from palate.answers.photos import Uploaded
+from palate.answers.photos import Uploaded, UserPhotos
 from palate.web.access import WRITERS
 from palate.web.catalogue import QueryIds, named_ids
-from palate.web.fields import Id, ListedIds, Strict, Text
+from palate.web.fields import Id, ItemId, ListedIds, Strict, Text, TextId, UserId, example
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.ingest.uploads import store_upload
+from palate_photos.serving.users import photos_of
 from palate_photos.storage.contents import images_stored
 from palate_photos.storage.photos import Photo
 
 
 class PhotoIds(Strict):
+    model_config = example(photo_ids=["example"])
     photo_id: Id | None = None
     photo_ids: ListedIds = Field(default_factory=list)
 
@@ -29,11 +31,11 @@ writers = v1_router(WRITERS)
 async def upload(
     request: Request,
     file: UploadFile,
-    user_id: Annotated[Id, Form()],
-    item_id: Annotated[Id, Form()],
-    photo_id: Annotated[Id | None, Form()] = None,
-    rating: Annotated[FiniteFloat | None, Form()] = None,
-    credit: Annotated[Text | None, Form()] = None,
+    user_id: Annotated[TextId, Form(examples=["example"])],
+    item_id: Annotated[ItemId, Form()],
+    photo_id: Annotated[TextId | None, Form(examples=[""])] = None,
+    rating: Annotated[FiniteFloat | None, Form(examples=[5])] = None,
+    credit: Annotated[Text | None, Form(examples=["A guest"])] = None,
 ) -> Uploaded:
     """Store a photo. The same user, item and bytes give the same id."""
     context = context_of(request)
@@ -44,6 +46,13 @@ async def upload(
     images = images_stored(context.home, {upload.digest: upload.extracted})
     store = partial(store_upload, photo=photo, extracted=upload.extracted)
     return Uploaded(photo_id=await context.write_upload(request, store, images))
+
+
+@writers.get("/users")
+async def read_user(request: Request, user_id: UserId) -> UserPhotos:
+    """All of a user's photos."""
+    context = context_of(request)
+    return await context.waiting.run(photos_of, context.home, user_id, context.base_url(request))
 
 
 @writers.delete("/photos", status_code=204)

@@ -1,12 +1,14 @@
 """`palate photos export`: the explaining photo for each user and item in a file."""
 
+import time
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from palate.batches import map_batches
 from palate.database.bulk import batched
+from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.export import write_export
 from palate.files.table import read_table
@@ -18,43 +20,71 @@ from palate_photos.serving.index import photos_replica
 from palate_photos.serving.links import Links
 
 _PAIRS_A_BATCH = 5_000
+_DAY_SECONDS = 24 * 3600
 _PHOTO_COLUMNS: dict[str, type] = {
     "photo_id": str,
     "probability": float,
     "credit": str,
     "resembles": str,
 }
+# Of a criteria export, so that one file has all that an email needs.
+_CARRIED: dict[str, type] = {"rank": int, "name": str, "reasons": str}
+
+
+class _Job(NamedTuple):
+    version: str
+    skip_low_rated: bool
+    expires: int | None
 
 
 class _Explain:
-    def __init__(self, settings: Settings, version: str, skip_low_rated: bool) -> None:
-        self._index = photos_replica(Home.open(settings)).serve(version)
-        self._skip_low_rated = skip_low_rated
+    def __init__(self, settings: Settings, job: _Job) -> None:
+        self._index = index = photos_replica(Home.open(settings)).serve(job.version)
+        self._job = job
+        base_url = settings.public_url if index.schema.space.has_images else None
+        self._links = Links(index.signer, base_url, expires=job.expires)
 
-    def __call__(self, pairs: list[tuple[str, str]]) -> list[tuple[Any, ...]]:
-        rows = []
-        for user_id, own in groupby(pairs, lambda pair: pair[0]):
-            author, item_ids = self._index.authors.get(user_id), [item_id for _, item_id in own]
-            links = Links(self._index.signer)
-            answer = explanations(self._index, links, author, item_ids, self._skip_low_rated, None)
-            for item in answer["items"]:
-                photo = map(dict(item["photo"] or {}).get, _PHOTO_COLUMNS)
-                about = answer["basis"], answer["method"], answer["model_version"]
-                rows.append((user_id, item["item_id"], *photo, *about))
+    def __call__(self, given: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """Each row given is a user, an item and the carried cells."""
+        rows, job = [], self._job
+        for user_id, group in groupby(given, lambda row: row[0]):
+            author, own = self._index.authors.get(user_id), list(group)
+            item_ids = [item_id for _, item_id, *_ in own]
+            answer = explanations(
+                self._index, self._links, author, item_ids, job.skip_low_rated, None
+            )
+            about = answer["basis"], answer["method"], answer["model_version"]
+            for item, (_, _, *carried) in zip(answer["items"], own, strict=True):
+                photo = dict(item["photo"] or {})
+                url = [photo.get("url")] if job.expires else []
+                cells = map(photo.get, _PHOTO_COLUMNS)
+                rows.append((user_id, item["item_id"], *cells, *about, *url, *carried))
         return rows
 
 
 def export_explanations(
-    home: Home, path: Path, pairs: Path, options: ReadOptions, skip_low_rated: bool
+    home: Home,
+    path: Path,
+    pairs: Path,
+    options: ReadOptions,
+    skip_low_rated: bool,
+    link_days: int | None = None,
 ) -> int:
+    if link_days and not home.settings.public_url:
+        raise BadInput("--link-days needs PALATE_PUBLIC_URL, the photos service's outside address")
     table = read_table(pairs, ["user_id", "item_id"], [], options)
-    batches = list(
-        batched(zip(table.ids("user_id"), table.ids("item_id"), strict=True), _PAIRS_A_BATCH)
-    )
-    worker = partial(
-        _Explain, home.settings, photos_replica(home).snapshot().manifest.version, skip_low_rated
-    )
+    spare = table.spare_columns()
+    carried = {
+        name: table.cells(spare[name]).cast(kind, strict=False)
+        for name, kind in _CARRIED.items()
+        if name in spare
+    }
+    given = zip(table.ids("user_id"), table.ids("item_id"), *carried.values(), strict=True)
+    batches = list(batched(given, _PAIRS_A_BATCH))
+    expires = int(time.time()) + link_days * _DAY_SECONDS if link_days else None
+    job = _Job(photos_replica(home).snapshot().manifest.version, skip_low_rated, expires)
     columns: dict[str, type] = {"user_id": str, "item_id": str} | _PHOTO_COLUMNS
-    columns |= {"basis": str, "method": str, "model_version": str}
-    results = map_batches(worker, batches, home.settings)
+    texts = ["basis", "method", "model_version", *(["url"] if link_days else [])]
+    columns |= dict.fromkeys(texts, str) | {name: _CARRIED[name] for name in carried}
+    results = map_batches(partial(_Explain, home.settings, job), batches, home.settings)
     return write_export(path, columns, progress(results, "Exporting", len(batches)))

@@ -50,19 +50,28 @@ class Signer:
 class Links:
     """For one answer. With no `base_url` every `url` is null. An owner is given public ids."""
 
-    def __init__(self, signer: Signer, base_url: str | None = None, owner: bool = False) -> None:
+    def __init__(
+        self,
+        signer: Signer,
+        base_url: str | None = None,
+        owner: bool = False,
+        expires: int | None = None,
+    ) -> None:
         self._signer = signer
         self._owner = owner
-        self._expires = signer.expiry()
+        self._expires = expires or signer.expiry()
         self._start = base_url and f"{base_url}{IMAGE_PATH}?expires={self._expires}"
 
     def url(self, photo: IndexedPhoto) -> str | None:
+        return self.url_of(photo.item_id, photo.public_id)
+
+    def url_of(self, item_id: str, public_id: str) -> str | None:
         if not self._start:
             return None
-        public_id = photo.public_id
         signature = self._signer.sign(public_id, self._expires)
-        item_id = _quoted(photo.item_id)
-        return f"{self._start}&signature={signature}&item_id={item_id}&photo_id={public_id}"
+        return (
+            f"{self._start}&signature={signature}&item_id={_quoted(item_id)}&photo_id={public_id}"
+        )
 
     def picture(self, photo: IndexedPhoto) -> Picture:
         photo_id = photo.public_id if self._owner else photo.photo_id

@@ -1,57 +1,49 @@
 """The default: a few likely candidates, scored on their features, rating and utility."""
 
-import numpy as np
-
 from palate.arrays import Floats, Ints, finite_kernel
-from palate_criteria.models.candidates import CANDIDATES, likeliest
+from palate_criteria.models.attribution import blend_causes
+from palate_criteria.models.candidates import likeliest
+from palate_criteria.models.causes import Cause, Causes
+from palate_criteria.models.features import Feature
 from palate_criteria.models.featurising import ranking_features
-from palate_criteria.models.pipeline import Candidates, Method, Query, every_allowed
-from palate_criteria.models.recommender import UserState
+from palate_criteria.models.pipeline import Candidates, Method, Query
 from palate_criteria.models.weighing import UNRATED, Signal
 
-_TIER_GROWTH = 10
-_BETWEEN_TIERS = 1e-3
+_REGRETS = [Feature.REGRET, Feature.TAG_REGRET]
+# In company, how much each will enjoy it counts for more than where each would go alone.
+_ENJOYMENT_IN_COMPANY = 16
 
 
-def _tiers(query: Query) -> list[int]:
-    """A long list goes on in ever wider tiers of candidates, so that its start never changes."""
-    sizes = [CANDIDATES]
-    while sizes[-1] < query.size:
-        sizes.append(sizes[-1] * _TIER_GROWTH)
-    return sizes
-
-
-def _candidates(query: Query) -> Ints:
-    if query.is_chosen:
-        return every_allowed(query)
-    return likeliest(query.model, query.user, query.allowed, _tiers(query)[-1])
+def _candidates(query: Query, size: int) -> Ints:
+    return likeliest(query.model, query.user, query.allowed, size)
 
 
 def _score(query: Query, candidates: Candidates) -> Floats:
-    scores = _blended(query, candidates)
-    for size in [] if query.is_chosen else _tiers(query)[:-1]:
-        earlier = likeliest(query.model, query.user, query.allowed, size)
-        is_later = ~np.isin(candidates.items, earlier)
-        if is_later.any():
-            overlap = scores[is_later].max() - scores[~is_later].min() + _BETWEEN_TIERS
-            scores[is_later] -= max(overlap, 0)
-    return scores
-
-
-def _blended(query: Query, candidates: Candidates) -> Floats:
     """The network knows little of how far to trust a few bad meals, so it is told: a list departs
     from a stranger's only as far as the user's best experience warrants.
     """
-    model = query.model
-
-    def scores_for(user: UserState) -> Floats:
-        features = ranking_features(model, user, candidates.items)
-        return model.blend.score(features, candidates.overall, candidates.utility)
-
-    scores, trust = scores_for(query.user), _best_experience(query.user.signals)
-    if trust < 1:
-        return trust * scores + (1 - trust) * scores_for(model.cold_start_user())
+    model, predictions = query.model, (candidates.overall, candidates.utility)
+    scores = model.blend.score(candidates.features, *predictions)
+    if (trust := _best_experience(query.user.signals)) < 1:
+        features = ranking_features(model, model.cold_start_user(), candidates.items)
+        features[:, _REGRETS] = candidates.features[:, _REGRETS]
+        scores = trust * scores + (1 - trust) * model.blend.score(features, *predictions)
+    if query.company > 1:
+        scores += _ENJOYMENT_IN_COMPANY * (1 - 1 / query.company) * candidates.overall
+    if wishes := query.user.utility_params.wishes:
+        scores += wishes.gains(candidates.predicted[:, 1:]).sum(1)
     return scores
+
+
+def _causes(query: Query, shown: Candidates) -> Causes:
+    model, user = query.model, query.user
+    causes = blend_causes(model, user, shown.items, shown.features, shown.overall)
+    # Utility is 1 where each expectation is just met.
+    causes.gains[:, Cause.CRITERIA] = model.blend.utility_weight * (shown.utility - 1)
+    if wishes := user.utility_params.wishes:
+        gains = wishes.gains(shown.predicted[:, 1:]) - wishes.gains(model.mf.mean[1:])
+        causes.gains[:, Cause.CRITERIA] += gains.sum(1)
+    return causes
 
 
 @finite_kernel
@@ -66,6 +58,10 @@ def _best_experience(signals: Floats) -> float:
 
 BLEND = Method(
     _score,
+    _causes,
     "The default: would the user go, and be glad of it?",
     _candidates,
+    ranking_features,
+    takes_weights=True,
+    is_relative=True,
 )

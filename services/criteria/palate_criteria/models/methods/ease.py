@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from palate.arrays import Arrays, Floats, Ints
+from palate_criteria.models.causes import Cause, Causes
 from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.item_totals import Total
 from palate_criteria.models.pipeline import Candidates, Method, Query
@@ -23,8 +24,10 @@ _POPULARITY_WEIGHT = 1e-12
 def ease(most_items: int = _MOST_ITEMS) -> Method:
     return Method(
         _score,
+        _causes,
         "A linear model of who went where, however they rated it",
         fit=partial(_fit, most_items=most_items),
+        is_relative=True,
     )
 
 
@@ -68,10 +71,26 @@ def _scores(state: Arrays, rated: Ints, popularity: Floats | Ints) -> Floats:
     return scores
 
 
+def _goal_rows(query: Query) -> Ints:
+    """The user's rows that are goals, of items that training saw."""
+    user = query.user
+    is_goal = user.signals[:, Signal.KIND] >= query.model.history.goal_from
+    return np.flatnonzero(is_goal & (user.items < len(query.state["rows"])))
+
+
 def _score(query: Query, candidates: Candidates) -> Floats:
-    model, user = query.model, query.user
-    goals = user.items[user.signals[:, Signal.KIND] >= model.history.goal_from]
-    popularity = model.totals.table[:, Total.POPULARITY]
-    return _scores(query.state, goals[goals < len(query.state["rows"])], popularity)[
-        candidates.items
-    ]
+    popularity = query.model.totals.table[:, Total.POPULARITY]
+    return _scores(query.state, query.user.items[_goal_rows(query)], popularity)[candidates.items]
+
+
+def _causes(query: Query, shown: Candidates) -> Causes:
+    causes, state = Causes.only(Cause.POPULARITY, len(shown.items)), query.state
+    rows = _goal_rows(query)
+    rows = rows[state["rows"][query.user.items[rows]] >= 0]
+    slots = np.flatnonzero(np.isin(shown.items, state["items"]))
+    if len(rows) and len(slots):
+        pairs = np.ix_(state["rows"][query.user.items[rows]], state["rows"][shown.items[slots]])
+        links = state["weights"][pairs]
+        causes.gains[slots, Cause.HISTORY] = links.max(0) > 0
+        causes.rows[slots] = rows[links.argmax(0)]
+    return causes

@@ -1,20 +1,32 @@
 """Methods that rank every allowed item by one number."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from palate.arrays import Floats
+from palate_criteria.models.causes import Cause, Causes
 from palate_criteria.models.item_totals import Total
 from palate_criteria.models.pipeline import Candidates, Method, Query
-from palate_criteria.models.utility import UtilityMethod
+from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
+
+
+def _by(cause: Cause) -> Callable[[Query, Candidates], Causes]:
+    return lambda _, shown: Causes.only(cause, len(shown.items))
 
 
 def _likes(query: Query, candidates: Candidates) -> Floats:
     return np.asarray(query.model.totals.table[candidates.items, Total.GLAD])
 
 
-MOST_LIKED = Method(_likes, "The same for everyone: the most likes and unrated visits")
+MOST_LIKED = Method(
+    _likes, _by(Cause.POPULARITY), "The same for everyone: the most likes and unrated visits"
+)
 PREDICTED_RATING = Method(
-    lambda _, candidates: candidates.overall, "The predicted overall rating", needs="ratings"
+    lambda _, candidates: candidates.overall,
+    _by(Cause.LIKING),
+    "The predicted overall rating",
+    needs="ratings",
 )
 
 _UTILITIES: dict[UtilityMethod, str] = {
@@ -26,5 +38,11 @@ _UTILITIES: dict[UtilityMethod, str] = {
 
 
 def by_utility(name: UtilityMethod) -> Method:
-    about = _UTILITIES[name]
-    return Method(lambda _, candidates: candidates.utility, about, utility=name, needs="criteria")
+    return Method(
+        lambda _, candidates: candidates.utility,
+        _by(Cause.CRITERIA),
+        _UTILITIES[name],
+        utility=name,
+        needs="criteria",
+        takes_weights=name == DEFAULT_UTILITY,
+    )

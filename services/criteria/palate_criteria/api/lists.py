@@ -1,0 +1,179 @@
+"""Routes that give a ranked list."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from fastapi import Query, Request
+from pydantic import Field, model_validator
+
+from palate import limits
+from palate.answers.criteria import Recommendations, Strategy
+from palate.details import Price, Tags
+from palate.web.access import READERS
+from palate.web.fields import (
+    Id,
+    ItemId,
+    Latitude,
+    Limit,
+    ListedIds,
+    Longitude,
+    Number,
+    ScoredIds,
+    Strict,
+    Text,
+    TextId,
+    UserId,
+    example,
+)
+from palate.web.routes import v1_router
+from palate_criteria.api.context import context_of, index_of
+from palate_criteria.api.fields import Plus, Wishing
+from palate_criteria.models.candidates import CANDIDATES
+from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
+from palate_criteria.serving import lists
+from palate_criteria.serving.filters import Filters, Near
+from palate_criteria.serving.lists import Asked
+
+if TYPE_CHECKING:
+    RankingMethod = str
+else:
+    RankingMethod = Literal[*METHODS]
+
+# More pairs of a user and a candidate than this are scored off the event loop.
+_QUICK_PAIRS = 1_600
+
+
+class NearFields(Strict):
+    latitude: Latitude
+    longitude: Longitude
+    km: Annotated[Number, Field(ge=0)] | None = None
+
+
+class FilterFields(Strict):
+    tags: Tags | None = None
+    exclude_tags: Tags | None = None
+    max_price: Price | None = None
+    near: NearFields | None = None
+
+    def added_to(self, filters: Filters) -> Filters:
+        return filters._replace(
+            tags=self.tags or (),
+            exclude_tags=self.exclude_tags or (),
+            max_price=self.max_price,
+            near=Near(**self.near.model_dump()) if self.near else None,
+        )
+
+
+class Paged(Strict):
+    limit: Limit = 10
+    offset: Annotated[int, Field(ge=0, le=limits.OFFSET)] = 0
+    city: Text | None = None
+    include_rated: bool = False
+
+    def asked(self, method: str = DEFAULT_METHOD) -> Asked:
+        filters = Filters(self.city, include_rated=self.include_rated)
+        return Asked(self.limit, self.offset, method, filters)
+
+
+class Filtered(Paged):
+    item_ids: ScoredIds | None = None
+    exclude: ListedIds = Field(default_factory=list)
+    filter: FilterFields | None = None
+
+    def asked(self, method: str = DEFAULT_METHOD) -> Asked:
+        filters = Filters(self.city, self.item_ids, self.exclude, include_rated=self.include_rated)
+        if self.filter:
+            filters = self.filter.added_to(filters)
+        return Asked(self.limit, self.offset, method, filters)
+
+
+class RecommendationsQuery(Paged):
+    user_id: UserId
+    method: Annotated[RankingMethod, Plus] = DEFAULT_METHOD
+
+
+class HistoryEntry(Strict):
+    item_id: Id
+    overall: Number | None = None
+
+
+_History = Annotated[list[HistoryEntry], Field(max_length=limits.HISTORY, fail_fast=True)]
+_Party = Annotated[list[Id], Field(min_length=1, max_length=limits.PARTY, fail_fast=True)]
+
+
+class RecommendationsBody(Filtered, Wishing):
+    """Give one of `user_id`, `history` and `user_ids`."""
+
+    model_config = example(user_id="diner-1", limit=3, filter={"max_price": 3})
+    user_id: Id | None = None
+    history: _History | None = None
+    user_ids: _Party | None = None
+    strategy: Strategy = "mean"
+    method: Annotated[RankingMethod, Plus] = DEFAULT_METHOD
+
+    @model_validator(mode="after")
+    def _says_for_whom(self) -> Self:
+        if [self.user_id, self.history, self.user_ids].count(None) != 2:
+            raise ValueError("give one of user_id, history and user_ids")
+        return self
+
+
+class SimilarQuery(Paged):
+    item_id: ItemId
+    user_id: TextId | None = None
+
+
+class SimilarBody(Filtered):
+    model_config = example(item_id="place-1", limit=3, filter={"max_price": 3})
+    item_id: Id
+    user_id: Id | None = None
+
+
+busiest = v1_router(READERS)
+
+
+async def _run(
+    request: Request, answer: Callable[[Asked], Recommendations], asked: Asked, users: int = 1
+) -> Recommendations:
+    wanted = len(asked.filters.item_ids or ()) or asked.offset + asked.limit
+    # Each member of a party brings candidates, which all the others then score.
+    if max(wanted, CANDIDATES * users) * users <= _QUICK_PAIRS:
+        return answer(asked)
+    return await context_of(request).computing.run(answer, asked)
+
+
+@busiest.get("/recommendations")
+async def recommend(
+    request: Request, query: Annotated[RecommendationsQuery, Query()]
+) -> Recommendations:
+    """The best items that the user has not rated, booked or visited, each with its reasons."""
+    answer = partial(lists.for_user, index_of(request), query.user_id)
+    return await _run(request, answer, query.asked(query.method))
+
+
+@busiest.post("/recommendations")
+async def search(request: Request, body: RecommendationsBody) -> Recommendations:
+    """The same, with filters and wishes; for a user, a logged-out visitor or a party."""
+    index, asked = index_of(request), body.asked(body.method)._replace(wished=body.wished)
+    if body.user_id:
+        answer = partial(lists.for_user, index, body.user_id)
+    elif body.user_ids:
+        answer = partial(lists.for_users, index, body.user_ids, body.strategy)
+    else:
+        answer = partial(lists.for_history, index, body.history or [])
+    return await _run(request, answer, asked, len(body.user_ids or ()) or 1)
+
+
+@busiest.get("/similar")
+async def similar(request: Request, query: Annotated[SimilarQuery, Query()]) -> Recommendations:
+    """Places like this one. With `user_id`, those that suit the user and are new to them."""
+    answer = partial(lists.similar, index_of(request), query.item_id, query.user_id)
+    return await _run(request, answer, query.asked())
+
+
+@busiest.post("/similar")
+async def search_similar(request: Request, body: SimilarBody) -> Recommendations:
+    """The same, with filters."""
+    answer = partial(lists.similar, index_of(request), body.item_id, body.user_id)
+    return await _run(request, answer, body.asked())

@@ -1,0 +1,41 @@
+"""Why an item is in a list: what raised its score, of the things that are true of it."""
+
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from palate.arrays import Floats, Ints
+
+NOTHING = -1
+
+
+class Cause(IntEnum):
+    """A column. Those before TREND are the user's own."""
+
+    INTENT = 0  # they saved or clicked it
+    HISTORY = 1  # it is a neighbour of one of their items
+    TAG = 2
+    NEARNESS = 3
+    CRITERIA = 4
+    TREND = 5
+    LIKING = 6
+    POPULARITY = 7
+
+
+class Causes(NamedTuple):
+    """`gains` (items, Cause) is how far each raised the score, or 0.
+
+    For each item, `rows` has the row of the user's that did most, and `tags` the tag's code.
+    """
+
+    gains: Floats
+    rows: Ints
+    tags: Ints
+
+    @classmethod
+    def only(cls, cause: Cause, count: int) -> Self:
+        """For a method that ranks by one thing."""
+        gains, (rows, tags) = np.zeros((count, len(Cause))), np.full((2, count), NOTHING)
+        gains[:, cause] = 1
+        return cls(gains, rows, tags)

@@ -1,0 +1,42 @@
+"""One list for several users."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from palate.answers.criteria import Strategy
+from palate.arrays import Floats, Ints
+from palate_criteria.models.pipeline import Candidates, Method, Query, first_tier, scored
+from palate_criteria.models.recommender import UserState
+
+
+def as_one(members: Sequence[UserState]) -> UserState:
+    """Their mean taste, with no history, so that no reason can tell of one member's."""
+    first, params = members[0], [member.utility_params for member in members]
+    utility_params = first.utility_params._replace(
+        expectation=np.mean([own.expectation for own in params], axis=0),
+        penalties=np.mean([own.penalties for own in params], axis=0),
+    )
+    bias = np.mean([member.bias for member in members], axis=0)
+    factors = np.mean([member.factors for member in members], axis=0)
+    return UserState(first.items[:0], first.signals[:0], bias, factors, utility_params)
+
+
+def for_party(
+    method: Method, query: Query, members: Sequence[UserState], strategy: Strategy
+) -> Method:
+    """The members' mean score, or their lowest. Relative scores count from each one's best."""
+    queries = [query._replace(user=member, company=len(members)) for member in members]
+    bests = np.zeros((len(members), 1))
+    if strategy == "least_misery" and method.is_relative and query.allowed.any():
+        bests[:, 0] = [first_tier(method, own)[1].max() for own in queries]
+
+    def candidates(_: Query, size: int) -> Ints:
+        return reduce(np.union1d, (method.candidates(own, size) for own in queries))
+
+    def score(_: Query, found: Candidates) -> Floats:
+        scores = np.array([scored(method, own, found.items)[1] for own in queries]) - bests
+        return np.asarray(scores.mean(0) if strategy == "mean" else scores.min(0))
+
+    return method._replace(score=score, candidates=candidates)

@@ -1,0 +1,81 @@
+"""Places like a given one: where its guests also go, of its kind, and near it."""
+
+import numpy as np
+
+from palate.arrays import Floats, Ints
+from palate_criteria.models.attribution import blend_causes
+from palate_criteria.models.candidates import likeliest
+from palate_criteria.models.causes import NOTHING, Cause, Causes
+from palate_criteria.models.features import Feature
+from palate_criteria.models.featurising import ranking_features
+from palate_criteria.models.feedback import Kind
+from palate_criteria.models.pipeline import Candidates, Method, Query
+from palate_criteria.models.places import NO_TAG
+from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.weighing import UNRATED, Signal
+
+# With no tags or coordinates to go by, this much of a stranger's score is taken off. Otherwise
+# every place would be like the most popular ones.
+_LESS_POPULAR = 0.5
+# A tag that this share of the items have, or fewer, fully marks a kind.
+_RARE_SHARE = 0.02
+# A tag that over a third or so of them have is not worth naming.
+_LEAST_RARITY = 0.28
+_OWN_TASTE = 0.25
+
+
+def visitor_of(model: Recommender, item: int) -> UserState:
+    """A user who has just been to the item, and nowhere else."""
+    signals = np.zeros((1, len(Signal)), np.float32)
+    signals[0, [Signal.WEIGHT, Signal.RECENT_WEIGHT]] = 1
+    signals[0, [Signal.OVERALL, Signal.KIND]] = UNRATED, Kind.VISIT
+    return model.cold_start_user()._replace(items=np.array([item], np.int32), signals=signals)
+
+
+def _rarities(model: Recommender, visitor: UserState, items: Ints) -> Floats:
+    """(items, most tags): from 0 to 1 for each tag that an item shares with the visitor's."""
+    tags, shares = model.places.tags, model.places.tag_shares
+    own, rarity = tags[visitor.items[0]], np.zeros(len(shares))
+    own = own[own != NO_TAG]
+    rarity[own] = np.log(shares[own].clip(_RARE_SHARE)) / np.log(_RARE_SHARE)
+    return rarity[tags[items]]
+
+
+def same_kind(model: Recommender, visitor: UserState, items: Ints) -> Floats:
+    return np.asarray(_rarities(model, visitor, items).max(axis=1, initial=0))
+
+
+def similar_to(visitor: UserState) -> Method:
+    def candidates(query: Query, size: int) -> Ints:
+        return likeliest(query.model, visitor, query.allowed, size)
+
+    def features(model: Recommender, _: UserState, items: Ints) -> Floats:
+        return ranking_features(model, visitor, items)
+
+    def score(query: Query, found: Candidates) -> Floats:
+        model, predictions = query.model, (found.overall, found.utility)
+        of_stranger = ranking_features(model, model.cold_start_user(), found.items)
+        of_stranger[:, Feature.SHORTFALL] = (
+            0  # or the penalty for bad ratings would be taken off too
+        )
+        stranger = model.blend.score(of_stranger, *predictions)
+        scores = model.blend.score(found.features, *predictions)
+        if not model.places.has_details:
+            scores -= _LESS_POPULAR * stranger
+        scores += model.blend.kind_weight * same_kind(model, visitor, found.items)
+        if len(query.user.items):
+            of_user = ranking_features(model, query.user, found.items)
+            scores += _OWN_TASTE * (model.blend.score(of_user, *predictions) - stranger)
+        return scores
+
+    def causes(query: Query, shown: Candidates) -> Causes:
+        model = query.model
+        found = blend_causes(model, visitor, shown.items, shown.features, shown.overall)
+        if (rarities := _rarities(model, visitor, shown.items)).size:
+            is_kind = rarities.max(1) >= _LEAST_RARITY
+            rarest = model.places.tags[shown.items, rarities.argmax(1)]
+            found.tags[:] = np.where(is_kind, rarest, NOTHING)
+            found.gains[:, Cause.TAG] += model.blend.kind_weight * rarities.max(1)
+        return found
+
+    return Method(score, causes, "Places like a given one", candidates, features)

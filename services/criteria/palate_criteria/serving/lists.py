@@ -1,0 +1,138 @@
+"""Ranked lists: for a user, a visitor's history or a party, and of similar places."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from palate.answers import Basis
+from palate.answers.criteria import Recommendations, Strategy
+from palate.arrays import Arrays, Ints
+from palate.errors import BadInput, NotFound
+from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
+from palate_criteria.models.party import as_one, for_party
+from palate_criteria.models.pipeline import Method, Query, score_candidates, top_n
+from palate_criteria.models.recommender import UserState
+from palate_criteria.models.similarity import similar_to, visitor_of
+from palate_criteria.serving.answers import NO_WISHES, Wished, basis_of, expected, require, wishing
+from palate_criteria.serving.cards import cards
+from palate_criteria.serving.filters import NO_FILTERS, Allowed, Filters, allowed_items
+from palate_criteria.serving.history import Visited, with_history
+from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.serving.reasons import SimilarWording, Wording
+
+
+class Asked(NamedTuple):
+    """All of a request but whom it is for."""
+
+    limit: int = 10
+    offset: int = 0
+    method: str = DEFAULT_METHOD
+    filters: Filters = NO_FILTERS
+    wished: Wished = NO_WISHES
+
+
+def for_user(index: CriteriaIndex, user_id: str, asked: Asked) -> Recommendations:
+    return _for_one(index, index.resolve(user_id, METHODS[asked.method].utility), asked)
+
+
+def for_history(index: CriteriaIndex, history: Sequence[Visited], asked: Asked) -> Recommendations:
+    index, user, unknown = with_history(index, history, METHODS[asked.method].utility)
+    answer = _for_one(index, user, asked)
+    answer["unknown_items"] = list(dict.fromkeys(unknown + answer["unknown_items"]))
+    return answer
+
+
+def for_users(
+    index: CriteriaIndex, user_ids: Sequence[str], strategy: Strategy, asked: Asked
+) -> Recommendations:
+    """Only places that all have been to are left out, and never those that the caller named."""
+    method, state = _checked(index, asked)
+    resolved = [index.resolve(user_id, method.utility) for user_id in sorted(set(user_ids))]
+    known = [user for user in resolved if len(user.items)]
+    members = [wishing(index, user, asked.wished) for user in known or resolved[:1]]
+    been_to = reduce(np.intersect1d, (user.been_to for user in resolved))
+    is_open = asked.filters.item_ids is not None or asked.filters.include_rated
+    nowhere = been_to[:0]
+    allowed = allowed_items(index.catalogue, asked.filters, nowhere if is_open else been_to)
+    query = _query(index, as_one(members), allowed, asked, state)
+    party, wording = (
+        for_party(method, query, members, strategy),
+        Wording(index.catalogue, query.user),
+    )
+    return _answer(index, party, query, allowed, asked, wording, nowhere, basis_of(members[0]))
+
+
+def similar(
+    index: CriteriaIndex, item_id: str, user_id: str | None, asked: Asked
+) -> Recommendations:
+    """In the item's own city, where it has one, unless the filters say where."""
+    catalogue, filters = index.catalogue, asked.filters
+    found, _ = catalogue.find([item_id])
+    if not len(found):
+        raise NotFound(f"there is no item {item_id!r}")
+    city = filters.city or (None if filters.near else catalogue.items[item_id].get("city"))
+    filters = filters._replace(city=city, exclude=[*filters.exclude, item_id])
+    user = index.model.cold_start_user() if user_id is None else index.resolve(user_id)
+    visitor, been_to = visitor_of(catalogue.model, found[0]), user.been_to
+    allowed, asked = allowed_items(catalogue, filters, been_to), asked._replace(method="similar")
+    query, wording = _query(index, user, allowed, asked, {}), SimilarWording(catalogue, visitor)
+    method = similar_to(visitor)
+    return _answer(index, method, query, allowed, asked, wording, been_to, basis_of(user))
+
+
+def _for_one(index: CriteriaIndex, user: UserState, asked: Asked) -> Recommendations:
+    method, state = _checked(index, asked)
+    user, been_to = wishing(index, user, asked.wished), user.been_to
+    allowed = allowed_items(index.catalogue, asked.filters, been_to)
+    query, wording = _query(index, user, allowed, asked, state), Wording(index.catalogue, user)
+    return _answer(index, method, query, allowed, asked, wording, been_to, basis_of(user))
+
+
+def _checked(index: CriteriaIndex, asked: Asked) -> tuple[Method, Arrays]:
+    name = asked.method
+    method, state = METHODS[name], index.model.method_states.get(name, {})
+    if method.fit and not state:
+        raise BadInput(f"the model is older than the method {name}: train it again")
+    if method.needs:
+        require(index, method.needs, f"the method {name}")
+    if asked.wished.weights and not method.takes_weights:
+        raise BadInput(f"body.weights: the method {name} takes none")
+    return method, state
+
+
+def _query(
+    index: CriteriaIndex, user: UserState, allowed: Allowed, asked: Asked, state: Arrays
+) -> Query:
+    size, is_chosen = asked.offset + asked.limit, asked.filters.item_ids is not None
+    return Query(index.catalogue.model, user, allowed.mask, size, state, is_chosen)
+
+
+def _answer(
+    index: CriteriaIndex,
+    method: Method,
+    query: Query,
+    allowed: Allowed,
+    asked: Asked,
+    wording: Wording,
+    been_to: Ints,
+    basis: Basis,
+) -> Recommendations:
+    candidates, scores = score_candidates(method, query)
+    best = top_n(scores, candidates.items, index.catalogue.ids, query.size)[asked.offset :]
+    shown, params = candidates.take(best), query.user.utility_params
+    causes = method.causes(query, shown)
+    rated = set(been_to.tolist()) if asked.filters.include_rated else ()
+    return {
+        "model_version": index.manifest.version,
+        "method": asked.method,
+        "basis": basis,
+        "expectations": expected(index, query.user),
+        "items": cards(
+            index, shown, scores[best], causes, params, wording, rated, asked.filters.near
+        ),
+        "total": int(np.count_nonzero(allowed.mask)),
+        "left_out": allowed.left_out,
+        "unknown_items": allowed.unknown,
+    }

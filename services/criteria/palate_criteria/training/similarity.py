@@ -1,0 +1,63 @@
+"""How much being of the same kind counts among similar places."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from palate.arrays import Floats, even_sample
+from palate.ndcg import TOP, ndcg_of_hits
+from palate.statistics import standard_error
+from palate_criteria.models.blend import LEAST_KIND_WEIGHT, Blend
+from palate_criteria.models.feedback import Feedback
+from palate_criteria.models.item_totals import Total
+from palate_criteria.models.pipeline import Query, first_tier
+from palate_criteria.models.recommender import Recommender
+from palate_criteria.models.similarity import same_kind, similar_to, visitor_of
+from palate_criteria.models.splits import Split
+
+_WEIGHTS = np.array([LEAST_KIND_WEIGHT, 1, 2, 4])
+_JUDGES = 1_000
+# With too few cases to judge by, the diner's expectation decides.
+_FEWEST_CASES, _UNJUDGED_WEIGHT = 500, 4.0
+
+
+def tune_kind_weight(blend: Blend, splits: list[Split], models: list[Recommender]) -> float:
+    """A diner expects the same kind, though their next visit is often of another. So this is the
+    largest weight at which the list is still ahead of the most-liked one.
+    """
+    if not models[0].places.tags.any():
+        return LEAST_KIND_WEIGHT
+    unweighted = replace(blend, kind_weight=0)
+    leads = np.array(
+        [
+            lead
+            for split, model in zip(splits, models, strict=True)
+            for lead in _leads(replace(model, blend=unweighted), split.held)
+        ]
+    ).reshape(-1, len(_WEIGHTS))
+    if len(leads) < _FEWEST_CASES:
+        return _UNJUDGED_WEIGHT
+    is_ahead = [own.mean() > standard_error(own) for own in leads.T]
+    return float(_WEIGHTS[is_ahead].max(initial=LEAST_KIND_WEIGHT))
+
+
+def _leads(model: Recommender, held: Feedback) -> Iterator[Floats]:
+    """For each user, from their last place: NDCG at each weight, less the most-liked list's."""
+    before, after = model.history.goals, held.take(held.glad)
+    popular = np.argsort(-model.totals.table[:, Total.GLAD], kind="stable")
+    users = np.intersect1d(before.users, after.users)
+    for user in users[even_sample(len(users), _JUDGES)].tolist():
+        been, hits = before.items[before.rows_of(user)], after.items[after.rows_of(user)]
+        visitor = visitor_of(model, been[before.dates[before.rows_of(user)].argmax()])
+        allowed = np.ones(before.item_count, bool)
+        allowed[been] = False
+        query = Query(model, model.cold_start_user(), allowed, TOP, {})
+        found, scores = first_tier(similar_to(visitor), query)
+        weighted = scores + _WEIGHTS[:, None] * same_kind(model, visitor, found.items)
+        leading = popular[: TOP + len(been)]
+        tops = np.vstack(
+            [leading[allowed[leading]][:TOP], found.items[np.argsort(-weighted)[:, :TOP]]]
+        )
+        baseline, *achieved = ndcg_of_hits(np.isin(tops, hits), np.full(len(tops), len(hits)))
+        yield np.array(achieved) - baseline
