@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from palate.registry.memory import fix_allocator_thresholds
 from palate.web import probes
 from palate.web.context import Context
+from palate.web.documentation import add_documentation
 from palate.web.fast_path import FastPath
 from palate.web.logs import log_as_json
 from palate.web.middleware import RequestMiddleware
@@ -37,16 +38,19 @@ def assemble_app(
         log_as_json()
     app = FastAPI(
         title=f"Palate {context.replica.service}",
-        description=description,
+        description=f"{description} The examples suit the town of `palate demo`.",
         version=version("palate"),
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         # Its spans would hold queries, and so user ids; looking for a collector slows each request.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.context = context
     add_problem_handlers(app)
+    add_documentation(app)
     for router in (busiest, *others, probes.router):
         app.include_router(router)
     app.add_middleware(FastPath, context=context, routes=busiest.routes)
