@@ -1,9 +1,16 @@
 import json
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 from harness.data import write_vectors
+from palate.registry.releases import Releases
+from palate_cli.demo.preparing import prepare
+from palate_cli.demo.town import Files
+from palate_criteria.ingest.importing import RatingOptions
+from palate_photos.ingest.importing import PhotoOptions
 from palate_photos.models.generated import generate_photos
 
 
@@ -91,3 +98,17 @@ def test_a_single_photo_is_enough_to_train(scratch):
     )
     assert "too little data to validate" in scratch.run("photos", "train").stdout
     assert [photo["photo_id"] for photo in scratch.serve("photos").album("i0", "u0")] == ["p0"]
+
+
+def test_the_demo_trains_again_only_after_a_change(scratch, town):
+    items = shutil.copy(town / "files/items.csv", scratch.folder)
+    files = Files(town / "files/ratings.csv", None, Path(items), town / "files/events.csv")
+
+    def version():
+        prepare(scratch.home, files, RatingOptions(), PhotoOptions())
+        return Releases(scratch.home.store, "criteria").history()[-1].version
+
+    first = version()
+    assert version() == first
+    files.items.write_text(files.items.read_text().replace("Thai", "Lao"))
+    assert version() != first

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from palate.database.connection import Service
 from palate.database.item_import import import_items
+from palate.database.journal import Position, changes_exceed, read_position
 from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate.progress import say
@@ -13,15 +14,18 @@ from palate_cli.demo.town import Files
 from palate_cli.output import validation_of
 from palate_criteria.ingest.event_import import import_events
 from palate_criteria.ingest.importing import RatingOptions, import_ratings
+from palate_criteria.storage import codec as criteria_codec
 from palate_criteria.storage.events import read_events
 from palate_criteria.storage.ratings import read_ratings
 from palate_criteria.storage.schema import STARS_ALONE, Schema, read_schema
 from palate_criteria.training import publish as criteria_training
 from palate_criteria.training.fit import TrainOptions
 from palate_photos.ingest.importing import PhotoOptions, import_photos
+from palate_photos.storage import codec as photos_codec
 from palate_photos.storage.photos import read_photos
 from palate_photos.storage.photos import read_schema as read_photo_schema
 
+_FORMATS = {"criteria": criteria_codec.FORMAT, "photos": photos_codec.FORMAT}
 _DINERS, _OWNED = 200, 3
 _ONLY_RATINGS, _ONLY_EVENTS = {"overall"}, {"type", "event_id"}
 _EITHER = {"user_id", "item_id", "date"}
@@ -36,6 +40,8 @@ class Showcase:
 
 def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptions) -> None:
     """The files are checked before the first training starts."""
+    with home.database.read() as connection:
+        before = read_position(connection, "criteria")
     columns = ratings.read.columns
     if files.ratings:
         own = {role: name for role, name in columns.items() if role in _ONLY_RATINGS | _EITHER}
@@ -60,7 +66,22 @@ def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptio
     for service in filter(given.get, given):
         if files.items:
             import_items(home.database, service, files.items, ReadOptions())
-        _train(home, service)
+        if _is_current(home, service, before):
+            say(f"Nothing has changed, so the {service} model is not trained again.")
+        else:
+            _train(home, service)
+
+
+def _is_current(home: Home, service: Service, before: Position) -> bool:
+    """Whether nothing has changed since the served version, or in the items since `before`."""
+    releases = Releases(home.store, service)
+    current = next(releases.lineage(), None)
+    manifest = releases.manifest(current.version) if current else None
+    if manifest is None or manifest.format != _FORMATS[service]:
+        return False
+    trained = before._replace(own=manifest.position, events=manifest.events_position)
+    with home.database.read() as connection:
+        return not changes_exceed(connection, service, trained, 0)
 
 
 def _train(home: Home, service: Service) -> None:
