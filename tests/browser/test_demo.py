@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -29,20 +30,108 @@ def test_it_says_that_it_is_generated_and_its_links_work(demo, page):
     expect(page.locator("#expectations")).to_contain_text("Based on")
 
 
-def test_a_diner_rates_and_uploads_and_sees_the_list_change(demo, page):
-    page.goto(demo.frontend)
-    page.get_by_label("Diner").select_option(label="Someone new")
-    expect(page.locator("#status")).to_contain_text("We do not know you yet")
-    first = page.locator("article").first
-    name = first.locator("h2").inner_text()
-    first.get_by_text("Been here?").click()
-    first.get_by_role("button", name="Save rating").click()
-    expect(page.locator("#status")).to_contain_text("Your list has changed")
-    assert name not in page.locator("article h2").all_inner_texts()
+def names(page):
+    expect(page.locator("article").first).to_be_visible()
+    return page.locator("article h2").all_inner_texts()
 
-    before = page.locator("article figcaption").all_inner_texts()
-    first.get_by_text("Been here?").click()
-    file = {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": drawing(1, subject=1, light=1)}
-    first.get_by_label("Add your photo").set_input_files(file)
-    expect(page.locator("#status")).to_contain_text("Your photo is in")
-    assert page.locator("article figcaption").all_inner_texts() != before
+
+@pytest.mark.parametrize("diner", ["Someone new", "Logged out"])
+def test_a_rating_changes_the_home_page_and_outlasts_a_reload(demo, page, diner):
+    page.goto(demo.frontend)
+    page.get_by_label("Diner").select_option(label=diner)
+    expect(page.get_by_text("We do not know you yet")).to_be_visible()
+    first, *_ = names(page)
+    assert all(page.locator("article .reasons").all_inner_texts())
+    page.get_by_role("link", name=first).click()
+    page.get_by_label("Overall").fill("5")
+    page.get_by_role("button", name="Save rating").click()
+    expect(page.get_by_text("Your lists now follow")).to_be_in_viewport()
+    expect(page.get_by_text("You have been")).to_be_visible()
+    page.get_by_role("link", name="For you").click()
+    page.reload()
+    expect(page.get_by_text("Chosen from where you have been")).to_be_visible()
+    assert first not in names(page)
+
+
+def test_a_restaurants_page_has_photos_and_similar_places_and_keeps_what_was_typed(demo, page):
+    page.goto(f"{demo.frontend}#/place?id=place-1")
+    assert page.locator("h1").inner_text() not in names(page)
+    expect(page.locator(".gallery img").first).to_be_visible()
+    expect(page.locator("td").first).to_contain_text("your usual")
+    page.get_by_label("Food").fill("2")
+    upload = page.get_by_label("Add your photo")
+    upload.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": b"no image"})
+    expect(page.get_by_role("alert")).to_contain_text("That did not work")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    page.errors.clear()
+    upload.set_input_files({"name": "b.jpg", "mimeType": "image/jpeg", "buffer": drawing(1)})
+    expect(page.get_by_text("Your photo is in")).to_be_visible()
+    expect(page.get_by_label("Food")).to_have_value("2")
+
+
+def test_search_pages_and_filters_on_a_phone(demo, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(f"{demo.frontend}#/search")
+    page.get_by_label("Include places I have been").check()
+    expect(page.get_by_text("24 places")).to_be_visible()
+    first = names(page)
+    page.get_by_role("button", name="Next").click()
+    expect(page.get_by_text("Page 2 of 4")).to_be_visible()
+    assert not set(first) & set(names(page))
+    page.get_by_role("button", name="Thai").click()
+    page.get_by_label("Near", exact=True).select_option(index=1)
+    page.get_by_label("Within").select_option("20")
+    page.reload()
+    expect(page.locator("article > .note:first-of-type")).to_have_text(
+        [re.compile("Thai.* km")] * 3
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_a_party_gets_one_list_with_nobodys_history(demo, page):
+    page.goto(f"{demo.frontend}#/party")
+    expect(page.get_by_text("Pick who is coming")).to_be_visible()
+    for friend in page.locator(".chips button").all()[:2]:
+        friend.click()
+    page.get_by_label("Choose by").select_option("least_misery")
+    expect(page.get_by_text("For a party of 3")).to_be_visible()
+    assert len(names(page)) == 6
+    expect(page.locator("main")).not_to_contain_text("Because you")
+
+
+def test_a_failed_load_leaves_no_cards_of_the_last_diner(demo, page):
+    page.goto(demo.frontend)
+    assert names(page)
+    page.route("**/api/page", lambda route: route.abort())
+    page.get_by_label("Diner").select_option(index=1)
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    expect(page.locator("article")).to_have_count(0)
+    page.errors.clear()
+    page.unroute("**/api/page")
+    page.get_by_role("button", name="Try again").click()
+    assert names(page)
+
+
+@pytest.mark.parametrize("service", [0, 1], ids=["criteria", "photos"])
+def test_every_example_in_the_docs_runs(demo, page, service):
+    page.goto(re.findall(r"http\S+/docs", demo.output)[service])
+    page.get_by_role("button", name="Authorize").click()
+    page.locator(".modal-ux input").fill(re.search(r"Write key +(\S+)", demo.output)[1])
+    page.get_by_role("button", name="Apply credentials").click()
+    page.locator(".modal-ux").get_by_role("button", name="Close").last.click()
+    operations = page.locator(".opblock").all()
+    assert len(operations) > 15
+    for operation in operations:
+        operation.locator(".opblock-summary-control").click()
+        execute = operation.get_by_role("button", name="Execute")
+        execute.wait_for()
+        for field in operation.locator("input[type=file]").all():
+            field.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": drawing(2)})
+        with page.expect_response(re.compile("/v1/|z$")) as sent:
+            execute.click()
+        response = sent.value
+        assert response.ok, (response.url, response.text())
+        if response.status == 200 and "json" in response.headers["content-type"]:
+            assert all(response.json().get(key, True) for key in ("items", "photos", "overview"))
+            assert response.json().get("basis") != "fallback"
+        operation.locator(".opblock-summary-control").click()

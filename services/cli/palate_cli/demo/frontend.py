@@ -1,4 +1,4 @@
-"""The diner's view: a small frontend, which keeps its key on the server as a real one would."""
+"""The diner's view: a small site, which keeps its key on the server as a real one would."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,10 +9,30 @@ from pydantic import BaseModel
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from palate import AsyncClient, Page, ServiceError, limits
+from palate.answers.criteria import Strategy
+from palate.answers.photos import Ranking
 from palate.errors import Forbidden
 from palate.web.problems import add_problem_handlers, problem
 from palate_cli.demo.preparing import Showcase
 from palate_photos.api.dashboard import STATIC as DASHBOARD_STATIC
+
+_GALLERY = 8
+
+
+class PageBody(BaseModel):
+    """The arguments of `client.page` that the site uses. The criteria service checks them."""
+
+    user_id: str | None = None
+    history: list[dict[str, Any]] | None = None
+    user_ids: list[str] | None = None
+    strategy: Strategy | None = None
+    similar_to: str | None = None
+    item_ids: list[str] | None = None
+    filter: dict[str, Any] | None = None
+    weights: dict[str, float] | None = None
+    include_rated: bool | None = None
+    limit: int | None = None
+    offset: int | None = None
 
 
 class RatingBody(BaseModel):
@@ -38,11 +58,22 @@ def create_frontend(client: AsyncClient, showcase: Showcase, generated: bool) ->
 
     @app.get("/api/town")
     async def town() -> dict[str, Any]:
-        return {"user_ids": showcase.user_ids, "schema": showcase.schema, "generated": generated}
+        return {
+            "user_ids": showcase.user_ids,
+            "schema": showcase.schema,
+            "generated": generated,
+            "items": (await client.items())["items"],
+        }
 
-    @app.get("/api/page", response_model=None)
-    async def page(user_id: str) -> Page:
-        return await client.page(user_id, limit=6)
+    @app.post("/api/page", response_model=None)
+    async def page(body: PageBody) -> Page:
+        return await client.page(**body.model_dump())
+
+    @app.get("/api/photos", response_model=None)
+    async def photos(item_id: str, user_id: str) -> Ranking:
+        return await client.ranking(
+            user_id, item_id, limit=_GALLERY, skip_duplicates=True, skip_low_rated=True
+        )
 
     @app.put("/api/rating", status_code=204)
     async def rate(body: RatingBody) -> None:

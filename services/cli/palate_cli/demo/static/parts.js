@@ -1,0 +1,73 @@
+// What the pages share: cards, form fields, and regions that load.
+import { failure, h, loading, note, notice, photo } from "./dashboard/static/dom.js";
+
+const MOST_SIGNS = 4;
+
+export const nameOf = (item) => item.name ?? `Restaurant ${item.item_id}`;
+export const spoken = (criterion) => criterion.replaceAll("_", " ");
+export const priced = (price) => (Number.isInteger(price) && price > 0 && price <= MOST_SIGNS ? "$".repeat(price) : String(price));
+const together = (criteria) => new Intl.ListFormat("en-GB").format(criteria.map(spoken));
+
+// `fill` replaces a region's content. A failure leaves none of it, and a late answer is dropped.
+export function region(load) {
+  const element = h("div", { ariaLive: "polite" }, loading("Loading…"));
+  let latest = 0;
+  async function fill() {
+    const turn = ++latest;
+    const content = await load().catch((error) => failure(error.message, fill));
+    if (turn === latest) element.replaceChildren(...[content].flat().filter(Boolean));
+  }
+  fill();
+  return Object.assign(element, { fill });
+}
+
+export function facts(item) {
+  const distance = item.distance_km !== undefined && `${item.distance_km.toFixed(1)} km`;
+  const all = [item.tags.join(", "), item.price !== null && priced(item.price), distance, item.rated && "You have been"];
+  return all.some(Boolean) && note(all.filter(Boolean).join(" · "));
+}
+
+export const stars = (item) => item.overall !== null && h("span", { className: "stars" }, "For you ", h("b", {}, item.overall.toFixed(1)));
+export const reasons = (item) => h("ul", { className: "reasons" }, item.reasons.map((reason) => h("li", {}, reason.text)));
+
+function card(item, hasPhotos) {
+  const link = h("a", { href: `#/place?${new URLSearchParams({ id: item.item_id })}` }, nameOf(item));
+  return h("article", { className: "card place" },
+    item.photo ? photo(item.photo, `A guest's photo of ${nameOf(item)}`) : hasPhotos && h("div", { className: "blank" }, "No photo yet"),
+    h("div", { className: "heading" }, h("h2", {}, link), stars(item)),
+    facts(item),
+    reasons(item),
+    item.misses.length > 0 && h("p", { className: "note misses" }, `Below your usual for ${together(item.misses)}.`));
+}
+
+export function cards(page, whenEmpty) {
+  if (!page.items.length) return [notice(whenEmpty)];
+  const hasPhotos = page.items.some((item) => item.photo);
+  return [
+    !page.photos_available && note("Photos are unavailable."),
+    h("div", { className: "list" }, page.items.map((item) => card(item, hasPhotos))),
+  ];
+}
+
+export function choice(label, options, value, onchange) {
+  const select = h("select", { ariaLabel: label }, options.map(([own, text]) => h("option", { value: own }, text)));
+  select.value = value ?? options[0][0];
+  select.onchange = () => onchange?.(select.value);
+  return h("label", {}, label, select);
+}
+
+export function chip(text, pressed, onchange) {
+  const button = h("button", { type: "button", ariaPressed: String(pressed) }, text);
+  button.onclick = () => {
+    button.ariaPressed = String(button.ariaPressed !== "true");
+    onchange(button.ariaPressed === "true");
+  };
+  return button;
+}
+
+// A page's choices live in its address, so that a reload or a link keeps them.
+export function keep(query, name, values) {
+  query.delete(name);
+  values.filter(Boolean).forEach((value) => query.append(name, value));
+  history.replaceState(null, "", `${location.hash.split("?")[0]}?${query}`);
+}
