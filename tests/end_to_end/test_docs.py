@@ -1,5 +1,6 @@
 """The manual's examples run, and its lists of routes, commands and settings are complete."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
+from harness.backends import program
 from harness.installation import ROOT
 from palate.settings import Settings
 from palate_cli.main import app
@@ -76,3 +78,32 @@ def test_links_and_make_targets_exist():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
     targets = set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.M))
     assert set(re.findall(r"(?:^|`)make ([\w-]+)", MANUAL, re.M)) <= targets
+
+
+@pytest.mark.thorough
+def test_the_typescript_examples_check_strictly_and_run(world):
+    installation, criteria, photos = world
+    page, folder = ROOT / "docs/integration.md", installation.folder / "typescript"
+    folder.mkdir()
+
+    def run(*command):
+        environment = os.environ | {"KEY": installation.key("read")}
+        result = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def served(language):
+        text = "".join(examples(page, language))
+        return text.replace(":8002", f":{criteria.port}").replace(":8001", f":{photos.port}")
+
+    packages = "typescript@5", "@types/node@20", "openapi-fetch", "openapi-typescript@7"
+    run(program("npm"), "install", "--no-audit", "--no-fund", "--prefix", folder, *packages)
+    for line in served("npx").splitlines():
+        run("npx", *line.split())
+    strict = "for (const client of [criteria, photos]) client.use({ onResponse({ response }) {"
+    strict += " if (!response.ok) throw new Error(response.url); } });\n"
+    (folder / "site.mts").write_text(served("ts").replace("const home", strict + "const home"))
+    run("npx", "tsc", "--strict", "--module", "nodenext", "--target", "es2022", "site.mts")
+    assert "Because you liked" in run("node", "site.mjs")
