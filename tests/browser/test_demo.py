@@ -54,10 +54,12 @@ def test_a_rating_changes_the_home_page_and_outlasts_a_reload(demo, page, diner)
 
 
 def test_a_restaurants_page_has_photos_and_similar_places_and_keeps_what_was_typed(demo, page):
+    page.set_viewport_size({"width": 375, "height": 700})
     page.goto(f"{demo.frontend}#/place?id=place-1")
     assert page.locator("h1").inner_text() not in names(page)
     expect(page.locator(".gallery img").first).to_be_visible()
     expect(page.locator("td").first).to_contain_text("your usual")
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.get_by_label("Food").fill("2")
     upload = page.get_by_label("Add your photo")
     upload.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": b"no image"})

@@ -28,6 +28,7 @@ class PageBody(BaseModel):
     strategy: Strategy | None = None
     similar_to: str | None = None
     item_ids: list[str] | None = None
+    exclude: list[str] | None = None
     filter: dict[str, Any] | None = None
     weights: dict[str, float] | None = None
     include_rated: bool | None = None
@@ -62,6 +63,7 @@ def create_frontend(client: AsyncClient, showcase: Showcase, generated: bool) ->
             "user_ids": showcase.user_ids,
             "schema": showcase.schema,
             "generated": generated,
+            "has_photos": showcase.has_photos,
             "items": (await client.items())["items"],
         }
 

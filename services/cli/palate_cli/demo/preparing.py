@@ -36,6 +36,7 @@ class Showcase:
     user_ids: list[str]
     item_ids: list[str]
     schema: Schema | None
+    has_photos: bool
 
 
 def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptions) -> None:
@@ -114,4 +115,6 @@ def showcase(home: Home) -> Showcase:
     # Ratings and photos from separate files may share no item.
     if not rated.keys() & owned:
         owned += [item_id for item_id, _ in rated.most_common(_OWNED)]
-    return Showcase(users[:_DINERS], owned, schema or (STARS_ALONE if pairs else None))
+    return Showcase(
+        users[:_DINERS], owned, schema or (STARS_ALONE if pairs else None), bool(photos)
+    )

@@ -1,5 +1,6 @@
 // What the pages share: cards, form fields, and regions that load.
 import { failure, h, loading, note, notice, photo } from "./dashboard/static/dom.js";
+import { town } from "./service.js";
 
 const MOST_SIGNS = 4;
 
@@ -27,25 +28,26 @@ export function facts(item) {
   return all.some(Boolean) && note(all.filter(Boolean).join(" · "));
 }
 
-export const stars = (item) => item.overall !== null && h("span", { className: "stars" }, "For you ", h("b", {}, item.overall.toFixed(1)));
+export const usual = (page) => (page.basis === "personal" ? "your usual" : "the usual");
+export const stars = (item, page) => item.overall !== null &&
+  h("span", { className: "stars" }, page.basis === "personal" && "For you ", h("b", {}, item.overall.toFixed(1)), ` / ${town.schema.scale.high}`);
 export const reasons = (item) => h("ul", { className: "reasons" }, item.reasons.map((reason) => h("li", {}, reason.text)));
 
-function card(item, hasPhotos) {
+function card(item, page) {
   const link = h("a", { href: `#/place?${new URLSearchParams({ id: item.item_id })}` }, nameOf(item));
   return h("article", { className: "card place" },
-    item.photo ? photo(item.photo, `A guest's photo of ${nameOf(item)}`) : hasPhotos && h("div", { className: "blank" }, "No photo yet"),
-    h("div", { className: "heading" }, h("h2", {}, link), stars(item)),
+    item.photo ? photo(item.photo, `A guest's photo of ${nameOf(item)}`) : town.has_photos && page.photos_available && h("div", { className: "blank" }, "No photo yet"),
+    h("div", { className: "heading" }, h("h2", {}, link), stars(item, page)),
     facts(item),
     reasons(item),
-    item.misses.length > 0 && h("p", { className: "note misses" }, `Below your usual for ${together(item.misses)}.`));
+    item.misses.length > 0 && h("p", { className: "note misses" }, `Below ${usual(page)} for ${together(item.misses)}.`));
 }
 
 export function cards(page, whenEmpty) {
   if (!page.items.length) return [notice(whenEmpty)];
-  const hasPhotos = page.items.some((item) => item.photo);
   return [
-    !page.photos_available && note("Photos are unavailable."),
-    h("div", { className: "list" }, page.items.map((item) => card(item, hasPhotos))),
+    town.has_photos && !page.photos_available && note("Photos are unavailable."),
+    h("div", { className: "list" }, page.items.map((item) => card(item, page))),
   ];
 }
 

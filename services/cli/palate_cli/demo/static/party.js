@@ -1,18 +1,18 @@
 import { h, note, notice } from "./dashboard/static/dom.js";
 import { cards, chip, choice, keep, region } from "./parts.js";
-import { call, diner } from "./service.js";
+import { call, diner, town } from "./service.js";
 
 const FRIENDS = 8;
 
-export function party(town, query) {
+export function party(query) {
   const friends = town.user_ids.filter((id) => id !== diner()).slice(0, FRIENDS);
   const invited = () => query.getAll("with").filter((id) => friends.includes(id));
 
   const results = region(async () => {
-    if (!invited().length) return notice("Pick who is coming.");
     const members = [diner(), ...invited()].filter(Boolean);
+    if (members.length < 2) return notice("Pick who is coming.");
     const page = await call("page", "POST", { user_ids: members, strategy: query.get("strategy"), limit: 6 });
-    return [note(`For a party of ${members.length}. Nothing here tells of any one person's history.`), ...cards(page, "You have all been everywhere.")];
+    return [note(`For a party of ${members.length}. No reason here draws on one person's history.`), ...cards(page, "You have all been everywhere.")];
   });
 
   function set(name, ...values) {

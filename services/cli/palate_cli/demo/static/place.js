@@ -1,16 +1,16 @@
 import { capitalised, failure, h, loading, note, notice, photo } from "./dashboard/static/dom.js";
-import { cards, facts, nameOf, reasons, region, spoken, stars } from "./parts.js";
-import { call, diner, forWhom, rate } from "./service.js";
+import { cards, facts, nameOf, reasons, region, spoken, stars, usual } from "./parts.js";
+import { call, diner, forWhom, rate, town } from "./service.js";
 
 const ANYONE = "logged-out visitor";
 
-function criteriaTable(item, expectations) {
+function criteriaTable(item, page) {
   const rows = Object.entries(item.criteria).map(([name, rating]) => {
     const side = item.exceeds.includes(name) ? "exceeds" : item.misses.includes(name) ? "misses" : "";
     const words = { exceeds: "Above", misses: "Below", "": "About" }[side];
     return h("tr", {},
       h("th", { scope: "row" }, capitalised(spoken(name))),
-      h("td", { className: side }, rating.toFixed(1), h("small", {}, `${words} your usual ${expectations[name].toFixed(1)}`)));
+      h("td", { className: side }, rating.toFixed(1), h("small", {}, `${words} ${usual(page)} ${page.expectations[name].toFixed(1)}`)));
   });
   return rows.length > 0 && h("table", {}, h("tbody", {}, rows));
 }
@@ -54,11 +54,11 @@ function uploadField(itemId, afterwards) {
   return [h("label", {}, "Add your photo", input), status];
 }
 
-export function place(town, query) {
+export function place(query) {
   const itemId = query.get("id"), known = town.items.find((item) => item.item_id === itemId);
   if (!known) return [h("h1", {}, "No such restaurant"), note("It may have closed.")];
 
-  const gallery = region(async () => {
+  const gallery = town.has_photos && region(async () => {
     const asked = new URLSearchParams({ item_id: itemId, user_id: diner() || ANYONE });
     const { photos } = await call(`photos?${asked}`).catch((error) => ({ photos: error.status === 404 ? [] : null }));
     if (!photos?.length) return note(photos ? "No photos yet." : "Photos are unavailable.");
@@ -68,11 +68,14 @@ export function place(town, query) {
     const page = await call("page", "POST", { ...forWhom(), item_ids: [itemId], include_rated: true });
     const [item] = page.items;
     return h("div", { className: "stack" },
-      h("div", { className: "heading" }, h("h2", {}, "What to expect"), stars(item)),
-      facts(item), !item.rated && reasons(item), criteriaTable(item, page.expectations));
+      h("div", { className: "heading" }, h("h2", {}, "What to expect"), stars(item, page)),
+      facts(item), !item.rated && reasons(item), criteriaTable(item, page));
   });
-  const similar = region(async () =>
-    cards(await call("page", "POST", { similar_to: itemId, user_id: diner() || null, limit: 3 }), "There is nowhere else to suggest."));
+  const similar = region(async () => {
+    const { user_id, history } = forWhom();
+    const asked = { similar_to: itemId, user_id, exclude: history?.map((entry) => entry.item_id), limit: 3 };
+    return cards(await call("page", "POST", asked), "There is nowhere else to suggest.");
+  });
 
   return [
     h("h1", {}, nameOf(known)),
@@ -82,7 +85,7 @@ export function place(town, query) {
       h("section", { className: "card stack" },
         h("h2", {}, "Been here?"),
         ratingForm(town.schema, itemId, () => { summary.fill(); similar.fill(); }),
-        diner() && uploadField(itemId, gallery.fill))),
+        diner() && gallery && uploadField(itemId, gallery.fill))),
     h("h2", {}, "Similar places"),
     similar,
   ];

@@ -1,6 +1,6 @@
 import { capitalised, counted, h, note } from "./dashboard/static/dom.js";
 import { cards, chip, choice, keep, nameOf, priced, region, spoken } from "./parts.js";
-import { call, forWhom } from "./service.js";
+import { call, forWhom, town } from "./service.js";
 
 const PAGE = 6, TAGS = 12, PRICES = 6, LANDMARKS = 200, WEIGHT = 5;
 const DISTANCES = [1, 2, 5, 20];
@@ -16,7 +16,7 @@ function priceSteps(items) {
   return prices.filter((_, at) => at % Math.ceil(prices.length / PRICES) === 0);
 }
 
-export function search(town, query) {
+export function search(query) {
   const landmarks = town.items.filter((item) => "latitude" in item && "longitude" in item).slice(0, LANDMARKS);
   const prices = priceSteps(town.items), { criteria } = town.schema;
 

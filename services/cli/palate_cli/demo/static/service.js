@@ -1,6 +1,9 @@
 // Calls to the site's own server, and who is asking.
 import { request } from "./dashboard/static/dom.js";
 
+// What the server says of the town; filled at the start.
+export const town = {};
+
 export const LOGGED_OUT = "";
 
 // A diner cannot act on a field's path or a service's fault.
