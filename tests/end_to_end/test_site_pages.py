@@ -95,6 +95,8 @@ def test_a_wish_for_food_raises_the_lists_food(world, method, wish):
         return np.mean([item["criteria"]["food"] for own in lists for item in own["items"]])
 
     assert food(**wish) > food()
+    items = listed(world, user_id="diner-1", method=method, **wish)["items"]
+    assert {r.get("criterion") for item in items for r in item["reasons"]} <= {None, "food"}
 
 
 @pytest.mark.parametrize(
@@ -182,6 +184,19 @@ def test_similar_places_are_of_a_kind_and_follow_the_user_and_the_filter(world):
     own = criteria.ask("POST", "/v1/similar", item_id="place-1", **asked)
     assert set(ids(own)) == set(ids(listed(world, **asked))) - {"place-1"}
     assert criteria.get("/v1/similar?item_id=nowhere").status_code == 404
+
+
+def test_the_same_diners_are_never_one_or_two(world):
+    guests = {item_id: set() for item_id in PLACES}
+    for user_id, item_id in stored_ratings(world[0]):
+        guests[item_id].add(user_id)
+    shared = [
+        len(guests[item_id] & guests[item["item_id"]])
+        for item_id in PLACES
+        for item in world[1].ask("GET", "/v1/similar", item_id=item_id, limit=99)["items"]
+        if any(reason["type"] == "same_guests" for reason in item["reasons"])
+    ]
+    assert min(shared) >= 3
 
 
 def test_the_clients_page_takes_them_all(world):

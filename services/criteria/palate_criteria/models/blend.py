@@ -14,8 +14,8 @@ from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.item_totals import SHORTFALL_WEIGHT
 
 HIDDEN = 16
-# What a similar place gains for being of the same kind.
-LEAST_KIND_WEIGHT = 0.5
+# What a similar place gains for being of the same kind, or near.
+LEAST_LIKENESS_WEIGHT = 0.5
 
 # Pr(likes it) = σ(liking · [1, the predicted overall rating, logit of the item's liked share])
 LIKING_BIAS, BY_OVERALL, BY_LIKED_SHARE = 0, 1, 2
@@ -48,7 +48,7 @@ class Blend:
     outer: Floats
     liking: Floats = field(default_factory=BY_SHARE_ALONE.copy)
     liking_weight: float = 0.0
-    kind_weight: float = LEAST_KIND_WEIGHT
+    likeness_weight: float = LEAST_LIKENESS_WEIGHT
 
     @property
     def utility_weight(self) -> float:

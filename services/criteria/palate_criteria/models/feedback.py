@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints
+from palate.arrays import Bools, Floats, Ints, offsets
 from palate_criteria.models.ratings import Ratings
 
 
@@ -89,6 +89,13 @@ class Feedback(Ratings):
     @cached_property
     def goals(self) -> Self:
         return self.merged.take(self.merged.is_goal)
+
+    @cached_property
+    def users_by_item(self) -> tuple[Ints, Ints]:
+        """Where each item's goals start, and their users."""
+        goals = self.goals
+        order = np.argsort(goals.items, kind="stable")
+        return offsets(goals.items, self.item_count), goals.users[order]
 
     @cached_property
     def glad(self) -> Bools:

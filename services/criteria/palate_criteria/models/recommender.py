@@ -144,7 +144,7 @@ class Recommender:
 
     @cached_property
     def standing(self) -> Bools:
-        return standing_of(self.totals)
+        return standing_of(self.totals, self.mf.item_bias[:, 0])
 
     @cached_property
     def rating_sums(self) -> Floats:

@@ -12,15 +12,18 @@ from palate_criteria.models.feedback import Kind
 from palate_criteria.models.pipeline import Candidates, Method, Query
 from palate_criteria.models.places import NO_TAG
 from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.standing import FEWEST_GUESTS
 from palate_criteria.models.weighing import UNRATED, Signal
 
 # With no tags or coordinates to go by, this much of a stranger's score is taken off. Otherwise
 # every place would be like the most popular ones.
 _LESS_POPULAR = 0.5
 # A tag that this share of the items have, or fewer, fully marks a kind.
-_RARE_SHARE = 0.02
+_RARE_SHARE = 0.13
 # A tag that over a third or so of them have is not worth naming.
-_LEAST_RARITY = 0.28
+_LEAST_RARITY = 0.55
+# Next door is this much of a likeness, and half of that at this distance.
+_NEARNESS_SHARE, _NEAR_KM = 0.7, 1.5
 _OWN_TASTE = 0.25
 
 
@@ -41,8 +44,24 @@ def _rarities(model: Recommender, visitor: UserState, items: Ints) -> Floats:
     return rarity[tags[items]]
 
 
-def same_kind(model: Recommender, visitor: UserState, items: Ints) -> Floats:
-    return np.asarray(_rarities(model, visitor, items).max(axis=1, initial=0))
+def likeness(model: Recommender, visitor: UserState, items: Ints) -> Floats:
+    """From 0 to 1: being of the same kind as the visitor's item, or else near it."""
+    points = model.places.points
+    own, kind = points[visitor.items[0]], _rarities(model, visitor, items).max(axis=1, initial=0)
+    nearness = own.any() / (1 + ((points[items] - own) ** 2).sum(1) / _NEAR_KM**2)
+    return np.asarray(np.maximum(kind, _NEARNESS_SHARE * nearness))
+
+
+def _shared_guests(model: Recommender, visitor: UserState, items: Ints) -> list[int]:
+    """As training saw them."""
+    starts, users = model.history.users_by_item
+
+    def guests(item: int) -> Ints:
+        return users[starts[item] : starts[item + 1]] if item + 1 < len(starts) else users[:0]
+
+    went = np.zeros(model.history.user_count, bool)
+    went[guests(visitor.items[0])] = True
+    return [int(np.count_nonzero(went[guests(item)])) for item in items.tolist()]
 
 
 def similar_to(visitor: UserState) -> Method:
@@ -62,7 +81,7 @@ def similar_to(visitor: UserState) -> Method:
         scores = model.blend.score(found.features, *predictions)
         if not model.places.has_details:
             scores -= _LESS_POPULAR * stranger
-        scores += model.blend.kind_weight * same_kind(model, visitor, found.items)
+        scores += model.blend.likeness_weight * likeness(model, visitor, found.items)
         if len(query.user.items):
             of_user = ranking_features(model, query.user, found.items)
             scores += _OWN_TASTE * (model.blend.score(of_user, *predictions) - stranger)
@@ -75,7 +94,10 @@ def similar_to(visitor: UserState) -> Method:
             is_kind = rarities.max(1) >= _LEAST_RARITY
             rarest = model.places.tags[shown.items, rarities.argmax(1)]
             found.tags[:] = np.where(is_kind, rarest, NOTHING)
-            found.gains[:, Cause.TAG] += model.blend.kind_weight * rarities.max(1)
+            found.gains[:, Cause.TAG] += model.blend.likeness_weight * rarities.max(1)
+        # With fewer it would be untrue, and would show one person's outings.
+        is_shared = np.array(_shared_guests(model, visitor, shown.items)) >= FEWEST_GUESTS
+        found.gains[:, Cause.HISTORY] *= is_shared
         return found
 
     return Method(score, causes, "Places like a given one", candidates, features)

@@ -77,14 +77,14 @@ def _strengths(
 ) -> list[str | None]:
     """Each item's criterion that is furthest above the user's level, if by a real gap.
 
-    A stated level can be low, so it must be above everyone's mean as well.
+    Not one that they have played down, by a low weight or a level under everyone's mean.
     """
     names = index.schema.criteria
     if not names:
         return [None] * len(criteria)
-    level = params.expectation
+    leads = criteria - params.expectation - margins
     if wishes := params.wishes:
-        level = np.maximum(level, np.where(np.isnan(wishes.levels), 0, index.model.mf.mean[1:]))
-    leads = (criteria - level - margins) * (wishes.weights if wishes else 1)
+        is_played_down = (wishes.levels < index.model.mf.mean[1:]) | (wishes.weights < 1)
+        leads[:, is_played_down] = 0
     best = zip(leads.argmax(1).tolist(), leads.max(1).tolist(), strict=True)
     return [names[at] if lead > 0 else None for at, lead in best]

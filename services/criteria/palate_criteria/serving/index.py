@@ -87,6 +87,7 @@ class CriteriaIndex:
     def warm(self) -> None:
         """numba compiles again for each layout of an array, and one row is laid out apart."""
         model, visible = self.catalogue.model, self.catalogue.visible
+        model.history.users_by_item  # noqa: B018 - cached, or a first request would wait for it
         if self.model.follows_items:
             self.model.rating_sums  # noqa: B018 - cached, or the first write would wait for it
         for count in (1, 2):

@@ -50,8 +50,8 @@ def for_users(
     """Only places that all have been to are left out, and never those that the caller named."""
     method, state = _checked(index, asked)
     resolved = [index.resolve(user_id, method.utility) for user_id in sorted(set(user_ids))]
-    known = [user for user in resolved if len(user.items)]
-    members = [wishing(index, user, asked.wished) for user in known or resolved[:1]]
+    members = [wishing(index, user, asked.wished) for user in resolved]
+    basis = basis_of(max(members, key=lambda user: len(user.items)))
     been_to = reduce(np.intersect1d, (user.been_to for user in resolved))
     is_open = asked.filters.item_ids is not None or asked.filters.include_rated
     nowhere = been_to[:0]
@@ -61,7 +61,7 @@ def for_users(
         for_party(method, query, members, strategy),
         Wording(index.catalogue, query.user),
     )
-    return _answer(index, party, query, allowed, asked, wording, nowhere, basis_of(members[0]))
+    return _answer(index, party, query, allowed, asked, wording, nowhere, basis)
 
 
 def similar(

@@ -18,7 +18,7 @@ LITTLE_KNOWN = Reason(type="new", text="Little known so far.")
 
 _NEW = Reason(type="new", text="New here.")
 _FOR_ANYONE: dict[int, Reason] = {
-    Cause.TREND: {"type": "trending", "text": "Busier than usual lately."},
+    Cause.TREND: {"type": "trending", "text": "Gaining on other places lately."},
     Cause.LIKING: {"type": "well_rated", "text": "Rated better than most."},
     Cause.POPULARITY: {"type": "popular", "text": "Popular with diners."},
 }
@@ -30,7 +30,7 @@ class Wording:
     """For one list."""
 
     _fixed = _FOR_ANYONE | {
-        Cause.NEARNESS: Reason(type="near_your_places", text="Near your usual places.")
+        Cause.NEARNESS: Reason(type="near_your_places", text="In an area you know.")
     }
 
     def __init__(self, catalogue: Catalogue, user: UserState) -> None:
@@ -81,18 +81,22 @@ class Wording:
             return None
         item_id = self._catalogue.ids[item]
         name = self._catalogue.items[item_id].get("name")
-        overall, shown = signals[Signal.OVERALL], name or "a similar place"
+        overall = signals[Signal.OVERALL]
         if overall >= self._catalogue.model.history.liked_from - _ROUNDING:
-            text = f"Because you liked {shown}."
+            text = _because("liked", name)
             return {"type": "because_you_liked", "text": text, "item_id": item_id, "name": name}
         if overall == UNRATED and signals[Signal.KIND] >= BEEN:
             verb = "booked" if signals[Signal.KIND] == Kind.BOOK else "visited"
-            text = f"Because you {verb} {shown}."
+            text = _because(verb, name)
             return {"type": "because_you_visited", "text": text, "item_id": item_id, "name": name}
         return None
 
     def _of_tag(self, tag: str) -> Reason:
-        return {"type": "matches_taste", "text": f"{tag}, like places you pick.", "tag": tag}
+        return {
+            "type": "matches_taste",
+            "text": f"Tagged {tag}, like a place you picked.",
+            "tag": tag,
+        }
 
     def _spelt(self, item: int, code: int) -> str:
         """The tag, as the item spells it."""
@@ -115,6 +119,10 @@ class SimilarWording(Wording):
 
     def _of_tag(self, tag: str) -> Reason:
         return {"type": "same_kind", "text": f"Also {tag}.", "tag": tag}
+
+
+def _because(verb: str, name: str | None) -> str:
+    return f"Because you {verb} {name}." if name else f"Because of a place you {verb}."
 
 
 def _of_criterion(name: str) -> Reason:

@@ -15,7 +15,7 @@ from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.registry.artifacts import Artifact, Manifest, Validation
 from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.blend import BY_SHARE_ALONE, LEAST_KIND_WEIGHT, Blend
+from palate_criteria.models.blend import BY_SHARE_ALONE, LEAST_LIKENESS_WEIGHT, Blend
 from palate_criteria.models.features import FEATURE_NAMES
 from palate_criteria.models.feedback import UNDATED, Feedback, Kind
 from palate_criteria.models.item_knn import ItemKNN
@@ -66,7 +66,7 @@ _BLEND = {
     "outer": "outer",
     "liking": "liking",
     "liking_weight": "liking_weight",
-    "kind_weight": "kind_weight",
+    "likeness_weight": "likeness_weight",
 }
 _LOW_RANK = {"vectors": "vectors", "scales": "scales"}
 _MF = {
@@ -206,7 +206,7 @@ def _as_format_3(arrays: Arrays) -> Arrays:
         "totals.least_gladness": np.asarray(0.0),
         "blend.liking": BY_SHARE_ALONE,
         "blend.liking_weight": np.asarray(0.0),
-        "blend.kind_weight": np.asarray(LEAST_KIND_WEIGHT),
+        "blend.likeness_weight": np.asarray(LEAST_LIKENESS_WEIGHT),
     }
 
 

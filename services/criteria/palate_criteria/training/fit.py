@@ -24,7 +24,7 @@ from palate_criteria.models.weighing import Weighing
 from palate_criteria.training.blending import tune_blend
 from palate_criteria.training.low_rank import fit_low_rank
 from palate_criteria.training.mf import TunedMF, tune_mf
-from palate_criteria.training.similarity import tune_kind_weight
+from palate_criteria.training.similarity import tune_likeness_weight
 from palate_criteria.training.utilities import (
     Optimiser,
     UtilitySettings,
@@ -98,7 +98,7 @@ def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
         pairs = zip(splits, models, strict=True)
         models = [model_of(split.train, model.mf, learned) for split, model in pairs]
     blend, decay, validation = tune_blend(splits, models, options.ignored_features, seed, watch)
-    blend = replace(blend, kind_weight=tune_kind_weight(blend, splits, models))
+    blend = replace(blend, likeness_weight=tune_likeness_weight(blend, splits, models))
     model = replace(model_of(feedback, mf.model, learned), blend=blend)
     settings = {
         "distance": options.distance,
@@ -109,7 +109,7 @@ def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
         "worth": {kind.name.lower(): round(float(learned[kind]), 2) for kind in Kind},
         "blend_decay": decay,
         "liking_weight": blend.liking_weight,
-        "kind_weight": blend.kind_weight,
+        "likeness_weight": blend.likeness_weight,
     }
     return Fitted(model, settings, validation, trainer)
 

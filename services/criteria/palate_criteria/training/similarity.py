@@ -1,4 +1,4 @@
-"""How much being of the same kind counts among similar places."""
+"""How much being of the same kind, or near, counts among similar places."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,27 +8,29 @@ import numpy as np
 from palate.arrays import Floats, even_sample
 from palate.ndcg import TOP, ndcg_of_hits
 from palate.statistics import standard_error
-from palate_criteria.models.blend import LEAST_KIND_WEIGHT, Blend
+from palate_criteria.models.blend import LEAST_LIKENESS_WEIGHT, Blend
 from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.item_totals import Total
 from palate_criteria.models.pipeline import Query, first_tier
 from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.similarity import same_kind, similar_to, visitor_of
+from palate_criteria.models.similarity import likeness, similar_to, visitor_of
 from palate_criteria.models.splits import Split
 
-_WEIGHTS = np.array([LEAST_KIND_WEIGHT, 1, 2, 4])
+_WEIGHTS = np.array([LEAST_LIKENESS_WEIGHT, 0.75, 1, 1.5, 2, 4])
 _JUDGES = 1_000
+# The blend has learned from these same cases, so they flatter it.
+_STANDARD_ERRORS = 3
 # With too few cases to judge by, the diner's expectation decides.
 _FEWEST_CASES, _UNJUDGED_WEIGHT = 500, 4.0
 
 
-def tune_kind_weight(blend: Blend, splits: list[Split], models: list[Recommender]) -> float:
+def tune_likeness_weight(blend: Blend, splits: list[Split], models: list[Recommender]) -> float:
     """A diner expects the same kind, though their next visit is often of another. So this is the
     largest weight at which the list is still ahead of the most-liked one.
     """
-    if not models[0].places.tags.any():
-        return LEAST_KIND_WEIGHT
-    unweighted = replace(blend, kind_weight=0)
+    if not models[0].places.has_details:
+        return LEAST_LIKENESS_WEIGHT
+    unweighted = replace(blend, likeness_weight=0)
     leads = np.array(
         [
             lead
@@ -38,8 +40,8 @@ def tune_kind_weight(blend: Blend, splits: list[Split], models: list[Recommender
     ).reshape(-1, len(_WEIGHTS))
     if len(leads) < _FEWEST_CASES:
         return _UNJUDGED_WEIGHT
-    is_ahead = [own.mean() > standard_error(own) for own in leads.T]
-    return float(_WEIGHTS[is_ahead].max(initial=LEAST_KIND_WEIGHT))
+    is_ahead = [own.mean() > _STANDARD_ERRORS * standard_error(own) for own in leads.T]
+    return float(_WEIGHTS[is_ahead].max(initial=LEAST_LIKENESS_WEIGHT))
 
 
 def _leads(model: Recommender, held: Feedback) -> Iterator[Floats]:
@@ -54,7 +56,7 @@ def _leads(model: Recommender, held: Feedback) -> Iterator[Floats]:
         allowed[been] = False
         query = Query(model, model.cold_start_user(), allowed, TOP, {})
         found, scores = first_tier(similar_to(visitor), query)
-        weighted = scores + _WEIGHTS[:, None] * same_kind(model, visitor, found.items)
+        weighted = scores + _WEIGHTS[:, None] * likeness(model, visitor, found.items)
         leading = popular[: TOP + len(been)]
         tops = np.vstack(
             [leading[allowed[leading]][:TOP], found.items[np.argsort(-weighted)[:, :TOP]]]
