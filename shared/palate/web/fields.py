@@ -40,7 +40,8 @@ Id = Annotated[
     WithJsonSchema({"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_LENGTH}),
 ]
 # Of the generated town. Swagger UI fills a query from `example`, and not from `examples`.
-UserId = Annotated[TextId, Field(json_schema_extra={"example": "diner-1"})]
+EXAMPLE_USER = Field(json_schema_extra={"example": "diner-1"})
+UserId = Annotated[TextId, EXAMPLE_USER]
 ItemId = Annotated[TextId, Field(json_schema_extra={"example": "place-1"})]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_LENGTH, pattern=NO_NUL)]
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]

@@ -12,6 +12,7 @@ from palate.answers.criteria import Recommendations, Strategy
 from palate.details import Price, Tags
 from palate.web.access import READERS
 from palate.web.fields import (
+    EXAMPLE_USER,
     Id,
     ItemId,
     Latitude,
@@ -121,11 +122,11 @@ class RecommendationsBody(Filtered, Wishing):
 
 class SimilarQuery(Paged):
     item_id: ItemId
-    user_id: TextId | None = None
+    user_id: Annotated[TextId | None, EXAMPLE_USER] = None
 
 
 class SimilarBody(Filtered):
-    model_config = example(item_id="place-1", limit=3, filter={"max_price": 3})
+    model_config = example(item_id="place-1", user_id="diner-1", limit=3, filter={"max_price": 3})
     item_id: Id
     user_id: Id | None = None
 
