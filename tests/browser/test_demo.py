@@ -1,13 +1,16 @@
 import json
 import re
 import subprocess
+from contextlib import suppress
+from functools import partial
 
 import pytest
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 from harness.data import drawing
 from harness.demo import running_demo
-from harness.installation import Installation
+from harness.installation import Installation, eventually
 
 pytestmark = pytest.mark.thorough
 
@@ -114,6 +117,14 @@ def test_a_failed_load_leaves_no_cards_of_the_last_diner(demo, page):
     assert names(page)
 
 
+def sent_by(page, button):
+    """None if nothing is sent, as when Swagger UI has not yet taken in the form's values."""
+    with suppress(BrowserTimeout):
+        with page.expect_request(re.compile("/v1/|z$"), timeout=3_000) as sent:
+            button.click()
+        return sent.value.response()
+
+
 @pytest.mark.parametrize("service", [0, 1], ids=["criteria", "photos"])
 def test_every_example_in_the_docs_runs(demo, page, service):
     page.goto(re.findall(r"http\S+/docs", demo.output)[service])
@@ -129,9 +140,7 @@ def test_every_example_in_the_docs_runs(demo, page, service):
         execute.wait_for()
         for field in operation.locator("input[type=file]").all():
             field.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": drawing(2)})
-        with page.expect_response(re.compile("/v1/|z$")) as sent:
-            execute.click()
-        response = sent.value
+        response = eventually(partial(sent_by, page, execute))
         assert response.ok, (response.url, response.text())
         if response.status == 200 and "json" in response.headers["content-type"]:
             assert all(response.json().get(key, True) for key in ("items", "photos", "overview"))
