@@ -117,11 +117,13 @@ def test_a_failed_load_leaves_no_cards_of_the_last_diner(demo, page):
     assert names(page)
 
 
-def sent_by(page, button):
-    """None if nothing is sent, as when Swagger UI has not yet taken in the form's values."""
+def execute(page, operation):
+    """None if nothing is sent, as when Swagger UI has drawn the form again and lost the file."""
+    for field in operation.locator("input[type=file]").all():
+        field.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": drawing(2)})
     with suppress(BrowserTimeout):
         with page.expect_request(re.compile("/v1/|z$"), timeout=3_000) as sent:
-            button.click()
+            operation.get_by_role("button", name="Execute").click()
         return sent.value.response()
 
 
@@ -136,11 +138,8 @@ def test_every_example_in_the_docs_runs(demo, page, service):
     assert len(operations) > 15
     for operation in operations:
         operation.locator(".opblock-summary-control").click()
-        execute = operation.get_by_role("button", name="Execute")
-        execute.wait_for()
-        for field in operation.locator("input[type=file]").all():
-            field.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": drawing(2)})
-        response = eventually(partial(sent_by, page, execute))
+        operation.get_by_role("button", name="Execute").wait_for()
+        response = eventually(partial(execute, page, operation))
         assert response.ok, (response.url, response.text())
         if response.status == 200 and "json" in response.headers["content-type"]:
             assert all(response.json().get(key, True) for key in ("items", "photos", "overview"))
