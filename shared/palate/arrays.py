@@ -42,6 +42,11 @@ def offsets(labels: Ints, count: int) -> Ints:
     return np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=count))])
 
 
+def grouped(labels: Ints, count: int) -> tuple[Ints, Ints]:
+    """`offsets`, and the order that sorts the rows by label and otherwise leaves them."""
+    return offsets(labels, count), np.argsort(labels, kind="stable")
+
+
 def even_sample(count: int, most: int) -> slice:
     """At most `most` of the first `count` rows, evenly spread."""
     return slice(0, count, 1 + count // most)

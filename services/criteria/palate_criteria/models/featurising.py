@@ -62,16 +62,25 @@ def fill_from_sums(
 
 
 @finite_kernel
+def slots_of(candidates: Ints, trained: int) -> Ints:
+    """For each trained item, 1 + its place among the candidates, or 0.
+
+    The neighbours' padding, −1, reads the spare last entry.
+    """
+    slots = np.zeros(trained + 1, np.int32)
+    for slot, item in enumerate(candidates):
+        if item < trained:
+            slots[item] = slot + 1
+    return slots
+
+
+@finite_kernel
 def fill_sums(
     table: Floats, items: Ints, signals: Floats, candidates: Ints, neighbours: Ints, weights: Floats
 ) -> None:
     """Sums over the user's items that have each candidate as a neighbour."""
     trained, width = neighbours.shape
-    # Slot 0 stands for "no candidate"; the padding, −1, reads the spare last entry.
-    slots = np.zeros(trained + 1, np.int32)
-    for slot, item in enumerate(candidates):
-        if item < trained:
-            slots[item] = slot + 1
+    slots = slots_of(candidates, trained)
     total, count = _PRIOR_RATINGS * _USUAL_RATING, _PRIOR_RATINGS
     for row, item in enumerate(items):
         if item < trained and signals[row, Signal.OVERALL] != UNRATED:

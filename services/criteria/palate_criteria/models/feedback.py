@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints, offsets
+from palate.arrays import Bools, Floats, Ints, grouped
 from palate_criteria.models.ratings import Ratings
 
 
@@ -93,9 +93,10 @@ class Feedback(Ratings):
     @cached_property
     def users_by_item(self) -> tuple[Ints, Ints]:
         """Where each item's goals start, and their users."""
-        goals = self.goals
-        order = np.argsort(goals.items, kind="stable")
-        return offsets(goals.items, self.item_count), goals.users[order]
+        # Not `goals`, which would keep a copy of every column in each service.
+        pairs = self.merged
+        starts, order = grouped(pairs.items[pairs.is_goal], self.item_count)
+        return starts, pairs.users[pairs.is_goal][order]
 
     @cached_property
     def glad(self) -> Bools:

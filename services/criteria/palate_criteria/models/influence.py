@@ -5,7 +5,7 @@ import numpy as np
 from palate.arrays import Floats, Ints, finite_kernel
 from palate_criteria.models.causes import NOTHING
 from palate_criteria.models.features import FEATURE_COUNT, Feature
-from palate_criteria.models.featurising import fill_from_sums, fill_sums
+from palate_criteria.models.featurising import fill_from_sums, fill_sums, slots_of
 from palate_criteria.models.item_knn import EASE, WALK
 from palate_criteria.models.recommender import Recommender, Sources, UserState
 from palate_criteria.models.weighing import Signal
@@ -34,10 +34,7 @@ def strongest_rows(
 def _links(own: Ints, items: Ints, neighbours: Ints, weights: Floats) -> Floats:
     """The weights from each of the user's items to each candidate, then a blank row for each."""
     trained, width = neighbours.shape
-    slots = np.zeros(trained + 1, np.int32)
-    for slot, item in enumerate(items):
-        if item < trained:
-            slots[item] = slot + 1
+    slots = slots_of(items, trained)
     links = np.zeros((len(own) + len(items), len(items), 2), np.float32)
     for row, item in enumerate(own):
         for k in range(width if item < trained else 0):

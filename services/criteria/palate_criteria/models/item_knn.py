@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from palate.arrays import Floats, Ints, finite_kernel, offsets
+from palate.arrays import Floats, Ints, finite_kernel, grouped
 from palate_criteria.models.ratings import Ratings
 
 # The last axis of `weights`.
@@ -37,8 +37,8 @@ class ItemKNN:
         """Each is the rows' entries in a matrix of users and items. Both are 0 in the same rows."""
         kept = for_walk > 0
         rows, entries = rows.take(kept), np.column_stack([for_walk, for_ease])[kept]
-        by_item = np.argsort(rows.items, kind="stable")
-        item_starts, width = offsets(rows.items, rows.item_count), min(NEIGHBOURS, rows.item_count)
+        item_starts, by_item = grouped(rows.items, rows.item_count)
+        width = min(NEIGHBOURS, rows.item_count)
         neighbours, walk, together = _neighbours(
             rows.starts, rows.users, rows.items, entries, item_starts, by_item, width
         )

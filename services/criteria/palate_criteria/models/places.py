@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palate.answers.items import ItemDetails
-from palate.arrays import Floats, Ints, offsets
+from palate.arrays import Floats, Ints, grouped
 from palate.text import folded
 
 NO_TAG = 0
@@ -83,8 +83,8 @@ class Places:
     def items_by_tag(self) -> tuple[Ints, Ints]:
         """Where each code's items start, and those items."""
         items, slots = np.nonzero(self.tags)
-        codes = self.tags[items, slots]
-        return offsets(codes, len(self.tag_shares)), items[np.argsort(codes, kind="stable")]
+        starts, order = grouped(self.tags[items, slots], len(self.tag_shares))
+        return starts, items[order]
 
 
 def detail_columns(details: Collection[ItemDetails]) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from palate.arrays import Bools, Floats, Ints, offsets
 
-_ROUNDING = 1e-6
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,17 @@ class Ratings:
 
     @cached_property
     def liked(self) -> Bools:
-        return self.overall >= self.liked_from - _ROUNDING
+        return self.overall >= self.liked_from - ROUNDING
 
     @property
     def gladness(self) -> Floats:
         """1 for a like, and in proportion below that, down to 0 for the lowest rating."""
-        return np.where(self.liked, 1, self.overall / max(self.liked_from, _ROUNDING))
+        return np.where(self.liked, 1, self.overall / max(self.liked_from, ROUNDING))
 
     @property
     def poor(self) -> Bools:
         """At or below the middle of the scale."""
-        return self.overall <= 0.5 + _ROUNDING
+        return self.overall <= 0.5 + ROUNDING
 
     @cached_property
     def starts(self) -> Ints:

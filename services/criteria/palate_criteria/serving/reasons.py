@@ -6,6 +6,7 @@ from palate.text import folded
 from palate_criteria.models.causes import NOTHING, Cause, Causes
 from palate_criteria.models.feedback import BEEN, Kind
 from palate_criteria.models.item_totals import Total
+from palate_criteria.models.ratings import ROUNDING
 from palate_criteria.models.recommender import UserState
 from palate_criteria.models.standing import FEWEST_GUESTS, in_order
 from palate_criteria.models.weighing import UNRATED, Signal
@@ -23,7 +24,6 @@ _FOR_ANYONE: dict[int, Reason] = {
     Cause.POPULARITY: {"type": "popular", "text": "Popular with diners."},
 }
 _HISTORY, _TAG, _CRITERIA = int(Cause.HISTORY), int(Cause.TAG), int(Cause.CRITERIA)
-_ROUNDING = 1e-6
 
 
 class Wording:
@@ -82,7 +82,7 @@ class Wording:
         item_id = self._catalogue.ids[item]
         name = self._catalogue.items[item_id].get("name")
         overall = signals[Signal.OVERALL]
-        if overall >= self._catalogue.model.history.liked_from - _ROUNDING:
+        if overall >= self._catalogue.model.history.liked_from - ROUNDING:
             text = _because("liked", name)
             return {"type": "because_you_liked", "text": text, "item_id": item_id, "name": name}
         if overall == UNRATED and signals[Signal.KIND] >= BEEN:
