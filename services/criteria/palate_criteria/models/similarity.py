@@ -73,16 +73,18 @@ def similar_to(visitor: UserState) -> Method:
 
     def score(query: Query, found: Candidates) -> Floats:
         model, predictions = query.model, (found.overall, found.utility)
-        of_stranger = ranking_features(model, model.cold_start_user(), found.items)
-        of_stranger[:, Feature.SHORTFALL] = (
-            0  # or the penalty for bad ratings would be taken off too
-        )
-        stranger = model.blend.score(of_stranger, *predictions)
         scores = model.blend.score(found.features, *predictions)
-        if not model.places.has_details:
-            scores -= _LESS_POPULAR * stranger
         scores += model.blend.likeness_weight * likeness(model, visitor, found.items)
-        if len(query.user.items):
+        is_bare, is_personal = not model.places.has_details, len(query.user.items) > 0
+        if not (is_bare or is_personal):
+            return scores
+        of_stranger = ranking_features(model, model.cold_start_user(), found.items)
+        # Or the penalty for bad ratings would be taken off too.
+        of_stranger[:, Feature.SHORTFALL] = 0
+        stranger = model.blend.score(of_stranger, *predictions)
+        if is_bare:
+            scores -= _LESS_POPULAR * stranger
+        if is_personal:
             of_user = ranking_features(model, query.user, found.items)
             scores += _OWN_TASTE * (model.blend.score(of_user, *predictions) - stranger)
         return scores
