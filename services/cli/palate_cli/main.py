@@ -29,9 +29,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, generate, upkeep.migrate, upkeep.prune, upkeep.backup, upkeep.restore):
+for command in (
+    demo,
+    generate,
+    upkeep.migrate,
+    upkeep.prune,
+    upkeep.backup,
+    upkeep.restore,
+    upkeep.export_user,
+):
     app.command()(command)
-app.command()(upkeep.export_user)
 app.add_typer(criteria.app, name="criteria")
 app.add_typer(photos.app, name="photos")
 app.add_typer(keys.app, name="keys")

@@ -53,9 +53,8 @@ def for_users(
     members = [wishing(index, user, asked.wished) for user in resolved]
     basis = basis_of(max(members, key=lambda user: len(user.items)))
     been_to = reduce(np.intersect1d, (user.been_to for user in resolved))
-    is_open = asked.filters.item_ids is not None or asked.filters.include_rated
-    nowhere = been_to[:0]
-    allowed = allowed_items(index.catalogue, asked.filters, nowhere if is_open else been_to)
+    nowhere, is_chosen = been_to[:0], asked.filters.item_ids is not None
+    allowed = allowed_items(index.catalogue, asked.filters, nowhere if is_chosen else been_to)
     query = _query(index, as_one(members), allowed, asked, state)
     party, wording = (
         for_party(method, query, members, strategy),
