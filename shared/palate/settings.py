@@ -4,9 +4,16 @@ import math
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -30,10 +37,14 @@ class Settings(BaseSettings):
     device: Device = "auto"
     threads: PositiveInt = Field(default_factory=usable_cores)
     ray_address: str | None = None
+    teacher_photos: NonNegativeInt | None = None
+    teacher_folder: Path | None = None
 
     criteria_url: str = "http://127.0.0.1:8002"
     public_url: Annotated[str, AfterValidator(lambda url: url.rstrip("/"))] | None = None
     link_seconds: PositiveInt = 3600
+    image_cache_seconds: NonNegativeInt = 0
+    download_seconds: PositiveFloat = 60
     view_days: PositiveFloat = 90
     poll_seconds: PositiveFloat = 0.5
     stale_seconds: PositiveFloat = 900
@@ -41,6 +52,10 @@ class Settings(BaseSettings):
     concurrent_requests: PositiveInt = 256
     body_seconds: PositiveFloat = 10
     access_log: bool = True
+
+    def without_cluster(self) -> Self:
+        """For work that is small, or on files that only this machine has."""
+        return self.model_copy(update={"ray_address": None})
 
     @field_validator("home")
     @classmethod

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -12,11 +12,12 @@ from sqlalchemy import Connection, delete, select
 from palate.arrays import Floats
 from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Lock, Write
+from palate.errors import NotFound, Unavailable
 from palate.home import Home
-from palate.registry.store import image_key
+from palate.registry.store import Store, image_key
 from palate_photos.features.extractor import Extracted
 from palate_photos.features.space import FeatureSpace
-from palate_photos.storage.tables import features, photos, trash
+from palate_photos.storage.tables import addresses, features, photos, teacher_scores, trash
 
 _STORE_CALLS = 8
 _SWEPT_AT_ONCE = 100
@@ -38,6 +39,22 @@ def read_vectors(
 ) -> Iterator[tuple[str, Floats]]:
     for digest, vector in select_in(connection, select(features), features.c.digest, digests):
         yield digest, np.frombuffer(vector, "<f4")
+
+
+def read_images(store: Store, digests: Iterable[str]) -> dict[str, bytes]:
+    """The web images, but for those that were deleted meanwhile."""
+    images = {}
+    for digest in digests:
+        with suppress(NotFound):
+            images[digest] = store.get(image_key(digest))
+    return images
+
+
+def read_backbone(store: Store, space: FeatureSpace) -> bytes:
+    try:
+        return store.get(space.graph_key)
+    except NotFound as error:
+        raise Unavailable("the backbone is missing from the store") from error
 
 
 @contextmanager
@@ -66,7 +83,8 @@ def discard_unused(write: Write, digests: Iterable[str]) -> int:
     unused = set(digests)
     used = select_in(write.connection, select(photos.c.digest), photos.c.digest, sorted(unused))
     unused -= {digest for (digest,) in used}
-    delete_in(write.connection, delete(features), features.c.digest, unused)
+    for table in (features, teacher_scores, addresses):
+        delete_in(write.connection, delete(table), table.c.digest, unused)
     upsert(write.connection, trash, ({"digest": digest} for digest in unused))
     return len(unused)
 

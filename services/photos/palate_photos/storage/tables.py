@@ -1,6 +1,6 @@
 """The photos service's tables."""
 
-from sqlalchemy import JSON, BigInteger, Column, Double, LargeBinary, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, LargeBinary, Table, Text, false
 
 from palate.database.tables import metadata
 
@@ -22,6 +22,10 @@ photos = Table(
     Column("superseded", JSON(none_as_null=True)),
     Column("first_rating", Double),
     Column("rated_at", BigInteger, nullable=False, server_default="0"),
+    Column("hidden", Boolean, nullable=False, server_default=false()),
+    Column("reported_at", Double, index=True),
+    Column("report_reason", Text),
+    Column("pinned", Boolean, nullable=False, server_default=false()),
 )
 
 # Little-endian float32, by content digest. This is also the cache that lets an import resume.
@@ -30,6 +34,23 @@ features = Table(
     metadata,
     Column("digest", Text, primary_key=True),
     Column("vector", LargeBinary, nullable=False),
+)
+
+# Little-endian float32, one for each prompt. `prompts` is the hash of them all.
+teacher_scores = Table(
+    "teacher_scores",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("prompts", Text, nullable=False),
+    Column("scores", LargeBinary, nullable=False),
+)
+
+# What was downloaded from where, so that an import resumes. An address may hold a secret.
+addresses = Table(
+    "photo_addresses",
+    metadata,
+    Column("address_hash", Text, primary_key=True),
+    Column("digest", Text, nullable=False, index=True),
 )
 
 # Images still to be removed from the store, which shares no transaction with the database.
