@@ -64,7 +64,6 @@ def test_a_deleted_photo_leaves_no_receipt_and_returns_only_when_asked(scratch, 
     ("columns", "message"),
     [
         ({"features": [[1.0, 2], [1.0]]}, "row 2: features has 1 numbers, not 2"),
-        ({"features": [[1.0, 2], None]}, "row 2: features has 0 numbers"),
         ({"features": [[1.0, 2], [np.nan, 2]]}, "row 2: features holds a blank, NaN"),
         ({"features": ["1,2", "3,4"]}, "must be a Parquet list of numbers"),
         ({"rating": [5, 6]}, "row 2: rating '6' is off the scale"),
@@ -78,6 +77,13 @@ def test_bad_rows_are_named_and_nothing_is_stored(scratch, columns, message):
     with pytest.raises(BadInput, match=message):
         run(scratch, scratch.folder / "photos.parquet")
     assert not stored_photos(scratch)
+
+
+def test_a_row_with_no_vector_is_skipped(scratch):
+    rows = {"user_id": ["a", "b"], "item_id": ["x", "x"], "features": [None, [3.0, 4]]}
+    pl.DataFrame(rows).write_parquet(scratch.folder / "photos.parquet")
+    report = run(scratch, scratch.folder / "photos.parquet")
+    assert (report.added, report.skipped) == (1, 1)
 
 
 def test_another_feature_space_is_refused(scratch):

@@ -18,6 +18,15 @@ def image_key(digest: str) -> str:
     return f"images/{digest[:2]}/{digest}.jpg"
 
 
+def s3_store(location: str) -> S3Store:
+    return S3Store.from_url(
+        location,
+        # Plain HTTP is used only where AWS_ENDPOINT_URL asks for it.
+        client_options={"allow_http": True, "connect_timeout": "3s", "timeout": "300s"},
+        retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
+    )
+
+
 class Store:
     def __init__(self, location: str) -> None:
         self._folder: Path | None = None
@@ -25,12 +34,7 @@ class Store:
         url = urlsplit(location)
         with _translated(location):
             if url.scheme == "s3":
-                self._objects = S3Store.from_url(
-                    location,
-                    # Plain HTTP is used only where AWS_ENDPOINT_URL asks for it.
-                    client_options={"allow_http": True, "connect_timeout": "3s", "timeout": "300s"},
-                    retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
-                )
+                self._objects = s3_store(location)
             elif url.scheme == "file" or "://" not in location:
                 self._folder = Path(url2pathname(url.path) if url.scheme == "file" else location)
                 self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -1,8 +1,9 @@
 """`palate photos import`: features are cached as they finish; the rows arrive all at once."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 import polars as pl
 
@@ -15,10 +16,12 @@ from palate.files.table import Table, latest_rows, read_table
 from palate.home import Home
 from palate.progress import say
 from palate.scale import Scale
+from palate_photos.features.extractor import Extracted
 from palate_photos.features.runtime import CPU, choose_provider
 from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
-from palate_photos.ingest.sources import ImageFiles, Source, VectorColumn
-from palate_photos.ingest.storing import ledger_of, plan_import, store_rows
+from palate_photos.ingest.image_files import ImageFiles
+from palate_photos.ingest.storing import ledger_of, not_deleted, plan_import, store_rows
+from palate_photos.ingest.vector_column import VectorColumn
 from palate_photos.storage.contents import images_stored, store_vectors, stored_digests, sweep
 from palate_photos.storage.identifiers import fingerprint
 from palate_photos.storage.photos import (
@@ -51,6 +54,22 @@ class PhotoOptions:
     skip_bad: bool = False
     read: ReadOptions = field(default_factory=ReadOptions)
     restore_deleted: bool = False
+    allowed_hosts: Sequence[str] = ()
+
+
+class Source(Protocol):
+    """Rows count from zero. One with no photo has neither a digest nor an entry in `faults`."""
+
+    space: FeatureSpace
+    faults: dict[int, str]
+
+    def digests(self) -> dict[int, str]:
+        """All that need no download."""
+
+    def download(self) -> Iterator[dict[int, str]]:
+        """The other digests, in batches. A batch can be extracted until the next is asked for."""
+
+    def extract(self, rows: list[int]) -> Iterator[dict[int, Extracted]]: ...
 
 
 def import_photos(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
@@ -69,22 +88,29 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
     if not options.skip_bad:
         _refuse_faults(table, source.faults)
 
+    for downloaded in source.download():
+        digests |= downloaded
+        rows = _identified(table, described, downloaded)
+        if not options.restore_deleted:
+            with home.database.read() as connection:
+                rows = not_deleted(connection, rows)
+        _store_features(home, source, rows)
+
     rows = _identified(table, described, digests)
     with home.database.read() as connection:
         ledger = ledger_of(connection, rows)
         plan = plan_import(connection, rows, ledger, options.restore_deleted)
-        needed = dict(rows.filter(plan.wanted).select("digest", "row").iter_rows())
-        for digest in stored_digests(connection, list(needed)):
-            del needed[digest]
-    for done in source.extract(sorted(needed.values())):
-        contents = {digests[row]: extracted for row, extracted in done.items()}
-        with images_stored(home, contents), home.database.write("photos") as write:
-            store_vectors(write, contents)
+    _store_features(home, source, rows.filter(plan.wanted))
 
     broken = {digests[row]: cause for row, cause in source.faults.items() if row in digests}
     faults = {row: broken[d] for row, d in digests.items() if d in broken} | source.faults
-    if not options.skip_bad or len(faults) == len(table):
+    is_empty = digests.keys() <= faults.keys()
+    if is_empty or not options.skip_bad:
         _refuse_faults(table, faults)
+    if is_empty:
+        raise BadInput(f"{path}: no row has a photo")
+    if photoless := len(table) - len(digests.keys() | faults.keys()):
+        say(f"Skipped {photoless:,} rows with no photo")
     for row in sorted(faults):
         say(f"Skipped {table.place(row)}: {faults[row]}")
     sound = rows.filter(~pl.col("row").is_in(list(faults)))
@@ -96,6 +122,18 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
         report = store_rows(write, table, sound, ledger, options.restore_deleted)
     sweep(home)
     return report
+
+
+def _store_features(home: Home, source: Source, rows: pl.DataFrame) -> None:
+    """Of the rows whose content is not stored yet."""
+    needed = dict(rows.select("digest", "row").iter_rows())
+    with home.database.read() as connection:
+        stored = stored_digests(connection, needed)
+    digests = {row: digest for digest, row in needed.items() if digest not in stored}
+    for done in source.extract(sorted(digests)):
+        contents = {digests[row]: extracted for row, extracted in done.items()}
+        with images_stored(home, contents), home.database.write("photos") as write:
+            store_vectors(write, contents)
 
 
 def _described(table: Table, scale: Scale) -> pl.DataFrame:
@@ -132,7 +170,7 @@ def _source(
         # int8 is the faster on a CPU, and float32 on a GPU.
         int8 = precision == "int8" if precision else choose_provider(home.settings.device) == CPU
         space = FeatureSpace.of_backbone(options.backbone or backbone, int8)
-        source = ImageFiles(home, table, space)
+        source = ImageFiles(home, table, space, options.allowed_hosts)
     else:
         raise BadInput(
             f"{table.path}: there is no path or features column among {table.headers}; "
@@ -157,8 +195,8 @@ def _refuse_faults(table: Table, faults: dict[int, str]) -> None:
 
 def _identified(table: Table, described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
     """One row for each photo, with its content's digest. A fingerprint stands in for no id."""
-    rows = described[list(digests)].with_columns(
-        digest=pl.Series(list(digests.values()), dtype=pl.String)
+    rows = described[sorted(digests)].with_columns(
+        digest=pl.Series([digests[row] for row in sorted(digests)], dtype=pl.String)
     )
     identity = ["user_id", "item_id", "digest"]
     ids = [

@@ -6,7 +6,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from palate.answers.items import ItemDetails
-from palate.database.conflicts import ImportPlan, is_outdated
+from palate.database.conflicts import ImportPlan, Tombstones, is_outdated
 from palate.database.connection import Write
 from palate.database.items import put_items, read_items
 from palate.database.ledger import ImportLedger, Subject, short_hash
@@ -34,6 +34,12 @@ def plan_import(
             yield photo.date, _subjects(photo)
 
     return ImportPlan(connection, ledger, dated(), restore_deleted)
+
+
+def not_deleted(connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
+    tombstones = Tombstones(connection, "photos")
+    kept = [not tombstones.deleted_after(photo.date, _subjects(photo)) for photo in _photos(rows)]
+    return rows.filter(pl.Series(kept, dtype=pl.Boolean))
 
 
 def store_rows(

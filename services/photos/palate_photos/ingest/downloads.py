@@ -1,0 +1,138 @@
+"""Fetching photos at http(s):// and s3:// addresses, from allowed hosts only."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import aclosing
+from pathlib import Path
+
+import httpx
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from palate import limits
+from palate.errors import BadInput, TooLarge
+from palate.registry.store import s3_store
+from palate_photos.features.images import check_bytes
+
+_PORTS = {"http": 80, "https": 443}
+_AT_ONCE = 8
+_REDIRECTS = 5
+_TRIES = 3
+_PASSING_STATUSES = (429, 500, 502, 503, 504)
+
+
+class _Passing(BadInput):
+    """A fault that another try may not meet."""
+
+
+def is_address(path: str) -> bool:
+    return "://" in path
+
+
+def without_secrets(address: str) -> str:
+    """For a message: a signed address has its secret in the query, or before the host."""
+    scheme, _, rest = address.partition("?")[0].partition("://")
+    host, slash, path = rest.partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+
+
+class Downloader:
+    def __init__(self, allowed: Sequence[str], seconds: float) -> None:
+        """`allowed` has buckets and hosts; a host with a port allows that port alone."""
+        for name in allowed:
+            if "/" in name or "*" in name:
+                raise BadInput(f"--allow-host {name}: give one host or bucket, as in example.com")
+        self._allowed = {name.strip().lower() for name in allowed}
+        self._seconds = seconds
+        self._buckets: dict[str, S3Store] = {}
+
+    def check(self, address: str | httpx.URL) -> httpx.URL:
+        """Asks nothing of the network. The parser is the one that the request will use."""
+        try:
+            url = httpx.URL(address)
+            host = url.host
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise BadInput("the address is malformed") from error
+        if url.scheme not in (*_PORTS, "s3") or not host:
+            raise BadInput("an address must start with https://, http:// or s3://, then a host")
+        if not {host, f"{host}:{url.port or _PORTS.get(url.scheme)}"} & self._allowed:
+            raise BadInput(f"{host} is not allowed; if you trust it, pass --allow-host {host}")
+        return url
+
+    def fetch(self, addresses: Mapping[Path, str]) -> dict[Path, str]:
+        """Saves each address at its path. Returns the cause for each one that failed."""
+        return asyncio.run(self._fetch_all(addresses))
+
+    async def _fetch_all(self, addresses: Mapping[Path, str]) -> dict[Path, str]:
+        faults, waiting = {}, iter(addresses.items())
+
+        async def work(http: httpx.AsyncClient) -> None:
+            for path, address in waiting:
+                try:
+                    async with asyncio.timeout(self._seconds):
+                        path.write_bytes(await self._fetch(http, address))
+                except TimeoutError:
+                    faults[path] = f"the download took over {self._seconds:g} seconds"
+                except BadInput as error:
+                    faults[path] = str(error)
+
+        # Unpacking a compressed body could pass the size limit many times over in one step.
+        headers = {"Accept-Encoding": "identity", "User-Agent": "palate"}
+        async with httpx.AsyncClient(headers=headers, timeout=None) as http:
+            await asyncio.gather(*(work(http) for _ in range(_AT_ONCE)))
+        return faults
+
+    @retry(
+        retry=retry_if_exception_type(_Passing),
+        stop=stop_after_attempt(_TRIES),
+        wait=wait_exponential(0.25),
+        reraise=True,
+    )
+    async def _fetch(self, http: httpx.AsyncClient, address: str) -> bytes:
+        url = self.check(address)
+        if url.scheme == "s3":
+            # Not `url.path`: in a key, # ? and % are plain characters.
+            return await self._from_bucket(url.host, address.partition("://")[2].partition("/")[2])
+        try:
+            return await self._from_web(http, url)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise _Passing(f"the download failed: {error or type(error).__name__}") from error
+
+    async def _from_web(self, http: httpx.AsyncClient, url: httpx.URL) -> bytes:
+        request = http.build_request("GET", url)
+        for _ in range(1 + _REDIRECTS):
+            async with aclosing(await http.send(request, stream=True)) as response:
+                if response.next_request is None:
+                    return await _body(response)
+                request = response.next_request
+            try:
+                self.check(request.url)
+            except BadInput as error:
+                raise BadInput(f"it redirects elsewhere: {error}") from error
+        raise BadInput(f"it redirects over {_REDIRECTS} times")
+
+    async def _from_bucket(self, bucket: str, key: str) -> bytes:
+        try:
+            if bucket not in self._buckets:
+                self._buckets[bucket] = s3_store(f"s3://{bucket}")
+            found = await self._buckets[bucket].get_async(key)
+            check_bytes(found.meta["size"])
+            return bytes(await found.bytes_async())
+        except FileNotFoundError as error:
+            raise BadInput("there is no such object") from error
+        except (BaseError, OSError, ValueError) as error:
+            raise BadInput(f"the download failed: {str(error).splitlines()[0]}") from error
+
+
+async def _body(response: httpx.Response) -> bytes:
+    if response.status_code != httpx.codes.OK:
+        fault = _Passing if response.status_code in _PASSING_STATUSES else BadInput
+        raise fault(f"the server answered {response.status_code}")
+    check_bytes(int(response.headers.get("content-length", 0)))
+    content = bytearray()
+    async for chunk in response.aiter_raw():
+        content += chunk
+        if len(content) > limits.IMAGE_BYTES:
+            raise TooLarge(f"the image has over {limits.IMAGE_BYTES:,} bytes, which is the limit")
+    return bytes(content)
