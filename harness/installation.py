@@ -148,7 +148,13 @@ def _run_here(arguments, environment, folder):
 class Installation:
     def __init__(self, folder, **settings):
         self.folder = folder
-        self.settings = {"home": folder / "home", "poll_seconds": 0.05, "device": "cpu"} | settings
+        usual = {
+            "home": folder / "home",
+            "poll_seconds": 0.05,
+            "device": "cpu",
+            "teacher_photos": 0,
+        }
+        self.settings = usual | settings
         self.servers = []
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -165,7 +171,9 @@ class Installation:
 
     def environment(self, **settings):
         chosen = (self.settings | settings).items()
-        return os.environ | {f"PALATE_{name.upper()}": str(value) for name, value in chosen}
+        return os.environ | {
+            f"PALATE_{name.upper()}": str(value) for name, value in chosen if value is not None
+        }
 
     def run(self, *arguments, fails=False, command=None, **settings):
         """The `palate` command: in this process, unless another `command` is given."""

@@ -1,16 +1,20 @@
-"""A small stand-in for DINOv2: random projections of an image's coarse pixels."""
+"""Small stand-ins for DINOv2 and for the teacher, so that most tests download nothing."""
 
 import numpy as np
 from onnx import numpy_helper, parser
+from PIL import Image, ImageStat
 
+from palate_photos.features.prompts import APPEAL_PROMPTS, PROMPTS, SUBJECT_PROMPTS
 from palate_photos.features.space import BACKBONES, DEFAULT_BACKBONE, FeatureSpace
+from palate_photos.storage.contents import digest_of
+from palate_photos.storage.teacher_scores import store_scores
 
 _CELLS = 8
 _HIDDEN = 32
 
 
 def install_stand_in(store):
-    """An import finds it where the exported backbone would be, and so downloads nothing."""
+    """Random projections of an image's coarse pixels, where the exported backbone would be."""
     backbone, random = BACKBONES[DEFAULT_BACKBONE], np.random.default_rng(0)
     cell = [backbone.side // _CELLS] * 2
     model = parser.parse_model(
@@ -28,3 +32,18 @@ def install_stand_in(store):
         model.graph.initializer.append(numpy_helper.from_array(array.astype(np.float32), name))
     space = FeatureSpace.of_backbone(DEFAULT_BACKBONE, int8=True)
     store.put(space.graph_key, model.SerializeToString())
+
+
+def teach_drawings(home, folder):
+    """Cached scores for the town's imported drawings: the subject drawn, and brighter is better."""
+    space, scores = FeatureSpace.of_backbone(DEFAULT_BACKBONE, int8=True), {}
+    for path in folder.glob("*.jpg"):
+        with Image.open(path) as image:
+            own = np.zeros(len(PROMPTS))
+            own[PROMPTS.index(SUBJECT_PROMPTS[image.info["comment"].decode()][0])] = 10
+            own[PROMPTS.index(APPEAL_PROMPTS[0][0])] = (
+                ImageStat.Stat(image.convert("L")).mean[0] / 8
+            )
+        scores[digest_of(space, path.read_bytes())] = own
+    with home.database.write("photos") as write:
+        store_scores(write, scores)

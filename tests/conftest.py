@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from harness.backends import Postgres, Seaweed
 from harness.installation import Installation
-from harness.stand_in import install_stand_in
+from harness.stand_in import install_stand_in, teach_drawings
 from palate.backup import restore
 
 # Two workers share two cores, where more threads would only spin.
@@ -72,6 +72,7 @@ def town(tmp_path_factory, worker_id):
                 installation.run(service, "import", f"files/{name}.csv")
                 installation.run(service, "import-items", "files/items.csv")
             installation.run("criteria", "train")
+            teach_drawings(installation.home, folder / "files/images")
             installation.run("photos", "train", "--epochs", 10, "--learning-rate", 0.005)
             installation.run("backup", "backup")
     return folder

@@ -7,6 +7,9 @@ from typing_extensions import TypedDict
 from palate.answers import Answer, Basis, UserAnswer
 
 Group = Literal["everyone", "photographers", "likers", "dislikers"]
+Subject = Literal["food", "drink", "inside", "outside", "menu", "people", "other"]
+# `document` is a receipt or a screenshot.
+Flaw = Literal["dark", "blown_out", "blurred", "blank", "document"]
 
 
 class Scores(Answer):
@@ -15,9 +18,14 @@ class Scores(Answer):
 
 
 class Picture(TypedDict):
+    """`subject` and `appeal` are null for a vector, and until a training has had its teacher."""
+
     photo_id: str
     url: str | None
     credit: str | None
+    subject: Subject | None
+    appeal: float | None
+    flaw: Flaw | None
 
 
 class RankedPhoto(Picture):
@@ -58,10 +66,24 @@ class Uploaded(TypedDict):
 
 
 class StoredPhoto(Picture):
+    """A hidden photo has no `url`."""
+
     item_id: str
     review_id: str | None
     rating: float | None
     date: str | None
+    hidden: bool
+
+
+class Report(StoredPhoto):
+    reason: str | None
+    reported_at: str
+
+
+class Reports(TypedDict):
+    """Oldest first."""
+
+    reports: list[Report]
 
 
 class UserPhotos(TypedDict):

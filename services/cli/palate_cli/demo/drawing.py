@@ -78,14 +78,15 @@ def _front(pen: Pen, hue: float, random: Random) -> None:
         pen.rounded_rectangle(box, 22, "#fffaf0" if at % 2 else _tint(hue, 0.42, 0.7))
 
 
-SUBJECTS: list[Callable[[Pen, float, Random], None]] = [_dish, _drinks, _room, _front]
+_SCENES: list[Callable[[Pen, float, Random], None]] = [_dish, _drinks, _room, _front]
+SUBJECTS = ["food", "drink", "inside", "outside"]
 # (brightness, colour, blur)
 LIGHTS = [(1.12, 0.75, 0.0), (0.62, 1.0, 1.2), (1.0, 1.55, 0.0)]
 
 
 def draw_photo(subject: int, light: int, hue: float, random: Random) -> Image.Image:
     image = Image.new("RGB", _SIZE, _tint(hue, 0.55))
-    SUBJECTS[subject](ImageDraw.Draw(image), hue, random)
+    _SCENES[subject](ImageDraw.Draw(image), hue, random)
     brightness, colour, blur = LIGHTS[light]
     image = image.reduce(2).filter(ImageFilter.GaussianBlur(blur))
     image = ImageEnhance.Brightness(image).enhance(brightness * random.uniform(0.93, 1.07))

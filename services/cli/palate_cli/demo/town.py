@@ -103,7 +103,7 @@ def _photos(meals: list[_Meal], folder: Path) -> Iterator[Row]:
         subject = meal.user % len(SUBJECTS) if is_usual else random.randrange(len(SUBJECTS))
         path = f"images/{'-'.join(meal.ids)}.jpg"
         image = draw_photo(subject, meal.user % len(LIGHTS), meal.item / _PLACES, random)
-        image.save(folder / path)
+        image.save(folder / path, comment=SUBJECTS[subject])
         yield [*meal.ids, path, meal.stars[0], f"Drawing {number}", f"photo-{number}"]
 
 

@@ -51,6 +51,10 @@ class Extractor:
         return [image if isinstance(image, str) else next(done) for image in decoded]
 
     def extract(self, images: Sequence[Image.Image]) -> list[Extracted]:
+        pairs = zip(self.vectors(images), images, strict=True)
+        return [Extracted(vector, encode(image)) for vector, image in pairs]
+
+    def vectors(self, images: Sequence[Image.Image]) -> list[Floats]:
         if not images:
             return []
         squares = [image.resize((self._side,) * 2, Image.Resampling.BICUBIC) for image in images]
@@ -58,6 +62,6 @@ class Extractor:
         batches = [pixels] if self._batched else pixels[:, None]
         deep = np.concatenate([self._session(pixels=batch) for batch in batches])
         return [
-            Extracted(np.concatenate([vector, style_of(square)]), encode(image))
-            for vector, square, image in zip(deep, squares, images, strict=True)
+            np.concatenate([vector, style_of(square)])
+            for vector, square in zip(deep, squares, strict=True)
         ]

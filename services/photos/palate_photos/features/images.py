@@ -10,6 +10,7 @@ from palate import limits
 from palate.errors import BadInput, TooLarge
 
 WEB_SIDE = 1280
+WIDTHS = (160, 320, 640, WEB_SIDE)
 
 # A list, so that no file reaches a decoder that runs another program, as EPS does.
 _FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "GIF", "BMP"]
@@ -27,16 +28,16 @@ def check_bytes(size: int) -> None:
         raise TooLarge(f"the image has {size:,} bytes; the limit is {limits.IMAGE_BYTES:,}")
 
 
-def decode(content: bytes) -> Image.Image:
-    """Upright, opaque, 8-bit sRGB, no larger than the web size, with no metadata."""
+def decode(content: bytes, side: int = WEB_SIDE) -> Image.Image:
+    """Upright, opaque, 8-bit sRGB, at most `side` pixels either way, with no metadata."""
     check_bytes(len(content))
     try:
         image = Image.open(io.BytesIO(content), formats=_FORMATS)
         _check_shape(image)
-        fit = min(1.0, WEB_SIDE / max(image.size))
+        fit = min(1.0, side / max(image.size))
         image.draft(None, (max(1, int(image.width * fit)), max(1, int(image.height * fit))))
         ImageOps.exif_transpose(image, in_place=True)
-        plain = _to_srgb(image)
+        plain = _to_srgb(image, side)
     except UnidentifiedImageError as error:
         heic = "" if "HEIF" in _FORMATS else " (HEIC needs the `heic` extra)"
         raise BadInput(f"this is not an image in {', '.join(_FORMATS)}{heic}") from error
@@ -54,6 +55,16 @@ def encode(image: Image.Image) -> bytes:
     return content.getvalue()
 
 
+def narrowed(web_image: bytes, width: int) -> bytes:
+    """At most `width` pixels wide."""
+    image = Image.open(io.BytesIO(web_image), formats=["JPEG"])
+    if image.width <= width:
+        return web_image
+    size = width, max(1, round(image.height * width / image.width))
+    image.draft(None, size)
+    return encode(image.resize(size, Image.Resampling.LANCZOS))
+
+
 def _check_shape(image: Image.Image) -> None:
     # Only JPEG can be decoded at a reduced size.
     limit = limits.JPEG_PIXELS if image.format in ("JPEG", "MPO") else limits.IMAGE_PIXELS
@@ -66,14 +77,14 @@ def _check_shape(image: Image.Image) -> None:
         )
 
 
-def _to_srgb(image: Image.Image) -> Image.Image:
+def _to_srgb(image: Image.Image, side: int) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I"):  # a plain convert would clip 16-bit grey to white
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
     mode = "RGBA" if image.has_transparency_data else "RGB"
     if image.mode not in (mode, "CMYK"):
         image = image.convert(mode)
-    image.thumbnail((WEB_SIDE, WEB_SIDE), Image.Resampling.LANCZOS)
+    image.thumbnail((side, side), Image.Resampling.LANCZOS)
     if mode == "RGBA":
         image = Image.alpha_composite(Image.new(mode, image.size, "white"), image).convert("RGB")
     if profile:

@@ -13,6 +13,7 @@ class PhotoSet:
     """One row for each photo. A model is given the set and the rows that it may learn from.
 
     `recency` orders a user's reviews of one item. `blocks` names the parts of `features`.
+    `quality` (features, scores) projects them to the labeller's appeal and flaw scores.
     """
 
     users: Ints
@@ -23,6 +24,7 @@ class PhotoSet:
     blocks: dict[str, int]
     user_count: int
     item_count: int
+    quality: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.users)
@@ -32,7 +34,7 @@ class PhotoSet:
         kept = np.repeat([name in names for name in self.blocks], list(self.blocks.values()))
         blocks = {name: width for name, width in self.blocks.items() if name in names}
         features = self.features if kept.all() else np.ascontiguousarray(self.features[:, kept])
-        return replace(self, features=features, blocks=blocks)
+        return replace(self, features=features, blocks=blocks, quality=None)
 
     def latest_reviews(self) -> Ints:
         """The rows of each user's latest review of each item."""

@@ -5,8 +5,8 @@ user   u = logit_scale · Σ own f / (own photos + 3)
 Pr(u, f) = sigmoid(u · f + bias)
 
 Subtracting the item's mean leaves what this photographer chose to show of it. The first blocks
-are the whitened parts of the features, which need no authors. The last is learned: the
-directions in which one author's different reviews agree.
+are the whitened parts of the features and the labeller's scores, which need no authors. The
+last is learned: the directions in which one author's different reviews agree.
 """
 
 from dataclasses import dataclass, replace
@@ -37,6 +37,7 @@ _BLOCKS = {
     ("content", "style"): {"content": (128, 1.0), "style": (32, 1.0)},
 }
 _WHITENED_WIDTH = 160
+_QUALITY_WEIGHT = 0.15
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,9 @@ class Taste:
             parts[-1][own] = _whitener(total[own, own], _WHITENING)[:, :width]
             weights.append(weight)
             start += size
+        if photos.quality is not None:
+            parts.append(_whitened_within(photos.quality * deviation[:, None], total))
+            weights.append(_QUALITY_WEIGHT)
         parts.append(_agreeing_directions(total, agreement))
         projection = (np.hstack(parts) / deviation[:, None]).astype(np.float32)
         membership = np.repeat(np.eye(len(parts), dtype=np.float32), [p.shape[1] for p in parts], 0)
@@ -152,6 +156,13 @@ def _whitener(covariance: Floats, power: float) -> Floats:
     """Principal directions, strongest first, each divided by its variance to the `power`."""
     variances, directions = np.linalg.eigh(covariance)
     return np.asarray((directions / (variances.clip(0) + _RIDGE) ** power)[:, ::-1])
+
+
+def _whitened_within(directions: Floats, total: Floats) -> Floats:
+    """The scores along `directions` (features, scores), standardised and then whitened."""
+    deviations = np.sqrt((directions.T @ total @ directions).diagonal()) + _TINY
+    scaled = directions / deviations
+    return np.asarray(scaled @ _whitener(scaled.T @ total @ scaled, _WHITENING))
 
 
 def _agreeing_directions(total: Floats, agreement: Floats) -> Floats:

@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from palate.arrays import Floats
 from palate.registry.artifacts import Artifact, Manifest, Validation
 from palate_photos.models.heads import METHODS, Head, Method, Towers
+from palate_photos.models.labels import Labeller, Linear, unlabelled
 from palate_photos.models.simhash import Signatures, SimHash
 from palate_photos.storage.photos import Schema
 
-FORMAT = 1
+FORMAT = 2
+
+# Format 1 has no labels, and none of these.
+_LABEL_HEADS = ("flaw", "subject", "appeal")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class StoredModel:
     towers: Mapping[Method, Towers]
     simhash: SimHash
     signatures: Signatures
+    labeller: Labeller
+    labels: Floats
     graphs: Mapping[str, bytes]
 
     def photo_graph(self, method: Method) -> bytes:
@@ -52,7 +59,11 @@ def encode(
         "likeness.planes": model.simhash.planes,
         "likeness.thresholds": model.simhash.thresholds,
         "signatures": model.signatures,
+        "labels": model.labels,
     }
+    for name in _LABEL_HEADS:
+        if linear := getattr(model.labeller, name):
+            arrays[f"labeller.{name}.weights"], arrays[f"labeller.{name}.bias"] = linear
     for method, towers in model.towers.items():
         arrays[f"{method}.users"] = towers.users
         arrays[f"{method}.photos"] = towers.photos
@@ -76,6 +87,11 @@ def decode(artifact: Artifact) -> StoredModel:
     for method in METHODS:
         head = Head(arrays[f"{method}.head.bias"].item(), arrays[f"{method}.head.weights"])
         towers[method] = Towers(arrays[f"{method}.users"], arrays[f"{method}.photos"], head)
+    heads = {
+        name: Linear(arrays[f"labeller.{name}.weights"], arrays[f"labeller.{name}.bias"])
+        for name in _LABEL_HEADS
+        if f"labeller.{name}.weights" in arrays
+    }
     return StoredModel(
         schema=Schema.parse(settings["schema"]),
         default_method=settings["default_method"],
@@ -85,5 +101,7 @@ def decode(artifact: Artifact) -> StoredModel:
         towers=towers,
         simhash=SimHash(arrays["likeness.planes"], arrays["likeness.thresholds"]),
         signatures=arrays["signatures"],
+        labeller=Labeller(**heads),
+        labels=arrays["labels"] if "labels" in arrays else unlabelled(len(ids["photos"])),
         graphs=artifact.graphs,
     )

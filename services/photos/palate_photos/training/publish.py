@@ -1,6 +1,7 @@
-"""`palate photos train`: both models in one version."""
+"""`palate photos train`: both models and the labeller, in one version."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat, PositiveInt
@@ -12,12 +13,14 @@ from palate.registry.artifacts import Artifact, Manifest, Validation
 from palate.registry.releases import Releases
 from palate.statistics import standard_error
 from palate_photos.models.heads import METHODS
+from palate_photos.models.labels import Labeller
 from palate_photos.models.photo_set import chunks
 from palate_photos.models.ranks import Ranks
 from palate_photos.models.simhash import SimHash
 from palate_photos.storage import codec
 from palate_photos.storage.dataset import Dataset
 from palate_photos.training.graphs import elvis_graphs, taste_graphs
+from palate_photos.training.labelling import train_labeller
 from palate_photos.training.selection import train_both
 from palate_photos.training.tuning import (
     Split,
@@ -37,12 +40,13 @@ class TrainOptions(BaseModel, frozen=True):
 
 def train(home: Home, options: TrainOptions, force: bool = False) -> Manifest:
     device = torch_device(home.settings)
-    artifact = fit(Dataset.read(home.database), options, device)
+    data = Dataset.read(home.database)
+    artifact = fit(data, train_labeller(home, data, device), options, device)
     return Releases(home.store, "photos").publish(artifact, force)
 
 
-def fit(data: Dataset, options: TrainOptions, device: str) -> Artifact:
-    photos = data.photos
+def fit(data: Dataset, labeller: Labeller, options: TrainOptions, device: str) -> Artifact:
+    photos = replace(data.photos, quality=labeller.quality_directions())
     say(f"Training on {len(photos):,} photos by {photos.user_count:,} users ({device})")
     everything = np.arange(len(photos))
     split = Split(photos, everything, *photos.hold_out(photos.latest_reviews(), options.seed))
@@ -67,6 +71,8 @@ def fit(data: Dataset, options: TrainOptions, device: str) -> Artifact:
         towers=towers,
         simhash=simhash,
         signatures=np.vstack(signatures),
+        labeller=labeller,
+        labels=labeller(photos.features),
         graphs=elvis_graphs(trained.elvis) | taste_graphs(trained.taste),
     )
     chosen = {

@@ -1,0 +1,36 @@
+"""What the teacher is asked about each photo. Its scores have a column for each of `PROMPTS`."""
+
+import hashlib
+
+# In lower case with no punctuation, which is how SigLIP saw text in training.
+SUBJECT_PROMPTS = {
+    "food": ("a photo of food on a plate", "a photo of a dessert", "a photo of food"),
+    "drink": ("a photo of a drink",),
+    "inside": ("a photo of the inside of a restaurant",),
+    "outside": ("a photo of the outside of a restaurant",),
+    "menu": ("a photo of a menu",),
+    "people": (
+        "a photo of people",
+        "a selfie",
+        "a portrait of a person eating",
+        "a portrait of a person with a drink",
+        "a couple posing for a photo in a restaurant",
+        "friends posing for a photo at a table",
+    ),
+    "other": ("a photo of flowers", "a photo of an animal", "a photo of a landscape"),
+    "document": ("a photo of a receipt", "a screenshot"),
+}
+
+# Appeal is the sum of each pair's first score less its second.
+APPEAL_PROMPTS = (
+    (
+        "a high quality appetizing professional food photo",
+        "a low quality blurry dark amateur food photo",
+    ),
+    ("a good photo", "a bad photo"),
+    ("a beautiful well lit photo", "an ugly poorly lit photo"),
+)
+
+PROMPTS = [prompt for group in (*SUBJECT_PROMPTS.values(), *APPEAL_PROMPTS) for prompt in group]
+# Cached scores of other prompts are not used.
+PROMPTS_HASH = hashlib.sha256("|".join(PROMPTS).encode()).hexdigest()[:16]

@@ -1,0 +1,89 @@
+"""A photo's subject, appeal and flaw, from linear heads on its stored features."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+import numpy as np
+from scipy.special import expit
+
+from palate.answers.photos import Flaw, Subject
+from palate.arrays import Floats
+
+# Models store a label as its place in these, so their order is fixed.
+SUBJECTS: tuple[Subject, ...] = get_args(Subject)
+FLAWS: tuple[Flaw | None, ...] = (None, *get_args(Flaw))
+# The subject head's classes. A receipt or screenshot is served as `other`, with a flaw.
+SUBJECT_CLASSES = (*SUBJECTS, "document")
+
+# The columns of an array of labels. The first two are -1 where there was no teacher.
+SUBJECT, APPEAL, FLAW = range(3)
+LABEL_COLUMNS = 3
+_UNKNOWN = -1
+
+_SOUND, _BLANK, _DOCUMENT = map(FLAWS.index, (None, "blank", "document"))
+_MENU, _OTHER, _DOCUMENT_CLASS = map(SUBJECT_CLASSES.index, ("menu", "other", "document"))
+_APPEAL_DECIMALS = 4
+
+
+class Labels(NamedTuple):
+    subject: Subject | None = None
+    appeal: float | None = None
+    flaw: Flaw | None = None
+
+    @classmethod
+    def of(cls, row: Floats) -> "Labels":
+        subject, appeal, flaw = row.tolist()
+        if subject == _UNKNOWN:
+            return _UNTAUGHT[int(flaw)]
+        return cls(SUBJECTS[int(subject)], round(appeal, _APPEAL_DECIMALS), FLAWS[int(flaw)])
+
+
+_UNTAUGHT = [Labels(flaw=flaw) for flaw in FLAWS]
+
+
+class Linear(NamedTuple):
+    """`weights` is (features, outputs)."""
+
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, features: Floats) -> Floats:
+        return features @ self.weights + self.bias
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """Photos given as vectors have no head. With no teacher there is only `flaw`."""
+
+    flaw: Linear | None = None
+    subject: Linear | None = None
+    appeal: Linear | None = None
+
+    def __call__(self, features: Floats) -> Floats:
+        """(photos, LABEL_COLUMNS). A flaw scales appeal by the odds that the photo is sound."""
+        labels = unlabelled(len(features))
+        if self.flaw is None:
+            return labels
+        logits = self.flaw(features)
+        flaws = logits.argmax(1)
+        if self.subject and self.appeal:
+            subjects = self.subject(features).argmax(1)
+            flaws[(flaws == _SOUND) & (subjects == _DOCUMENT_CLASS)] = _DOCUMENT
+            flaws[(flaws == _DOCUMENT) & (subjects == _MENU)] = _SOUND
+            shows_nothing = np.isin(flaws, [_BLANK, _DOCUMENT]) | (subjects == _DOCUMENT_CLASS)
+            labels[:, SUBJECT] = np.where(shows_nothing, _OTHER, subjects)
+            odds = np.where(flaws == _SOUND, 1, np.exp(logits[:, _SOUND] - logits.max(1)))
+            labels[:, APPEAL] = expit(self.appeal(features)[:, 0]) * odds
+        labels[:, FLAW] = flaws
+        return labels
+
+    def quality_directions(self) -> Floats | None:
+        """(features, scores) for the appeal and flaw heads."""
+        parts = [head.weights for head in (self.appeal, self.flaw) if head]
+        return np.hstack(parts) if parts else None
+
+
+def unlabelled(count: int) -> Floats:
+    labels = np.full((count, LABEL_COLUMNS), _UNKNOWN, np.float32)
+    labels[:, FLAW] = _SOUND
+    return labels
