@@ -65,8 +65,9 @@ def test_cover_gallery_rankings_contrast_and_audiences(page, world):
         return [photo[field] for photo in answer["photos"]]
 
     cover, *gallery = shown_ids(page.locator("#cover"))
-    assert (cover, len(set(gallery))) == (ranked("everyone")[0], 4)
-    credit = ranked("everyone", "credit")[0]
+    served = photos.ask("POST", "/v1/explanations", item_ids=[item_id], method="cover")
+    url, credit = (served["items"][0]["photo"][field] for field in ("url", "credit"))
+    assert (url.endswith(cover), len(set(gallery))) == (True, 4)
     expect(page.locator("#cover figcaption").first).to_have_text(f"Photo: {credit}")
     for label, group in (
         ("Guests who did not", "dislikers"),

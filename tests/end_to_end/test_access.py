@@ -9,7 +9,8 @@ from harness.data import drawing, stored_photos
 from harness.installation import bearer, eventually
 
 OPEN = {"/healthz", "/readyz", "/images"}
-WRITES = {"PUT", "DELETE"}
+WRITES = {"PUT", "PATCH", "DELETE"}
+OWNERS_WRITES = {"/v1/dashboard/reports"}
 LISTS_OWN_ITEMS = {"/v1/items", "/v1/dashboard/restaurants"}
 
 
@@ -32,6 +33,9 @@ def call(server, verb, path, item_id, headers):
     """A request about `item_id` that is valid wherever an owner may call."""
     if path.endswith("/trials"):
         options = {"data": {"item_id": item_id}, "files": {"file": drawing(0)}}
+    elif path in OWNERS_WRITES:
+        link = httpx.URL(server.album(item_id, skip_low_rated=True, skip_unfit=True)[0]["url"])
+        options = {"json": {"item_id": item_id, "photo_id": link.params["photo_id"]}}
     elif verb == "GET":
         options = {"params": {"item_id": item_id}}
     else:
@@ -57,7 +61,8 @@ def test_no_key_a_wrong_key_and_a_revoked_key_get_401_everywhere(world):
 def test_a_read_key_cannot_write_or_read_a_user_back(world):
     headers = bearer(world[0].key("read"))
     for server, verb, path in routes(world):
-        writes = verb in WRITES or path in ("/v1/photos", "/v1/events", "/v1/users")
+        writes = verb in WRITES or (verb, path) == ("POST", "/v1/photos")
+        writes |= path in {"/v1/events", "/v1/users", "/v1/reports"} | OWNERS_WRITES
         assert (call(server, verb, path, world[3], headers).status_code == 403) == writes, path
 
 
@@ -66,15 +71,16 @@ def test_an_owner_reaches_only_their_own_items_and_no_user(world):
     headers, reached = bearer(installation.key("owner", mine)), set()
     for server, verb, path in routes(world):
         own, other = (call(server, verb, path, item_id, headers) for item_id in (mine, theirs))
-        assert own.status_code in (200, 403), own.text
+        assert own.status_code in (200, 204, 403), own.text
         assert "diner-" not in own.text + other.text
-        if own.status_code == 200:
+        if own.is_success:
             reached.add(path)
         if verb == "GET" and path in LISTS_OWN_ITEMS:
             assert [item["item_id"] for item in other.json()["items"]] == [mine]
         else:
             assert other.status_code == 403, path
     dashboard = {f"/v1/dashboard/{name}" for name in ("photos", "expectations", "trials", "export")}
+    dashboard |= OWNERS_WRITES
     assert reached == {"/v1/group-rankings", "/v1/item-expectations"} | dashboard | LISTS_OWN_ITEMS
 
 

@@ -95,6 +95,10 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
         assert client.scores([(1, first)])["probabilities"] == [photo["probability"]]
         assert client.group_ranking(7, group="likers")["group_size"] == 1
         assert client.image(photo["url"]).startswith(b"\xff\xd8")
+        assert client.update_photo(first, credit="Me") == client.photo(first)
+        client.dashboard_report(7, first)
+        client.dismiss_report(first)
+        assert client.reports() == {"reports": []}
         assert client.dashboard_photos(7)["overview"]["photo_count"] == 1
         assert client.dashboard_expectations(7)["expectations"]["name"] == "Seven"
         assert client.dashboard_trial(7, drawing(3))["out_of"] == 2

@@ -34,6 +34,8 @@ def scores(photos, user_id, photo_ids, **fields):
 
 
 def explain(photos, user_id, item_id, **fields):
+    """The plain argmax."""
+    fields = {"skip_unfit": False, "skip_low_rated": False} | fields
     answer = photos.ask("POST", "/v1/explanations", user_id=user_id, item_ids=[item_id], **fields)
     return answer | answer["items"][0]
 

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 from alembic import command
 from alembic.config import Config
@@ -19,6 +20,9 @@ from palate.database.bulk import upsert
 from palate.database.connection import Database
 from palate.database.items import read_items
 from palate.registry.store import Store
+from palate_photos.features.prompts import PROMPTS
+from palate_photos.storage.photos import read_photos
+from palate_photos.storage.teacher_scores import store_scores
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -78,6 +82,8 @@ def test_the_same_answers(empty, backend, name, opened):
     servers = dict(zip(("criteria", "photos"), empty.serve_both(), strict=True))
     for line in (FIXTURES / f"{name}.jsonl").read_text().splitlines():
         service, path, body, answer = json.loads(line)
+        if path == "/v1/explanations":  # the changelog's upgrade step
+            body = {"skip_unfit": False, "skip_low_rated": False} | body
         found = without_links(servers[service].ask("POST", path, **body))
         assert same_fields(found, answer) == nearly(without_links(answer))
 
@@ -124,6 +130,16 @@ def test_images_keys_and_items(empty, backend):
     }
     older = criteria.get("/v1/recommendations?user_id=diner-1&method=ease")
     assert (older.status_code, "train it again" in older.text) == (422, True)
+
+
+def test_a_released_home_gains_subjects_at_its_next_training(scratch):
+    unpack(scratch, "embedded", "format-1-images")
+    assert {photo["subject"] for photo in scratch.serve("photos").album("place-1")} == {None}
+    scores = np.eye(len(PROMPTS))[PROMPTS.index("a photo of a drink")] * 20
+    with scratch.home.database.write("photos") as write:
+        store_scores(write, {p.digest: scores for p in read_photos(write.connection)})
+    scratch.run("photos", "train", "--epochs", 1, "--learning-rate", 0.005, "--force")
+    assert {photo["subject"] for photo in scratch.serve("photos").album("place-1")} == {"drink"}
 
 
 def test_an_item_hidden_in_either_service_is_hidden_in_both(scratch):

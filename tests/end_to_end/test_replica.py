@@ -4,7 +4,7 @@ import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, product
 from random import Random
 from threading import Event
 from typing import get_args
@@ -25,9 +25,13 @@ from palate_criteria.storage import ratings
 from palate_criteria.storage.events import NewEvent, append_events
 from palate_photos.dashboard.overview import overview
 from palate_photos.features.extractor import Extracted
+from palate_photos.ingest.moderation import moderate
 from palate_photos.serving import answers as photo_answers
+from palate_photos.serving.explanations import explanations
+from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
 from palate_photos.serving.index import photos_replica
 from palate_photos.serving.links import Links
+from palate_photos.serving.selection import Selection
 from palate_photos.storage import photos
 from palate_photos.storage.contents import store_vectors
 
@@ -71,11 +75,11 @@ class Photos:
     name, replica = "photos", photos_replica
 
     def add(write, random, user_id, item_id):
-        """A new photo, or now and then a correction."""
+        """A new photo, or now and then one is corrected, hidden or shown again."""
         rating = random.choice([1, 5, 5, None])
         own = sorted(photos.read_photos(write.connection, "user", [user_id]))
-        if own and random.random() < 0.2:
-            return photos.put_photos(write, [own[0]._replace(rating=rating)], own[:1])
+        if own and random.random() < 0.3:
+            return moderate(write, own[0].photo_id, random.random() < 0.5, {"rating": rating})
         digest, width = f"{next(serial):032}", photos.read_schema(write.connection).space.width
         vector = np.random.default_rng(random.randrange(99)).standard_normal(width, np.float32)
         store_vectors(write, {digest: Extracted(vector, None)})
@@ -90,11 +94,13 @@ class Photos:
     remove_all = photos.delete_photos
 
     def answers(index):
-        links, selection, found = Links(index.signer), photo_answers.Selection(99), []
+        links, selection, found = Links(index.signer), Selection(99), []
         for user_id in USERS:
-            for method in (None, "elvis"):
-                author = index.authors.get(user_id)
-                found.append(photo_answers.explanations(index, links, author, ITEMS, False, method))
+            author = index.authors.get(user_id)
+            for method, eligibility in product(
+                (None, "elvis", "cover"), (Eligibility(), FIT_TO_SHOW)
+            ):
+                found.append(explanations(index, links, author, ITEMS, eligibility, method))
         for album in filter(None, map(index.visible, ITEMS)):
             found.append(overview(index, links, album))
             for group in get_args(Group):

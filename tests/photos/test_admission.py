@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from palate_photos.dashboard.admission import admitted_sizes, guest_queues, queue_of
+from palate_photos.models.labels import Labels
 from palate_photos.serving.albums import IndexedPhoto
 
 PHOTOS = st.tuples(st.integers(0, 24), st.sampled_from("xxxy"), st.sampled_from([5, 5, 1, None]))
@@ -22,7 +23,20 @@ def groups_shown(shots):
 
 def shot(user, item_id, rating, position):
     return IndexedPhoto(
-        "", f"u{user}", item_id, "", rating, None, 0, position, rating, position, 0, ""
+        "",
+        f"u{user}",
+        item_id,
+        "",
+        rating,
+        None,
+        0,
+        position,
+        rating,
+        position,
+        0,
+        "",
+        Labels(),
+        False,
     )
 
 

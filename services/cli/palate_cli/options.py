@@ -24,6 +24,9 @@ Precision = Annotated[
     Literal["int8", "float32"] | None, Option(help="Default: int8 on a CPU, float32 on a GPU")
 ]
 SkipBad = Annotated[bool, Option("--skip-bad", help="Leave out missing and broken images")]
+AllowHost = Annotated[
+    list[str] | None, Option(metavar="HOST", help="A host or bucket to download photos from")
+]
 RestoreDeleted = Annotated[
     bool, Option("--restore-deleted", help="Also import rows of what was deleted")
 ]

@@ -26,12 +26,15 @@ def import_file(
     columns: opt.Columns = None,
     date_order: opt.Dates = None,
     restore_deleted: opt.RestoreDeleted = False,
+    allow_host: opt.AllowHost = None,
 ) -> None:
-    """Import photos from image files or vectors. A stopped import resumes."""
+    """Import photos from image files, addresses or vectors. A stopped import resumes."""
     from palate_photos.ingest.importing import PhotoOptions, import_photos
 
     read = opt.read_options(columns, date_order)
-    options = PhotoOptions(backbone, precision, scale, liked_from, skip_bad, read, restore_deleted)
+    options = PhotoOptions(
+        backbone, precision, scale, liked_from, skip_bad, read, restore_deleted, allow_host or ()
+    )
     print(import_photos(Home.open(), file, options))
 
 
@@ -45,7 +48,7 @@ def train(
         bool, Option("--paper-sampling", help="Draw ELVis's negatives once, from all photos")
     ] = False,
 ) -> None:
-    """Train ELVis and taste, and publish them as one version."""
+    """Train ELVis, taste and the heads that label photos, and publish them as one version."""
     from palate_photos.training import publish
 
     options = publish.TrainOptions(
@@ -73,12 +76,16 @@ def evaluate(
     from palate_photos.evaluation.methods import EVALUATED, learned
     from palate_photos.evaluation.report import samples, sections, summarise
     from palate_photos.storage.dataset import Dataset
+    from palate_photos.training.labelling import with_quality
     from palate_photos.training.tuning import default_settings, torch_device
 
     home = Home.open()
     chosen = chosen_methods(EVALUATED | ({"elvis": learned.paper_elvis} if paper else {}), methods)
     data = Dataset.read(home.database)
-    settings = default_settings(len(data.photos), torch_device(home.settings), seed, epochs)
+    device = torch_device(home.settings)
+    if "taste" in chosen:
+        data = with_quality(home, data, device)
+    settings = default_settings(len(data.photos), device, seed, epochs)
     labels = [photo.split for photo in data.rows]
     if "test" in labels:
         test_splits = [protocol.fixed_split(data.photos, labels, seed)]
@@ -98,6 +105,7 @@ def export(
         Path, Option(help="A table of user_id and item_id, such as a criteria export")
     ],
     skip_low_rated: Annotated[bool, Option("--skip-low-rated/--keep-low-rated")] = True,
+    skip_unfit: Annotated[bool, Option("--skip-unfit/--keep-unfit")] = True,
     link_days: Annotated[
         int | None, Option(min=1, max=3_650, help="Add image links that last this long")
     ] = None,
@@ -105,9 +113,11 @@ def export(
 ) -> None:
     """Write the explaining photo for each user and item."""
     from palate_photos.serving.exporting import export_explanations
+    from palate_photos.serving.fitness import Eligibility
 
+    eligibility = Eligibility(skip_unfit, skip_low_rated)
     count = export_explanations(
-        Home.open(), output, pairs, opt.read_options(columns), skip_low_rated, link_days
+        Home.open(), output, pairs, opt.read_options(columns), eligibility, link_days
     )
     print(f"Wrote {count} rows to {output}")
 

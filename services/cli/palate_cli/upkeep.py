@@ -1,6 +1,7 @@
 """Commands over a whole installation."""
 
 import json
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -78,9 +79,14 @@ def restore(folder: Path) -> None:
 def export_user(user_id: str) -> None:
     """Print all that is stored of a user, as JSON: ratings, events and photos."""
     from palate_criteria.storage.users import feedback_of
-    from palate_photos.serving.users import photos_of
+    from palate_photos.serving.index import photos_replica
+    from palate_photos.serving.records import Records
 
     home, user_id = Home.open(), user_id.strip()
-    photos = photos_of(home, user_id, home.settings.public_url)
+    photos = Records(home, None, home.settings.public_url).of_user(user_id)
+    if photos["photos"]:
+        with suppress(Unavailable):  # with no model, they have no labels
+            index = photos_replica(home).snapshot()
+            photos = Records(home, index, home.settings.public_url).of_user(user_id)
     stored = {**feedback_of(home.database, user_id), **photos}
     print(json.dumps(stored, indent=2))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import EllipsisType
 from typing import Any, Self, cast
 
 import httpx
@@ -25,7 +26,10 @@ from palate.answers.photos import (
     Group,
     GroupRanking,
     Ranking,
+    Reports,
     Scores,
+    StoredPhoto,
+    Subject,
     Uploaded,
     UserPhotos,
 )
@@ -90,7 +94,9 @@ class Client:
         expectations: Mapping[str, float] | None = None,
         weights: Mapping[str, float] | None = None,
         method: str | None = None,
+        skip_unfit: bool | None = None,
         skip_low_rated: bool = True,
+        subject: Subject | None = None,
         photos_timeout: float = 2,
     ) -> Page:
         """`recommendations`, or with `similar_to` the `similar` places, each with its photo.
@@ -119,7 +125,13 @@ class Client:
         )
         listed = self._persist(call)
         shown = [item["item_id"] for item in listed["items"]]
-        body = given(user_id=user_id, item_ids=shown, skip_low_rated=skip_low_rated)
+        body = given(
+            user_id=user_id,
+            item_ids=shown,
+            skip_unfit=skip_unfit,
+            skip_low_rated=skip_low_rated,
+            subject=subject,
+        )
         call = Call("photos", "POST", "/v1/explanations", {"json": body, "timeout": photos_timeout})
         try:
             return join(listed, self._attempt(call))
@@ -254,17 +266,21 @@ class Client:
         user_id: Id | None,
         item_ids: Ids,
         *,
-        skip_low_rated: bool = False,
+        skip_unfit: bool | None = None,
+        skip_low_rated: bool | None = None,
+        subject: Subject | None = None,
         method: str | None = None,
     ) -> Explanations:
-        """For each item, the photo that this user would most likely have taken."""
+        """For each item, the photo fit to show that this user would most likely have taken."""
         call = Call.of(
             "photos",
             "POST",
             "/v1/explanations",
             user_id=user_id,
             item_ids=item_ids,
+            skip_unfit=skip_unfit,
             skip_low_rated=skip_low_rated,
+            subject=subject,
             method=method,
         )
         return cast(Explanations, self._persist(call))
@@ -275,8 +291,12 @@ class Client:
         item_id: Id,
         *,
         limit: int | None = None,
+        offset: int | None = None,
         skip_duplicates: bool = False,
+        skip_unfit: bool = False,
         skip_low_rated: bool = False,
+        subject: Subject | None = None,
+        mix_subjects: bool = False,
         method: str | None = None,
     ) -> Ranking:
         """An item's photos for one user, best first."""
@@ -287,8 +307,12 @@ class Client:
             user_id=user_id,
             item_id=item_id,
             limit=limit,
+            offset=offset,
             skip_duplicates=skip_duplicates,
+            skip_unfit=skip_unfit,
             skip_low_rated=skip_low_rated,
+            subject=subject,
+            mix_subjects=mix_subjects,
             method=method,
         )
         return cast(Ranking, self._persist(call))
@@ -300,8 +324,12 @@ class Client:
         group: Group | None = None,
         user_ids: Ids | None = None,
         limit: int | None = None,
+        offset: int | None = None,
         skip_duplicates: bool = False,
+        skip_unfit: bool = False,
         skip_low_rated: bool = False,
+        subject: Subject | None = None,
+        mix_subjects: bool = False,
         method: str | None = None,
     ) -> GroupRanking:
         """An item's photos for a built-in `group`, or else for `user_ids`, best first."""
@@ -313,8 +341,12 @@ class Client:
             group=group,
             user_ids=user_ids,
             limit=limit,
+            offset=offset,
             skip_duplicates=skip_duplicates,
+            skip_unfit=skip_unfit,
             skip_low_rated=skip_low_rated,
+            subject=subject,
+            mix_subjects=mix_subjects,
             method=method,
         )
         return cast(GroupRanking, self._persist(call))
@@ -342,10 +374,38 @@ class Client:
         call = Call("photos", "POST", "/v1/photos", {"data": form, "files": {"file": image}})
         return cast(Uploaded, self._persist(call))
 
-    def image(self, url: str) -> bytes:
+    def image(self, url: str, *, width: int | None = None) -> bytes:
         """The JPEG behind an answer's `url`, from this client's own photos service."""
-        call = Call("photos", "GET", "/images", {"params": httpx.URL(url).params}, gives_bytes=True)
+        query = httpx.URL(url).params.merge(given(width=width))
+        call = Call("photos", "GET", "/images", {"params": query}, gives_bytes=True)
         return cast(bytes, self._persist(call))
+
+    def photo(self, photo_id: Id) -> StoredPhoto:
+        """One photo's fields."""
+        call = Call.of("photos", "GET", "/v1/photos", photo_id=photo_id)
+        return cast(StoredPhoto, self._persist(call))
+
+    def update_photo(
+        self,
+        photo_id: Id,
+        *,
+        hidden: bool | None = None,
+        rating: float | EllipsisType | None = ...,
+        credit: str | EllipsisType | None = ...,
+    ) -> StoredPhoto:
+        """Hide a photo or show it again; correct its rating or credit, which None clears."""
+        fields = {"photo_id": photo_id, "hidden": hidden, "rating": rating, "credit": credit}
+        body = {name: value for name, value in fields.items() if value is not ...}
+        call = Call("photos", "PATCH", "/v1/photos", {"json": body})
+        return cast(StoredPhoto, self._persist(call))
+
+    def reports(self) -> Reports:
+        """The photos that owners have reported."""
+        return cast(Reports, self._persist(Call.of("photos", "GET", "/v1/reports")))
+
+    def dismiss_report(self, photo_id: Id) -> None:
+        """Close a photo's report, and leave the photo as it is."""
+        self._persist(Call.of("photos", "DELETE", "/v1/reports", photo_id=photo_id))
 
     def delete_photo(self, photo_id: Id) -> None:
         """Delete a photo, with its image and features."""
@@ -399,6 +459,11 @@ class Client:
         """Where a photo would rank for each of an owner's groups. It is not stored."""
         form = {"data": {"item_id": item_id}, "files": {"file": image}}
         return cast(Trial, self._persist(Call("photos", "POST", "/v1/dashboard/trials", form)))
+
+    def dashboard_report(self, item_id: Id, photo_id: Id, reason: str | None = None) -> None:
+        """Ask staff to look at one of an item's photos."""
+        fields = {"item_id": item_id, "photo_id": photo_id, "reason": reason}
+        self._persist(Call.of("photos", "POST", "/v1/dashboard/reports", **fields))
 
     def dashboard_export(self, item_id: Id) -> bytes:
         """An owner's page as CSV."""

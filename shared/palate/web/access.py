@@ -45,6 +45,7 @@ class Access(HTTPBearer):
 
 READERS = Security(Access(Role.READ, Role.WRITE))
 WRITERS = Security(Access(Role.WRITE))
+EDITORS = Security(Access(Role.WRITE, Role.OWNER))
 EVERYONE = Security(Access(Role.READ, Role.WRITE, Role.OWNER))
 
 

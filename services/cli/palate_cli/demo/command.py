@@ -15,6 +15,9 @@ from palate_cli import options as opt
 Given = Annotated[Path | None, Option()]
 Diners = Annotated[int, Option(min=20, max=100_000, help="The size of the generated town")]
 
+# Four kinds of drawing take little teaching.
+_DRAWINGS_TAUGHT = 80
+
 
 def demo(
     ratings: Given = None,
@@ -26,6 +29,7 @@ def demo(
     liked_from: opt.LikedFrom = None,
     backbone: opt.Backbone = None,
     skip_bad: opt.SkipBad = False,
+    allow_host: opt.AllowHost = None,
     columns: opt.Columns = None,
     date_order: opt.Dates = None,
     diners: Diners = 150,
@@ -47,8 +51,11 @@ def demo(
     paths = [path and path.absolute() for path in (ratings, photos, events)]
     choice = repr([paths, criteria, scale, liked_from, backbone, columns, diners])
     own = folder / hashlib.sha256(choice.encode()).hexdigest()[:8]
-    home = Home.open(Settings(home=own, database_url=None, store_url=None, ray_address=None))
+    settings = Settings(home=own, database_url=None, store_url=None, ray_address=None)
     generated = not (ratings or photos or events)
+    if generated and settings.teacher_photos is None:
+        settings = settings.model_copy(update={"teacher_photos": _DRAWINGS_TAUGHT})
+    home = Home.open(settings)
     files = Files(ratings, photos, items, events)
     if generated:
         say("No files were given, so the diners, ratings and photos are all generated.")
@@ -58,7 +65,9 @@ def demo(
         home,
         files,
         RatingOptions(opt.listed(criteria), scale, liked_from, read),
-        PhotoOptions(backbone, None, scale, liked_from, skip_bad, read),
+        PhotoOptions(
+            backbone, None, scale, liked_from, skip_bad, read, allowed_hosts=allow_host or ()
+        ),
     )
     run(home, ports, generated)
 

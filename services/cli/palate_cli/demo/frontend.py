@@ -74,7 +74,13 @@ def create_frontend(client: AsyncClient, showcase: Showcase, generated: bool) ->
     @app.get("/api/photos", response_model=None)
     async def photos(item_id: str, user_id: str) -> Ranking:
         return await client.ranking(
-            user_id, item_id, limit=_GALLERY, skip_duplicates=True, skip_low_rated=True
+            user_id,
+            item_id,
+            limit=_GALLERY,
+            skip_duplicates=True,
+            skip_unfit=True,
+            skip_low_rated=True,
+            mix_subjects=True,
         )
 
     @app.put("/api/rating", status_code=204)

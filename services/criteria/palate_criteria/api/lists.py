@@ -20,6 +20,7 @@ from palate.web.fields import (
     ListedIds,
     Longitude,
     Number,
+    Offset,
     ScoredIds,
     Strict,
     Text,
@@ -68,7 +69,7 @@ class FilterFields(Strict):
 
 class Paged(Strict):
     limit: Limit = 10
-    offset: Annotated[int, Field(ge=0, le=limits.OFFSET)] = 0
+    offset: Offset = 0
     city: Text | None = None
     include_rated: bool = False
 

@@ -6,7 +6,7 @@ from fastapi.staticfiles import StaticFiles
 from palate.home import REQUEST_LOCK_SECONDS, Home
 from palate.web import catalogue
 from palate.web.app import assemble_app
-from palate_photos.api import dashboard, images, scoring, writing
+from palate_photos.api import dashboard, images, moderation, scoring, writing
 from palate_photos.api.context import PhotosContext
 
 
@@ -18,7 +18,10 @@ def create_app(home: Home | None = None, auth: bool = True) -> FastAPI:
         scoring.everyone,
         images.router,
         writing.writers,
+        moderation.readers,
+        moderation.writers,
         dashboard.everyone,
+        dashboard.editors,
         dashboard.pages,
         catalogue.everyone,
         catalogue.writers,

@@ -16,8 +16,9 @@ from palate_photos.features.runtime import choose_provider
 from palate_photos.ingest.uploads import ProcessedUpload, UploadProcessor
 from palate_photos.serving.index import PhotoIndex, photos_replica
 from palate_photos.serving.links import Links
+from palate_photos.serving.records import Records
 from palate_photos.storage.contents import sweep
-from palate_photos.storage.photos import Subject, delete_photos
+from palate_photos.storage.photos import Scope, delete_photos
 
 
 class PhotosContext(Context[PhotoIndex]):
@@ -35,7 +36,7 @@ class PhotosContext(Context[PhotoIndex]):
         await super().stop()
         await self.criteria.close()
 
-    async def delete(self, request: Request, kind: Subject, ids: list[str]) -> None:
+    async def delete(self, request: Request, kind: Scope, ids: list[str]) -> None:
         await self.write(request, partial(delete_photos, by=kind, ids=ids))
         with suppress(Unavailable):  # no link works any more, and the clean-up will try again
             await self.waiting.run(sweep, self.home)
@@ -48,6 +49,9 @@ class PhotosContext(Context[PhotoIndex]):
         scope = request.scope
         host = scope["fields"].get(b"host", b"").decode("latin-1")
         return self.settings.public_url or f"{scope['scheme']}://{host}"
+
+    def records(self, request: Request) -> Records:
+        return Records(self.home, self.replica.index, self.base_url(request))
 
     def links(self, request: Request, index: PhotoIndex) -> Links:
         base_url = self.base_url(request) if index.schema.space.has_images else None

@@ -1,6 +1,7 @@
 """The owner's page and its routes. Calls about ratings are relayed to the criteria service."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,18 +13,37 @@ from palate.answers.dashboard import Expected, Overview, Photographed, Trial
 from palate.answers.items import Restaurant, Restaurants
 from palate.errors import NotFound, Unavailable
 from palate.files.export import csv_text
-from palate.web.access import EVERYONE, caller
+from palate.web.access import EDITORS, EVERYONE, caller
 from palate.web.catalogue import list_restaurants
-from palate.web.fields import ItemId
+from palate.web.fields import Id, ItemId, Strict, Text, example
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.dashboard.overview import export_rows, overview, trial
+from palate_photos.ingest.moderation import report
 from palate_photos.serving.answers import album_of
 
 STATIC = Path(__file__).parents[1] / "dashboard" / "static"
 
 
-everyone, pages = v1_router(EVERYONE), APIRouter()
+class ReportBody(Strict):
+    model_config = example(item_id="place-1", photo_id="photo-1", reason="Not our restaurant")
+    item_id: Id
+    photo_id: Id
+    reason: Text | None = None
+
+
+everyone, editors, pages = v1_router(EVERYONE), v1_router(EDITORS), APIRouter()
+
+
+def _stored_id(request: Request, item_id: str, photo_id: str) -> str:
+    """Of one of the item's photos, which an owner names by its public id."""
+    key, index = caller(request), context_of(request).replica.current
+    key.check_item(item_id)
+    album = album_of(index, item_id)
+    photo = (index.by_public_id(album) if key.is_owner else index.photos).get(photo_id)
+    if photo is None or photo.item_id != item_id:
+        raise NotFound(f"{item_id!r} has no photo {photo_id!r}")
+    return photo.photo_id
 
 
 async def _photos_of(request: Request, item_id: str, **options: int) -> Overview | None:
@@ -86,6 +106,13 @@ async def dashboard_trial(
     album = album_of(index, item_id)
     upload = await context.process(file)
     return await context.computing.run(trial, index, album, upload.extracted.vector)
+
+
+@editors.post("/dashboard/reports", status_code=204)
+async def dashboard_report(request: Request, body: ReportBody) -> None:
+    """Ask staff to look at a photo. It stays in service until they hide it."""
+    photo_id = _stored_id(request, body.item_id, body.photo_id)
+    await context_of(request).write(request, partial(report, photo_id=photo_id, reason=body.reason))
 
 
 @everyone.get(

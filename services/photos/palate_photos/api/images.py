@@ -1,13 +1,15 @@
 """The route behind every `url`."""
 
+import time
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 
-from palate.errors import NotFound
+from palate.errors import BadInput, NotFound
 from palate.registry.store import image_key
 from palate.web.fields import Id, Text
 from palate_photos.api.context import context_of
+from palate_photos.features.images import WIDTHS, narrowed
 from palate_photos.serving.links import IMAGE_PATH
 
 router = APIRouter()
@@ -21,9 +23,12 @@ async def image(
     expires: Annotated[int, Query(ge=0, le=2**40)],
     signature: Text,
     item_id: Text = "",
+    width: int | None = None,
     if_none_match: Annotated[str | None, Header()] = None,
 ) -> Response:
     """An upright, web-sized JPEG with no metadata. Take the link from an answer's `url`."""
+    if width is not None and width not in WIDTHS:
+        raise BadInput(f"width must be one of {', '.join(map(str, WIDTHS))}")
     context = context_of(request)
     index = context.replica.current
     index.signer.check(photo_id, expires, signature)
@@ -32,9 +37,24 @@ async def image(
     photo = index.by_public_id(album).get(photo_id) if album else None
     if photo is None:
         raise NotFound("the photo has been removed")
-    # A browser may keep the image but must ask each time, so a deletion shows at once.
-    headers = {"ETag": f'"{photo_id}"', "Cache-Control": "private, no-cache"}
-    if if_none_match == headers["ETag"]:
+    headers = {
+        "ETag": f'"{photo_id}-{width or "whole"}"',
+        "Cache-Control": _cache_control(context.settings.image_cache_seconds, expires),
+    }
+    # A proxy may weaken the tag, or ask about several.
+    if headers["ETag"] in (if_none_match or ""):
         return Response(status_code=304, headers=headers)
-    content = await context.waiting.run(context.home.store.get, image_key(photo.digest))
-    return Response(content, headers=headers, media_type="image/jpeg")
+
+    def read() -> bytes:
+        content = context.home.store.get(image_key(photo.digest))
+        return narrowed(content, width) if width else content
+
+    return Response(await context.waiting.run(read), headers=headers, media_type="image/jpeg")
+
+
+def _cache_control(allowed_seconds: int, expires: int) -> str:
+    if not allowed_seconds:
+        # A browser may keep the image but must ask each time, so a deletion shows at once.
+        return "private, no-cache"
+    link_seconds = max(0, int(expires - time.time()))
+    return f"public, max-age={min(allowed_seconds, link_seconds)}"

@@ -7,15 +7,28 @@ from fastapi import Query, Request
 from pydantic import Field, model_validator
 
 from palate import limits
-from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores
+from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores, Subject
 from palate.errors import Forbidden
 from palate.web.access import EVERYONE, READERS, caller
-from palate.web.fields import Id, ItemId, Limit, ListedIds, ScoredIds, Strict, UserId, example
+from palate.web.fields import (
+    Id,
+    ItemId,
+    Limit,
+    ListedIds,
+    Offset,
+    ScoredIds,
+    Strict,
+    UserId,
+    example,
+)
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.dashboard.overview import owners_ranking
 from palate_photos.models.heads import Method
 from palate_photos.serving import answers
+from palate_photos.serving.explanations import ExplainingMethod, explanations
+from palate_photos.serving.fitness import Eligibility
+from palate_photos.serving.selection import Selection
 
 _QUICK = 200
 
@@ -37,20 +50,29 @@ class ExplanationsBody(Strict):
     model_config = example(user_id="diner-1", item_ids=["place-1", "place-2"])
     user_id: Id | None = None
     item_ids: ScoredIds
-    skip_low_rated: bool = False
-    method: Method | None = None
+    skip_unfit: bool = True
+    skip_low_rated: bool = True
+    subject: Subject | None = None
+    method: ExplainingMethod | None = None
 
 
 class RankedItem(Strict):
     item_id: Id
     limit: Limit = 10
+    offset: Offset = 0
     skip_duplicates: bool = False
+    skip_unfit: bool = False
     skip_low_rated: bool = False
+    subject: Subject | None = None
+    mix_subjects: bool = False
     method: Method | None = None
 
     @property
-    def selection(self) -> answers.Selection:
-        return answers.Selection(self.limit, self.skip_duplicates, self.skip_low_rated)
+    def selection(self) -> Selection:
+        eligibility = Eligibility(self.skip_unfit, self.skip_low_rated, self.subject)
+        return Selection(
+            self.limit, self.skip_duplicates, eligibility, self.offset, self.mix_subjects
+        )
 
 
 class RankingQuery(RankedItem):
@@ -75,14 +97,13 @@ busiest, readers, everyone = v1_router(READERS), v1_router(READERS), v1_router(E
 
 @busiest.post("/explanations")
 async def explain(request: Request, body: ExplanationsBody) -> Explanations:
-    """For each item, the photo that this user would most likely have taken."""
+    """For each item, the photo fit to show that this user would most likely have taken."""
     context = context_of(request)
     index = context.replica.current
     author, links = index.authors.get(body.user_id or ""), context.links(request, index)
-    answer = partial(
-        answers.explanations, index, links, author, body.item_ids, body.skip_low_rated, body.method
-    )
-    quick = author and len(body.item_ids) <= _QUICK
+    eligibility = Eligibility(body.skip_unfit, body.skip_low_rated, body.subject)
+    answer = partial(explanations, index, links, author, body.item_ids, eligibility, body.method)
+    quick = author and body.method != "cover" and len(body.item_ids) <= _QUICK
     return answer() if quick else await context.computing.run(answer)
 
 

@@ -13,7 +13,6 @@ from palate.web.fields import Id, ItemId, ListedIds, Strict, Text, TextId, UserI
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.ingest.uploads import store_upload
-from palate_photos.serving.users import photos_of
 from palate_photos.storage.contents import images_stored
 from palate_photos.storage.photos import Photo
 
@@ -52,7 +51,7 @@ async def upload(
 async def read_user(request: Request, user_id: UserId) -> UserPhotos:
     """All of a user's photos."""
     context = context_of(request)
-    return await context.waiting.run(photos_of, context.home, user_id, context.base_url(request))
+    return await context.waiting.run(context.records(request).of_user, user_id)
 
 
 @writers.delete("/photos", status_code=204)

@@ -104,7 +104,7 @@ def cohorts(index: PhotoIndex, album: Album) -> dict[str, Cohort]:
 
 
 def _city_queues(index: PhotoIndex, album: Album) -> tuple[Queue, dict[str, Queue]]:
-    everyone = queue_of((photo.arrival, photo.user_id) for photo in index.city_photos(album))
+    everyone = queue_of((photo.arrival, photo.user_id) for photo in index.city_photos(album.city))
     return everyone, dict(zip(AUDIENCES, audience_queues(index, everyone), strict=False))
 
 

@@ -14,9 +14,12 @@ from palate.limits import SMALLEST_GROUP
 from palate_photos.dashboard.cohorts import AUDIENCES, authors_of_copies, cohorts
 from palate_photos.models.heads import Method
 from palate_photos.serving.albums import Album
-from palate_photos.serving.answers import Selection, by_phi
+from palate_photos.serving.answers import by_phi
+from palate_photos.serving.cover import cover_of
+from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.links import Links
+from palate_photos.serving.selection import Selection
 
 # With a choice of methods, two answers could differ by the few whom ELVis has not seen.
 _METHOD: Method = "taste"
@@ -44,7 +47,9 @@ def overview(index: PhotoIndex, links: Links, album: Album, shown: int = _SHOWN)
         return [links.picture(album.photos[at]) for at in places]
 
     def best(values: Floats, limit: int, skip_duplicates: bool) -> list[int]:
-        return Selection(limit, skip_duplicates, skip_low_rated=True).pick(index, album, values)
+        return Selection(limit, skip_duplicates, Eligibility(skip_low_rated=True)).pick(
+            index, album, values
+        )
 
     def view(group: str) -> GroupView:
         if group not in groups:
@@ -59,9 +64,11 @@ def overview(index: PhotoIndex, links: Links, album: Album, shown: int = _SHOWN)
         )
 
     cover, gallery, contrast = None, [], None
-    if "everyone" in groups and len(album.well_rated):
-        candidates = best(means["everyone"], _GALLERY_CANDIDATES, skip_duplicates=True)
-        cover = links.picture(album.photos[candidates[0]])
+    if (at := cover_of(index, album)) is not None:
+        cover = links.picture(album.photos[at])
+    if "everyone" in groups and len(album.fit):
+        varied = Selection(_GALLERY_CANDIDATES, skip_duplicates=True, eligibility=FIT_TO_SHOW)
+        candidates = varied.pick(index, album, means["everyone"])
         picks = _gallery(groups["everyone"].matches(index, album, candidates))
         gallery = pictures([candidates[at] for at in picks])
     if "likers" in groups and "dislikers" in groups and len(album.well_rated):
@@ -100,7 +107,7 @@ def owners_ranking(
     if cohort is None:
         raise Forbidden(f"this group waits for more people; they join {SMALLEST_GROUP} at a time")
     phi = cohort.means(index, album) * len(cohort)
-    selection = selection._replace(skip_low_rated=True)
+    selection = selection._replace(eligibility=selection.eligibility._replace(skip_low_rated=True))
     return by_phi(index, links, album, phi, len(cohort), selection, _METHOD)
 
 

@@ -3,15 +3,14 @@
 import threading
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from palate.database.connection import Write
-from palate.database.ledger import short_hash
-from palate.errors import BadInput, Conflict, NotFound, Unavailable
+from palate.errors import BadInput, Conflict, Unavailable
 from palate.home import Home
 from palate_photos.features.extractor import Extracted, Extractor
 from palate_photos.features.images import decode
-from palate_photos.storage.contents import digest_of, store_vectors
+from palate_photos.ingest.moderation import corrected
+from palate_photos.storage.contents import digest_of, read_backbone, store_vectors
 from palate_photos.storage.identifiers import default_ids
 from palate_photos.storage.photos import (
     Photo,
@@ -52,10 +51,7 @@ class UploadProcessor:
             raise Unavailable("there is no backbone yet; run `palate photos import FILE` first")
         if not schema.space.has_images:
             raise BadInput(f"the photos were imported as {schema.space}, so no image can join them")
-        try:
-            graph = self._home.store.get(schema.space.graph_key)
-        except NotFound as error:
-            raise Unavailable("the backbone is missing from the store") from error
+        graph = read_backbone(self._home.store, schema.space)
         return schema, Extractor(schema.space, graph, self._home.settings.device)
 
 
@@ -75,10 +71,7 @@ def store_upload(write: Write, photo: Photo, extracted: Extracted) -> str:
     if old.identity != photo.identity:
         raise Conflict(f"the id {photo.photo_id!r} belongs to another photo; delete that one first")
     given = {"rating": photo.rating, "credit": photo.credit or None}
-    changes: dict[str, Any] = {n: v for n, v in given.items() if v not in (None, getattr(old, n))}
-    if changes:
-        replaced = {short_hash([name, getattr(old, name)]) for name in changes}
-        superseded = sorted({*(old.superseded or ()), *replaced})
-        corrected = old._replace(**changes, corrected_at=time.time(), superseded=superseded)
-        put_photos(write, [corrected], [old])
+    new = corrected(old, {name: value for name, value in given.items() if value is not None})
+    if new != old:
+        put_photos(write, [new], [old])
     return old.photo_id

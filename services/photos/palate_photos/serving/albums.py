@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from palate.answers.items import ItemDetails
 from palate.arrays import Ints
 from palate.text import folded
+from palate_photos.models.labels import Labels
+from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
 from palate_photos.storage.photos import Photo
 
 NOT_SEEN = -1
@@ -26,9 +30,11 @@ class IndexedPhoto(NamedTuple):
     rated_at: int
     row: int
     public_id: str
+    labels: Labels
+    pinned: bool
 
     @classmethod
-    def of(cls, photo: Photo, row: int, public_id: str) -> Self:
+    def of(cls, photo: Photo, row: int, public_id: str, labels: Labels) -> Self:
         return cls(
             photo.photo_id,
             *photo.identity,
@@ -40,6 +46,8 @@ class IndexedPhoto(NamedTuple):
             photo.rated_at,
             row,
             public_id,
+            labels,
+            photo.pinned,
         )
 
 
@@ -60,8 +68,8 @@ class Author(NamedTuple):
 class Album:
     """An item's photos in the order of their ids, with their rows in the towers.
 
-    `every` and `well_rated` are places among them. `revision` is that of the last change to the
-    album, or to the taste of one of its photographers.
+    `every`, `well_rated` and `fit` are places among them. `revision` is that of the last change
+    to the album, or to the taste of one of its photographers.
     """
 
     item_id: str
@@ -70,8 +78,22 @@ class Album:
     rows: Ints | slice
     every: Ints
     well_rated: Ints
+    fit: Ints
     revision: int
 
     @property
     def city(self) -> str:
         return folded(self.item.get("city"))
+
+    def eligible(self, eligibility: Eligibility) -> Ints:
+        if eligibility == FIT_TO_SHOW:
+            return self.fit
+        places = self.well_rated if eligibility.skip_low_rated else self.every
+        if not (eligibility.skip_unfit or eligibility.subject):
+            return places
+        return eligibility.narrow(places, [photo.labels for photo in self.photos])
+
+    def not_by(self, user_id: str, places: Ints) -> Ints:
+        """The places of others' photos, unless there are none."""
+        others = [at for at in places.tolist() if self.photos[at].user_id != user_id]
+        return np.array(others) if others else places

@@ -15,7 +15,8 @@ from palate.files.table import read_table
 from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
-from palate_photos.serving.answers import explanations
+from palate_photos.serving.explanations import explanations
+from palate_photos.serving.fitness import Eligibility
 from palate_photos.serving.index import photos_replica
 from palate_photos.serving.links import Links
 
@@ -27,13 +28,14 @@ _PHOTO_COLUMNS: dict[str, type] = {
     "credit": str,
     "resembles": str,
 }
+_LABEL_COLUMNS: dict[str, type] = {"subject": str, "appeal": float}
 # Of a criteria export, so that one file has all that an email needs.
 _CARRIED: dict[str, type] = {"rank": int, "name": str, "reasons": str}
 
 
 class _Job(NamedTuple):
     version: str
-    skip_low_rated: bool
+    eligibility: Eligibility
     expires: int | None
 
 
@@ -50,15 +52,14 @@ class _Explain:
         for user_id, group in groupby(given, lambda row: row[0]):
             author, own = self._index.authors.get(user_id), list(group)
             item_ids = [item_id for _, item_id, *_ in own]
-            answer = explanations(
-                self._index, self._links, author, item_ids, job.skip_low_rated, None
-            )
+            answer = explanations(self._index, self._links, author, item_ids, job.eligibility, None)
             about = answer["basis"], answer["method"], answer["model_version"]
             for item, (_, _, *carried) in zip(answer["items"], own, strict=True):
                 photo = dict(item["photo"] or {})
                 url = [photo.get("url")] if job.expires else []
                 cells = map(photo.get, _PHOTO_COLUMNS)
-                rows.append((user_id, item["item_id"], *cells, *about, *url, *carried))
+                labels = map(photo.get, _LABEL_COLUMNS)
+                rows.append((user_id, item["item_id"], *cells, *about, *url, *carried, *labels))
         return rows
 
 
@@ -67,7 +68,7 @@ def export_explanations(
     path: Path,
     pairs: Path,
     options: ReadOptions,
-    skip_low_rated: bool,
+    eligibility: Eligibility,
     link_days: int | None = None,
 ) -> int:
     if link_days and not home.settings.public_url:
@@ -82,9 +83,10 @@ def export_explanations(
     given = zip(table.ids("user_id"), table.ids("item_id"), *carried.values(), strict=True)
     batches = list(batched(given, _PAIRS_A_BATCH))
     expires = int(time.time()) + link_days * _DAY_SECONDS if link_days else None
-    job = _Job(photos_replica(home).snapshot().manifest.version, skip_low_rated, expires)
+    job = _Job(photos_replica(home).snapshot().manifest.version, eligibility, expires)
     columns: dict[str, type] = {"user_id": str, "item_id": str} | _PHOTO_COLUMNS
     texts = ["basis", "method", "model_version", *(["url"] if link_days else [])]
     columns |= dict.fromkeys(texts, str) | {name: _CARRIED[name] for name in carried}
+    columns |= _LABEL_COLUMNS
     results = map_batches(partial(_Explain, home.settings, job), batches, home.settings)
     return write_export(path, columns, progress(results, "Exporting", len(batches)))

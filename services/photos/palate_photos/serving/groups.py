@@ -1,8 +1,10 @@
 """Sets of users, and φ for an album over each."""
 
+import heapq
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from palate.arrays import Floats, Ints
 from palate_photos.models.heads import METHODS, Method
 from palate_photos.serving.albums import Album
 from palate_photos.serving.index import PhotoIndex
+
+# Their mean probability is within about .01 of the whole city's.
+PANEL_USERS = 1_000
 
 
 @dataclass(frozen=True)
@@ -59,14 +64,39 @@ def built_in(index: PhotoIndex, album: Album, group: Group, method: Method | Non
     return index.cache(key, lambda: Members.of(index, _user_ids(index, album, group), method, key))
 
 
-def fallback_group(index: PhotoIndex, album: Album, method: Method | None) -> Members:
-    """Who speaks for an unknown user: the item's likers, else everyone."""
-    return built_in(index, album, "likers", method) or built_in(index, album, "everyone", method)
+def fallback_chances(index: PhotoIndex, album: Album, method: Method | None) -> Floats:
+    """For an unknown user, each photo's mean probability among those who speak for them."""
+    members = _fallback_group(index, album, method)
+    return members.phi(index, album) / max(len(members), 1)
+
+
+def _fallback_group(index: PhotoIndex, album: Album, method: Method | None) -> Members:
+    """The item's likers, else everyone or a large city's panel."""
+    if likers := built_in(index, album, "likers", method):
+        return likers
+    sample = panel(index, album.city, method or index.default_method)
+    return sample if len(sample) == PANEL_USERS else built_in(index, album, "everyone", method)
+
+
+def panel(index: PhotoIndex, city: str, method: Method) -> Members:
+    """A sample of a city's users as the model was trained on them. No upload changes it."""
+    key = "panel", city, method, index.trained_revision
+
+    def draw() -> Members:
+        trained = (p for p in index.city_photos(city) if p.arrival <= index.manifest.position)
+        user_ids = {photo.user_id for photo in trained if photo.user_id in index.user_rows}
+        # By a hash, so that a deletion changes one member and not the whole sample.
+        drawn = heapq.nsmallest(PANEL_USERS, user_ids, lambda name: (crc32(name.encode()), name))
+        authors = (index.authors[user_id] for user_id in drawn)
+        rows = [a.elvis_row if method == "elvis" else a.settled_row for a in authors]
+        return Members({method: np.array(rows, int)}, key)
+
+    return index.cache(key, draw)
 
 
 def _user_ids(index: PhotoIndex, album: Album, group: Group) -> Iterable[str]:
     if group == "everyone":
-        return (photo.user_id for photo in index.city_photos(album))
+        return (photo.user_id for photo in index.city_photos(album.city))
     if group == "photographers":
         return (photo.user_id for photo in album.photos)
     by_age = sorted(album.photos, key=lambda photo: (photo.date, photo.arrival))

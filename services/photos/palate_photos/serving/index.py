@@ -21,22 +21,26 @@ from palate.registry.replica import Replica
 from palate.settings import Settings
 from palate_photos.models.heads import Method
 from palate_photos.serving.albums import NOT_SEEN, Album, Author, IndexedPhoto
+from palate_photos.serving.fitness import FIT_TO_SHOW
 from palate_photos.serving.links import Signer
 from palate_photos.serving.towers import TowerStore
 from palate_photos.storage import codec
 from palate_photos.storage.contents import read_vectors
-from palate_photos.storage.photos import Photo, Schema, read_photos
+from palate_photos.storage.photos import Photo, Schema, read_shown_photos
 
 Photos = tuple[IndexedPhoto, ...]
 
 # An item with no city is seen by the users of all.
-_EVERYWHERE = ""
+EVERYWHERE = ""
 _VECTORS_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
 class PhotoIndex:
-    """`user_rows` and `item_rows` are the published ones. Revisions go into cache keys."""
+    """`user_rows` and `item_rows` are the published ones. Revisions go into cache keys.
+
+    `trained_revision` is that of the last change to which trained photos stand, or to their cities.
+    """
 
     manifest: Manifest
     schema: Schema
@@ -51,6 +55,7 @@ class PhotoIndex:
     authors: Overlay[Author]
     city_revisions: Overlay[int]
     revision: int = 0
+    trained_revision: int = 0
 
     @classmethod
     def load(cls, artifact: Artifact, connection: Connection, settings: Settings) -> Self:
@@ -58,13 +63,13 @@ class PhotoIndex:
         stored = codec.decode(artifact)
         user_rows, photo_rows = _rows_of(stored.user_ids), _rows_of(stored.photo_ids)
         signer = Signer(connection, settings.link_seconds)
-        photos = {
-            photo.photo_id: IndexedPhoto.of(
-                photo, photo_rows[photo.photo_id], signer.public_id(photo)
-            )
-            for photo in read_photos(connection)
-            if photo.arrival <= artifact.manifest.position
-        }
+        towers = TowerStore(stored, settings)
+        photos = {}
+        for photo in read_shown_photos(connection):
+            row = photo_rows.get(photo.photo_id)  # none if it was hidden during the training
+            if row is not None and photo.arrival <= artifact.manifest.position:
+                public_id, labels = signer.public_id(photo), towers.labels_at(row)
+                photos[photo.photo_id] = IndexedPhoto.of(photo, row, public_id, labels)
         authors = {}
         for user_id, own in _grouped(photos.values(), "user_id").items():
             row = user_rows[user_id]
@@ -73,7 +78,7 @@ class PhotoIndex:
             manifest=artifact.manifest,
             schema=stored.schema,
             default_method=stored.default_method,
-            towers=TowerStore(stored, settings),
+            towers=towers,
             signer=signer,
             cache=Cache(),
             user_rows=user_rows,
@@ -114,10 +119,9 @@ class PhotoIndex:
         city = album.city
         return city, self.city_revisions.get(city)
 
-    def city_photos(self, album: Album) -> Iterator[IndexedPhoto]:
-        city = album.city
+    def city_photos(self, city: str) -> Iterator[IndexedPhoto]:
         for other in self.albums.values():
-            if city == _EVERYWHERE or other.city == city:
+            if city == EVERYWHERE or other.city == city:
                 yield from other.photos
 
     def method_for(self, author: Author, asked: Method | None) -> tuple[Method, int]:
@@ -129,23 +133,35 @@ class PhotoIndex:
 
     def _with_changes(self, connection: Connection, changes: Changes) -> Self:
         # A photo's change always names its author too, so the other authors' photos still stand.
-        current = self._indexed(connection, read_photos(connection, "user", changes.users))
-        photos: dict[str, IndexedPhoto | None] = {}
-        for author in filter(None, map(self.authors.get, changes.users)):
-            photos |= dict.fromkeys(photo.photo_id for photo in author.photos)
+        current = self._indexed(connection, read_shown_photos(connection, "user", changes.users))
+        earlier = [
+            photo
+            for author in filter(None, map(self.authors.get, changes.users))
+            for photo in author.photos
+        ]
+        photos: dict[str, IndexedPhoto | None] = dict.fromkeys(p.photo_id for p in earlier)
         photos |= {photo.photo_id: photo for photo in current}
         by_user = _grouped(current, "user_id")
         authors = {user_id: self._author(user_id, by_user[user_id]) for user_id in changes.users}
         albums = self._changed_albums(connection, changes, _grouped(current, "item_id"))
         before_and_after = filter(None, [*map(self.albums.get, albums), *albums.values()])
-        cities = {_EVERYWHERE, *(album.city for album in before_and_after)}
+        cities = {EVERYWHERE, *(album.city for album in before_and_after)}
+        has_moved = any(
+            (old := self.albums.get(item_id)) and album and old.city != album.city
+            for item_id, album in albums.items()
+        )
+        unsettled = has_moved or self._trained(earlier) != self._trained(current)
         return replace(
             self,
+            trained_revision=self.revision if unsettled else self.trained_revision,
             photos=self.photos.updated(photos),
             albums=self.albums.updated(albums),
             authors=self.authors.updated(authors),
             city_revisions=self.city_revisions.updated(dict.fromkeys(cities, self.revision)),
         )
+
+    def _trained(self, photos: Iterable[IndexedPhoto]) -> set[int]:
+        return {photo.row for photo in photos if photo.arrival <= self.manifest.position}
 
     def _changed_albums(
         self, connection: Connection, changes: Changes, of_changed_users: dict[str, Photos]
@@ -165,7 +181,7 @@ class PhotoIndex:
         for photo in photos:
             known = self.photos.get(photo.photo_id)
             if known and known.arrival == photo.arrival:
-                indexed.append(IndexedPhoto.of(photo, known.row, self.signer.public_id(photo)))
+                indexed.append(IndexedPhoto.of(photo, known.row, known.public_id, known.labels))
             else:
                 fresh.append(photo)
         for batch in batched(fresh, _VECTORS_AT_ONCE):
@@ -174,14 +190,15 @@ class PhotoIndex:
                 row = self.towers.add_photo(
                     vectors[photo.digest], self.item_rows.get(photo.item_id)
                 )
-                indexed.append(IndexedPhoto.of(photo, row, self.signer.public_id(photo)))
+                public_id, labels = self.signer.public_id(photo), self.towers.labels_at(row)
+                indexed.append(IndexedPhoto.of(photo, row, public_id, labels))
         return indexed
 
     def _author(self, user_id: str, photos: Photos) -> Author | None:
         if not photos:
             return None
         first_arrival = min(photo.arrival for photo in photos)
-        published = self.user_rows[user_id] if first_arrival <= self.manifest.position else None
+        published = self.user_rows.get(user_id) if first_arrival <= self.manifest.position else None
         settled_by = max(first_arrival, self.manifest.position)
         settled = [photo.row for photo in photos if photo.arrival <= settled_by]
         taste_row = settled_row = self.towers.add_user(settled, published)
@@ -194,7 +211,9 @@ class PhotoIndex:
         rows = self.towers.signatures.as_rows([photo.row for photo in photos])
         liked_from = self.schema.scale.liked_from
         well_rated = np.flatnonzero([p.rating is None or p.rating >= liked_from for p in photos])
-        return Album(item_id, item, photos, rows, np.arange(len(photos)), well_rated, self.revision)
+        fit = FIT_TO_SHOW.narrow(well_rated, [photo.labels for photo in photos])
+        every = np.arange(len(photos))
+        return Album(item_id, item, photos, rows, every, well_rated, fit, self.revision)
 
 
 def photos_replica(home: Home, settings: Settings | None = None) -> Replica[PhotoIndex]:

@@ -62,9 +62,6 @@ class Links:
         self._expires = expires or signer.expiry()
         self._start = base_url and f"{base_url}{IMAGE_PATH}?expires={self._expires}"
 
-    def url(self, photo: IndexedPhoto) -> str | None:
-        return self.url_of(photo.item_id, photo.public_id)
-
     def url_of(self, item_id: str, public_id: str) -> str | None:
         if not self._start:
             return None
@@ -75,4 +72,12 @@ class Links:
 
     def picture(self, photo: IndexedPhoto) -> Picture:
         photo_id = photo.public_id if self._owner else photo.photo_id
-        return {"photo_id": photo_id, "url": self.url(photo), "credit": photo.credit}
+        subject, appeal, flaw = photo.labels
+        return {
+            "photo_id": photo_id,
+            "url": self.url_of(photo.item_id, photo.public_id),
+            "credit": photo.credit,
+            "subject": subject,
+            "appeal": appeal,
+            "flaw": flaw,
+        }

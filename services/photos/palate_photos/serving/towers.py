@@ -9,6 +9,7 @@ from palate.arrays import Floats, Ints
 from palate.settings import Settings
 from palate_photos.features.runtime import CUDA, Session, choose_provider
 from palate_photos.models.heads import Head, Method
+from palate_photos.models.labels import Labels
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.serving.vectors import Vectors
 from palate_photos.storage.codec import StoredModel
@@ -51,6 +52,8 @@ class TowerStore:
             )
         self.signatures = Vectors(stored.signatures)
         self.simhash = stored.simhash
+        self._labels = Vectors(stored.labels)
+        self._labeller = stored.labeller
         self._unknown_item = len(stored.item_ids)
         self._elvis_photo = Session(stored.photo_graph("elvis"))
         self._taste_photo = Session(stored.photo_graph("taste"))
@@ -68,7 +71,14 @@ class TowerStore:
         """One at a time: a batch's size can move the last bits, and replicas must agree."""
         for name, vectors in self.embed(features, item_row).items():
             self.models[name].photos.add(vectors)
+        self._labels.add(self._labeller(features[None]))
         return self.signatures.add(self.simhash.signatures(features[None]))
+
+    def labels_at(self, row: int) -> Labels:
+        return Labels.of(self._labels[row])
+
+    def label(self, features: Floats) -> Labels:
+        return Labels.of(self._labeller(features[None])[0])
 
     def add_user(self, photo_rows: Sequence[int], published_row: int | None = None) -> int:
         """The row of the taste that these photos show: `published_row`, where that is it."""

@@ -12,7 +12,7 @@ from palate.database.journal import read_position
 from palate.errors import BadInput
 from palate_photos.models.photo_set import PhotoSet
 from palate_photos.storage.contents import read_vectors
-from palate_photos.storage.photos import Photo, Schema, read_photos, read_schema
+from palate_photos.storage.photos import Photo, Schema, read_schema, read_shown_photos
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Dataset:
     def read(cls, database: Database) -> Self:
         with database.read() as connection:
             schema, position = read_schema(connection), read_position(connection, "photos").own
-            rows = sorted(read_photos(connection), key=lambda p: (p.item_id, p.photo_id))
+            rows = sorted(read_shown_photos(connection), key=lambda p: (p.item_id, p.photo_id))
             if not (schema and rows):
                 raise BadInput("there are no photos; run `palate photos import FILE` first")
             places = defaultdict(list)

@@ -19,7 +19,7 @@ from palate_photos.storage.contents import discard_unused
 from palate_photos.storage.identifiers import fingerprint
 from palate_photos.storage.tables import photos
 
-Subject = Literal["photo", "user", "item"]
+Scope = Literal["photo", "user", "item"]
 
 
 class Photo(NamedTuple):
@@ -45,6 +45,10 @@ class Photo(NamedTuple):
     superseded: list[int] | None = None
     first_rating: float | None = None
     rated_at: int = 0
+    hidden: bool = False
+    reported_at: float | None = None
+    report_reason: str | None = None
+    pinned: bool = False
 
     @property
     def identity(self) -> tuple[str, str, str]:
@@ -81,13 +85,27 @@ def record_schema(write: Write, schema: Schema) -> None:
 
 
 def read_photos(
-    connection: Connection, by: Subject = "photo", ids: Iterable[str] | None = None
+    connection: Connection, by: Scope = "photo", ids: Iterable[str] | None = None
 ) -> Iterator[Photo]:
     query = select(*(photos.c[name] for name in Photo._fields))
     for photo_id, user_id, item_id, *rest in select_in(
         connection, query, photos.c[f"{by}_id"], ids
     ):
         yield Photo(photo_id, intern(user_id), intern(item_id), *rest)
+
+
+def read_shown_photos(
+    connection: Connection, by: Scope = "photo", ids: Iterable[str] | None = None
+) -> Iterator[Photo]:
+    """To training and serving, a hidden photo is as if deleted."""
+    return (photo for photo in read_photos(connection, by, ids) if not photo.hidden)
+
+
+def read_reported_photos(connection: Connection) -> list[Photo]:
+    """Oldest report first."""
+    query = select(photos.c.photo_id).where(photos.c.reported_at.is_not(None))
+    reported = read_photos(connection, "photo", connection.scalars(query).all())
+    return sorted(reported, key=lambda photo: (photo.reported_at, photo.photo_id))
 
 
 def put_photos(write: Write, new: Sequence[Photo], replaced: Sequence[Photo]) -> None:
@@ -104,7 +122,7 @@ def _stamped(photo: Photo, position: int) -> Photo:
     return photo._replace(position=position, arrival=photo.arrival or position)
 
 
-def delete_photos(write: Write, by: Subject, ids: list[str]) -> None:
+def delete_photos(write: Write, by: Scope, ids: list[str]) -> None:
     gone = list(read_photos(write.connection, by, ids))
     delete_in(write.connection, delete(photos), photos.c[f"{by}_id"], ids)
     _touch(write, gone)

@@ -1,0 +1,63 @@
+"""Routes for staff: a photo's fields, hiding and correcting it, and owners' reports."""
+
+from functools import partial
+from typing import Annotated
+
+from fastapi import Request
+from pydantic import Field, StrictBool
+
+from palate.answers.photos import Reports, StoredPhoto
+from palate.database.keys import Role
+from palate.web.access import READERS, WRITERS, caller
+from palate.web.catalogue import QueryIds, named_ids
+from palate.web.fields import Id, Number, Strict, Text, TextId, example
+from palate.web.routes import v1_router
+from palate_photos.api.context import context_of
+from palate_photos.api.writing import PhotoIds
+from palate_photos.ingest.moderation import dismiss_reports, moderate
+
+PhotoId = Annotated[TextId, Field(json_schema_extra={"example": "photo-1"})]
+
+
+class PhotoChanges(Strict):
+    model_config = example(photo_id="photo-1", hidden=False)
+    photo_id: Id
+    hidden: StrictBool | None = None
+    rating: Number | None = None
+    credit: Text | None = None
+
+
+readers, writers = v1_router(READERS), v1_router(WRITERS)
+
+
+@readers.get("/photos")
+async def read_photo(request: Request, photo_id: PhotoId) -> StoredPhoto:
+    """One photo's fields. Only a write key finds one that is hidden."""
+    context, is_staff = context_of(request), caller(request).role is Role.WRITE
+    return await context.waiting.run(context.records(request).photo, photo_id, is_staff)
+
+
+@writers.patch("/photos")
+async def change_photo(request: Request, body: PhotoChanges) -> StoredPhoto:
+    """Hide a photo or show it again; correct its rating or credit, which null clears."""
+    context = context_of(request)
+    given = body.model_dump(exclude_unset=True, include={"rating", "credit"})
+    change = partial(moderate, photo_id=body.photo_id, hidden=body.hidden, given=given)
+    await context.write(request, change)
+    return await context.waiting.run(context.records(request).photo, body.photo_id, True)
+
+
+@writers.get("/reports")
+async def list_reports(request: Request) -> Reports:
+    """The photos that owners have reported, for staff to hide or dismiss."""
+    context = context_of(request)
+    return await context.waiting.run(context.records(request).reports)
+
+
+@writers.delete("/reports", status_code=204)
+async def remove_reports(
+    request: Request, photo_id: QueryIds = None, body: PhotoIds | None = None
+) -> None:
+    """Dismiss the reports of these photos, which stay as they are."""
+    photo_ids = named_ids("photo_id", photo_id, body)
+    await context_of(request).write(request, partial(dismiss_reports, photo_ids=photo_ids))

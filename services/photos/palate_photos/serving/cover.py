@@ -1,0 +1,31 @@
+"""An item's cover: the one photo for everybody."""
+
+import numpy as np
+
+from palate.arrays import Floats
+from palate.limits import SMALLEST_GROUP
+from palate_photos.serving.albums import Album
+from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
+from palate_photos.serving.groups import panel
+from palate_photos.serving.index import EVERYWHERE, PhotoIndex
+
+
+def cover_scores(index: PhotoIndex, album: Album) -> Floats:
+    """φ over the city's panel, times appeal: (photos,). Owners see it, so a few never decide."""
+    members = panel(index, album.city, "taste")
+    if len(members) < SMALLEST_GROUP:
+        members = panel(index, EVERYWHERE, "taste")
+    phi = members.phi(index, album) if len(members) >= SMALLEST_GROUP else 1
+    appeal = [photo.labels.appeal for photo in album.photos]
+    return np.asarray(phi * np.array([1.0 if value is None else value for value in appeal]))
+
+
+def cover_of(index: PhotoIndex, album: Album, eligibility: Eligibility = FIT_TO_SHOW) -> int | None:
+    """Its place in the album, or None where no photo is eligible."""
+
+    def choose() -> int | None:
+        places = album.eligible(eligibility)
+        return int(places[cover_scores(index, album)[places].argmax()]) if len(places) else None
+
+    key = "cover", album.item_id, album.revision, index.trained_revision, eligibility
+    return index.cache(key, choose)

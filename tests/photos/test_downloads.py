@@ -1,0 +1,151 @@
+"""Importing photos from addresses, against servers on loopback."""
+
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from sqlalchemy import text
+
+from harness.data import drawing, stored_photos
+from harness.stand_in import install_stand_in
+from palate import limits
+from palate.registry.store import Store
+from palate_photos.storage.photos import delete_photos
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path, _, query = self.path[1:].partition("?")
+        self.server.asked[path] += 1
+        with suppress(ConnectionError):
+            if path == "moved":
+                self.start(302, Location=query or "/moved")
+            elif path == "endless":
+                self.start(200)
+                while True:
+                    self.wfile.write(bytes(limits.MIB))
+            elif path == "huge":
+                self.start(200, **{"Content-Length": 10**10})
+            elif path == "slow":
+                while True:
+                    self.wfile.write(b"H")
+                    time.sleep(0.05)
+            elif path == "flaky" and self.server.asked[path] == 1:
+                self.start(503)
+            elif path in self.server.files:
+                self.start(200)
+                self.wfile.write(self.server.files[path])
+            else:
+                self.start(404)
+
+    def start(self, status, **headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+def serving():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files = {name: drawing(n) for n, name in enumerate(["a", "b", "flaky"])}
+        server.files["page"] = b"<html>"
+        server.asked, server.host = Counter(), f"127.0.0.1:{server.server_port}"
+        server.url = f"http://{server.host}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+web, other = pytest.fixture(serving, name="web"), pytest.fixture(serving, name="other")
+
+
+@pytest.fixture
+def run(scratch):
+    install_stand_in(scratch.home.store)
+
+    def run(paths, *options, **settings):
+        rows = "".join(f"u{number},cafe,{path}\n" for number, path in enumerate(paths))
+        table = scratch.write("photos.csv", "user,item,path\n" + rows)
+        return scratch.run("photos", "import", table, *options, **settings)
+
+    return run
+
+
+def test_addresses_mix_with_files_and_rows_with_no_photo_are_skipped(scratch, run, web):
+    (scratch.folder / "a.jpg").write_bytes(web.files["a"])
+    paths = ["a.jpg", f"{web.url}/a", "", "N/A", f"{web.url}/moved?/b", f"{web.url}/flaky"]
+    result = run([*paths, f"{web.url}/a"], "--allow-host", "127.0.0.1")
+    assert "5 added, 0 replaced, 2 skipped" in result.stdout
+    digests = {photo.user_id: photo.digest for photo in stored_photos(scratch).values()}
+    assert digests["u0"] == digests["u1"] == digests["u6"] != digests["u4"]
+    assert web.asked["a"] == 1
+    assert "no row has a photo" in run([""], fails=True).stderr
+
+
+def test_no_request_goes_to_a_host_that_is_not_named(scratch, run, web, other):
+    assert "pass --allow-host 127.0.0.1" in run([f"{web.url}/a"], fails=True).stderr
+    assert not web.asked
+    for path in (
+        f"{other.url}/a",
+        f"{web.url}/moved?{other.url}/a",
+        f"http://{web.host}@{other.host}/a",
+    ):
+        assert "not allowed" in run([path], "--allow-host", web.host, fails=True).stderr
+    assert not other.asked
+    assert not stored_photos(scratch)
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("absent", "answered 404"),
+        ("page", "not an image"),
+        ("huge", "the limit is"),
+        ("endless", "which is the limit"),
+        ("slow", "took over 2 seconds"),
+    ],
+)
+def test_a_bad_download_names_its_row_but_not_its_secret(scratch, run, web, path, cause):
+    paths = [f"{web.url}/a", f"http://ann:secret@{web.host}/{path}?token=secret"]
+    error = run(paths, "--allow-host", web.host, fails=True, download_seconds=2).stderr
+    assert f"row 3: {web.url}/{path}: " in error
+    assert cause in error
+    assert "secret" not in error
+    assert not stored_photos(scratch)
+
+
+def test_endless_redirects_end(run, web):
+    assert "over 5 times" in run([f"{web.url}/moved"], "--allow-host", web.host, fails=True).stderr
+
+
+def test_a_second_run_fetches_only_what_is_missing_and_a_deletion_holds(scratch, run, web):
+    paths, options = [f"{web.url}/a", f"{web.url}/late"], ["--allow-host", web.host]
+    run(paths, *options, fails=True)
+    web.files["late"] = drawing(9)
+    assert "2 added" in run(paths, *options).stdout
+    assert web.asked == {"a": 1, "late": 2}
+    with scratch.home.database.write("photos") as write:
+        delete_photos(write, "user", ["u0"])
+    assert "deleted users: 1" in run(paths, *options).stdout
+    with scratch.home.database.read() as connection:
+        for table in ("photos", "photo_features", "photo_addresses"):
+            assert connection.scalar(text(f"SELECT count(*) FROM {table}")) == 1
+    assert len(scratch.home.store.keys("images")) == 1
+    assert "1 added" in run(paths, *options, "--restore-deleted").stdout
+
+
+@pytest.mark.thorough
+def test_a_bucket_is_read_only_where_it_is_named(scratch, run, seaweed):
+    location = seaweed.new_store()
+    Store(location).put("old photos/a.jpg", drawing(0))
+    paths = [f"{location}/old photos/a.jpg", f"{location}/absent.jpg"]
+    assert "not allowed" in run(paths, fails=True).stderr
+    result = run(paths, "--allow-host", location.split("/")[2], "--skip-bad")
+    assert "1 added" in result.stdout
+    assert "there is no such object" in result.stderr
