@@ -13,6 +13,7 @@ from palate_photos.evaluation.protocol import evaluate, random_splits
 from palate_photos.evaluation.report import sections, summarise
 from palate_photos.models.generated import generate_photos
 from palate_photos.storage.dataset import Dataset
+from palate_photos.training.labelling import with_quality
 from palate_photos.training.selection import train_both
 from palate_photos.training.tuning import default_settings, torch_device
 
@@ -31,7 +32,8 @@ def compare(title, photos, methods, splits=5):
 
 
 def flickr_photos(backbone="dinov2-small"):
-    return Dataset.read(flickr_home(backbone).database).photos
+    home = flickr_home(backbone)
+    return with_quality(home, Dataset.read(home.database), torch_device(home.settings)).photos
 
 
 def flickr():
@@ -41,6 +43,7 @@ def flickr():
         "elvis, the paper's configuration": on(inception, learned.paper_elvis),
         "taste, Inception-ResNet-v2 + style": on(inception, learned.taste),
         **{f"{name}, content": on(content, EVALUATED[name]) for name in ("elvis", "brie", "taste")},
+        "taste, without appeal and flaws": on(replace(photos, quality=None), learned.taste),
         "taste, content + style": on(styled, learned.taste),
         **{f"taste, {name}": on(photos.only(name), learned.taste) for name in ("style", "look")},
     }

@@ -1,0 +1,164 @@
+"""Photos fit to show: spoilt ones among real restaurant photos, subjects, and the cover."""
+
+import shutil
+import sys
+from collections import Counter
+
+import numpy as np
+import polars as pl
+from PIL import Image
+from sklearn.model_selection import KFold
+
+from benchmarks.measuring import show
+from harness.installation import Installation
+from harness.public_data import WORK, YELP, flickr_folder, flickr_home
+from harness.spoilt import SPOILT, spoilt
+from palate_photos.features.images import decode
+from palate_photos.models.labels import APPEAL, SUBJECT, SUBJECT_CLASSES, SUBJECTS
+from palate_photos.serving.fitness import FIT_TO_SHOW
+from palate_photos.serving.index import photos_replica
+from palate_photos.storage.contents import read_backbone, read_images
+from palate_photos.storage.dataset import Dataset
+from palate_photos.training import publish
+from palate_photos.training.examples import SOURCE_PHOTOS, make_examples
+from palate_photos.training.label_heads import fit_flaws, fit_labeller, teachers_subjects
+from palate_photos.training.teaching import teachers_scores
+
+ALBUMS, USERS, ALBUM_SIZE = 22, 150, 30
+SHEET_COLUMNS, SHEET_SIDE = 10, 150
+FOLDER = WORK / "restaurants"
+
+
+def restaurants():
+    """Albums of 25 real photos and one of each spoilt kind, with authors dealt at random."""
+    installation = Installation(FOLDER, teacher_photos=None)
+    if (FOLDER / "photos.csv").exists():
+        return installation
+    flickr_home()
+    shutil.copytree(flickr_folder() / "store/backbones", FOLDER / "home/store/backbones")
+    paths, random = sorted(YELP.glob("photos/**/*.jpg")), np.random.default_rng(0)
+    rows = [(f"real {at}", at % ALBUMS, str(path)) for at, path in enumerate(paths)]
+    for album in range(ALBUMS):
+        for kind in SPOILT:
+            path = FOLDER / f"{kind}-{album}.jpg"
+            path.write_bytes(spoilt(kind, paths[random.integers(len(paths))].read_bytes(), album))
+            rows.append((f"{kind} {album}", album, str(path)))
+    table = pl.DataFrame(rows, ["photo_id", "item_id", "path"], orient="row")
+    table.with_columns(user_id=random.integers(USERS, size=len(rows))).write_csv(
+        FOLDER / "photos.csv"
+    )
+    installation.run("photos", "import", FOLDER / "photos.csv")
+    return installation
+
+
+def spoilt_photos():
+    installation = restaurants()
+    publish.train(installation.home, publish.TrainOptions(), force=True)
+    photos, albums = installation.serve("photos", access_log=False), list(range(ALBUMS))
+
+    def spoilt_share(user_ids, **fields):
+        asked = ({"user_id": user_id, "item_ids": albums} | fields for user_id in user_ids)
+        answers = (photos.ask("POST", "/v1/explanations", **body) for body in asked)
+        ids = [item["photo"]["photo_id"] for answer in answers for item in answer["items"]]
+        return f"{np.mean([not name.startswith('real') for name in ids]):.2%}"
+
+    every = [photo for album in albums for photo in photos.album(album)]
+    real = [photo for photo in every if photo["photo_id"].startswith("real")]
+    usual = [p for p in real if p["subject"] in ("food", "drink", "inside", "outside")]
+    found = Counter(p["photo_id"].split()[0] for p in every if p["flaw"] or p["subject"] == "menu")
+    show(
+        "Spoilt photos",
+        ["", "Share"],
+        ["Of the plain argmax", spoilt_share(range(USERS), skip_unfit=False)],
+        ["Of default explanations", spoilt_share(range(USERS))],
+        ["Of covers", spoilt_share([None], method="cover")],
+        *([f"Found: {kind}", f"{found[kind]} of {ALBUMS}"] for kind in SPOILT),
+        ["Untouched ones called spoilt", f"{np.mean([bool(p['flaw']) for p in usual]):.1%}"],
+    )
+    installation.close()
+
+
+def subjects():
+    """Five folds over the untouched photos, with contact sheets of the held-out labels."""
+    home = restaurants().home
+    data = Dataset.read(home.database)
+    scores, space = teachers_scores(home, data, "cpu"), data.schema.space
+    rows = [row for row in scores if data.rows[row].photo_id.startswith("real")]
+    digests, features = (
+        np.array([data.rows[row].digest for row in rows]),
+        data.photos.features[rows],
+    )
+    taught = np.array([scores[row] for row in rows])
+    labels = np.zeros((len(rows), 3))
+    for train, test in KFold(5, shuffle=True, random_state=1).split(rows):
+        sources = list(read_images(home.store, digests[train][:SOURCE_PHOTOS]).values())
+        examples = make_examples(sources, space, read_backbone(home.store, space), home.settings)
+        flaw = fit_flaws(features[train], examples)
+        labeller = fit_labeller(flaw, features[train], taught[train], examples, space.blocks)
+        labels[test] = labeller(features[test])
+    teachers = teachers_subjects(taught).argmax(1)
+    teachers[teachers == SUBJECT_CLASSES.index("document")] = SUBJECTS.index("other")
+    agrees = labels[:, SUBJECT] == teachers
+    show(
+        "The subject head against its teacher",
+        ["Subject", "Photos", "Agreement"],
+        ["all", len(rows), f"{agrees.mean():.1%}"],
+        *(
+            [name, (teachers == at).sum(), f"{agrees[teachers == at].mean():.0%}"]
+            for at, name in enumerate(SUBJECTS)
+        ),
+        note=f"Contact sheets are in {FOLDER}",
+    )
+    by_appeal = digests[np.argsort(-labels[:, APPEAL])]
+    sheets = {name: digests[labels[:, SUBJECT] == at][:30] for at, name in enumerate(SUBJECTS)}
+    for name, own in (sheets | {"most": by_appeal[:30], "least": by_appeal[-30:]}).items():
+        contact_sheet(home, own).save(FOLDER / f"sheet-{name}.png")
+
+
+def contact_sheet(home, digests):
+    rows = 1 + (len(digests) - 1) // SHEET_COLUMNS
+    sheet = Image.new("RGB", (SHEET_COLUMNS * SHEET_SIDE, max(rows, 1) * SHEET_SIDE), "grey")
+    for at, content in enumerate(read_images(home.store, digests).values()):
+        row, column = divmod(at, SHEET_COLUMNS)
+        sheet.paste(decode(content, SHEET_SIDE - 2), (column * SHEET_SIDE, row * SHEET_SIDE))
+    return sheet
+
+
+def cover():
+    """Random albums of one kind of flower, and random halves of the users."""
+    home, random = flickr_home(), np.random.default_rng(0)
+    publish.train(home, publish.TrainOptions(), force=True)
+    index = photos_replica(home).snapshot()
+    taste, trials = index.towers.models["taste"], []
+    user_ids, everyone = np.array(list(index.user_rows)), np.arange(len(index.user_rows))
+    for album in list(index.albums.values()) * 100:
+        drawn = [album.photos[at] for at in random.choice(album.every, ALBUM_SIZE, replace=False)]
+        fit = FIT_TO_SHOW.narrow(np.arange(ALBUM_SIZE), [photo.labels for photo in drawn])
+        vectors = taste.photos.take(np.array([photo.row for photo in drawn]))
+        appeal = np.array([photo.labels.appeal for photo in drawn])
+        halves = [
+            taste.phi(half, vectors) for half in np.array_split(random.permutation(everyone), 2)
+        ]
+        first, second, whole = (fit[(phi * appeal)[fit].argmax()] for phi in (*halves, sum(halves)))
+        own = user_ids[:, None] == np.array([photo.user_id for photo in drawn])
+        logits = np.where(own, -np.inf, taste.users.published @ vectors.T)
+        personal = (fit[logits[:, fit].argmax(1)] != whole).mean()
+        by_appeal = whole == fit[appeal[fit].argmax()]
+        trials.append(
+            [halves[0].argmax() == halves[1].argmax(), first == second, by_appeal, personal]
+        )
+    names = [
+        "Halves agree, by φ alone",
+        "Halves agree on the cover",
+        "The cover is the most appealing",
+        "Users whose photo is not the cover",
+    ]
+    shares = (f"{share:.0%}" for share in np.mean(trials, 0))
+    show(f"{len(trials)} Flickr albums", ["", "Share"], *zip(names, shares, strict=True))
+    print(Counter(photo.labels[::2] for photo in index.photos.values()).most_common())
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (spoilt_photos, subjects, cover)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
