@@ -50,6 +50,9 @@ def test_hiding_is_a_deletion_that_can_be_undone(world, town):
     table = f"user,item,path,credit\n{photo.user_id},{photo.item_id},{path},New\n"
     installation.run("photos", "import", installation.write("again.csv", table))
     photos.upload(*asked, path.read_bytes()).raise_for_status()
+    photos.upload(*asked, path.read_bytes(), photo_id="another id").raise_for_status()
+    listed = photos.ask("GET", "/v1/photos/hidden")["photos"]
+    assert [own["photo_id"] for own in listed] == ["another id", photo.photo_id]
     assert answers(photos, *asked) == answers(installation.serve("photos"), *asked) == hidden
 
     photos.ask("PATCH", "/v1/photos", **named, hidden=False)

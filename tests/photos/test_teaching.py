@@ -7,7 +7,7 @@ from sqlalchemy import text
 from harness.data import drawing
 from harness.spoilt import SPOILT, spoilt
 from palate_cli.demo.drawing import SUBJECTS
-from palate_photos.models.labels import Labels
+from palate_photos.models.labels import Labeller, Labels, Linear
 from palate_photos.serving.fitness import FIT_TO_SHOW
 from palate_photos.training.teaching import varied_sample
 
@@ -31,8 +31,17 @@ def test_a_sample_finds_the_few_photos_of_a_rare_kind():
 def test_menus_and_people_show_only_when_asked_for_and_documents_never():
     kinds = ["food", "menu", "people", "other"]
     labels = [Labels(kind, 0.5) for kind in kinds] + [Labels("other", 0.9, "document")]
-    for subject, places in {None: [0, 3], "menu": [1], "people": [2], "other": [3]}.items():
+    for subject, places in {None: [0], "menu": [1], "people": [2], "other": [3]}.items():
         assert FIT_TO_SHOW._replace(subject=subject).narrow(np.arange(5), labels).tolist() == places
+
+
+def test_a_photo_unlike_any_taught_is_other_and_shows_only_where_most_are():
+    always_food = Linear(np.zeros((3, 8)), np.eye(8)[0])
+    labeller = Labeller(always_food, always_food, always_food, taught=np.eye(3)[:2])
+    food, other = map(Labels.of, labeller(np.array([[1, 2, 1], [0.1, 0.1, 1]])))
+    assert (food.subject, other.subject) == ("food", "other")
+    assert FIT_TO_SHOW.narrow(np.arange(2), [food, other]).tolist() == [0]
+    assert FIT_TO_SHOW.narrow(np.arange(3), [food, other, other]).tolist() == [0, 1, 2]
 
 
 def test_training_goes_on_with_cached_scores_or_with_none(install):

@@ -75,6 +75,10 @@ class StoredPhoto(Picture):
     hidden: bool
 
 
+class HiddenPhotos(TypedDict):
+    photos: list[StoredPhoto]
+
+
 class Report(StoredPhoto):
     reason: str | None
     reported_at: str

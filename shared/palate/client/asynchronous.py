@@ -25,6 +25,7 @@ from palate.answers.photos import (
     Explanations,
     Group,
     GroupRanking,
+    HiddenPhotos,
     Ranking,
     Reports,
     Scores,
@@ -398,6 +399,11 @@ class AsyncClient:
         body = {name: value for name, value in fields.items() if value is not ...}
         call = Call("photos", "PATCH", "/v1/photos", {"json": body})
         return cast(StoredPhoto, await self._persist(call))
+
+    async def hidden_photos(self) -> HiddenPhotos:
+        """The photos that staff have hidden."""
+        call = Call.of("photos", "GET", "/v1/photos/hidden")
+        return cast(HiddenPhotos, await self._persist(call))
 
     async def reports(self) -> Reports:
         """The photos that owners have reported."""

@@ -25,6 +25,7 @@ from palate.answers.photos import (
     Explanations,
     Group,
     GroupRanking,
+    HiddenPhotos,
     Ranking,
     Reports,
     Scores,
@@ -398,6 +399,11 @@ class Client:
         body = {name: value for name, value in fields.items() if value is not ...}
         call = Call("photos", "PATCH", "/v1/photos", {"json": body})
         return cast(StoredPhoto, self._persist(call))
+
+    def hidden_photos(self) -> HiddenPhotos:
+        """The photos that staff have hidden."""
+        call = Call.of("photos", "GET", "/v1/photos/hidden")
+        return cast(HiddenPhotos, self._persist(call))
 
     def reports(self) -> Reports:
         """The photos that owners have reported."""

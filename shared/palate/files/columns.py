@@ -19,7 +19,7 @@ _ALIASES = {
     "overall": "overall overallrating rating overallscore stars score",
     "rating": "rating overall overallrating stars score",
     "date": "date timestamp datetime reviewdate ratedat createdat visitdate time eventdate",
-    "path": "path imagepath photopath filepath filename file image photo",
+    "path": "path imagepath photopath filepath filename file image photo photourl imageurl",
     "features": "features embedding vector",
     "photo_id": "photoid imageid",
     "review_id": "reviewid",

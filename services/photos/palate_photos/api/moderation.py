@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Request
 from pydantic import Field, StrictBool
 
-from palate.answers.photos import Reports, StoredPhoto
+from palate.answers.photos import HiddenPhotos, Reports, StoredPhoto
 from palate.database.keys import Role
 from palate.web.access import READERS, WRITERS, caller
 from palate.web.catalogue import QueryIds, named_ids
@@ -45,6 +45,13 @@ async def change_photo(request: Request, body: PhotoChanges) -> StoredPhoto:
     change = partial(moderate, photo_id=body.photo_id, hidden=body.hidden, given=given)
     await context.write(request, change)
     return await context.waiting.run(context.records(request).photo, body.photo_id, True)
+
+
+@writers.get("/photos/hidden")
+async def list_hidden_photos(request: Request) -> HiddenPhotos:
+    """The hidden photos, the latest change first."""
+    context = context_of(request)
+    return await context.waiting.run(context.records(request).hidden)
 
 
 @writers.get("/reports")

@@ -77,12 +77,13 @@ def _priced_line(
 
 def _photographed(page: Image.Image, backdrop: Image.Image, random: Random) -> Image.Image:
     """Scanned, or lying askew on a table or over a photo, in uneven light."""
-    if random.random() < 0.25:
+    if random.random() < 0.15:
         return page
-    size = int(page.width * random.uniform(1.1, 2.2)), int(page.height * random.uniform(0.9, 1.25))
+    size = int(page.width * random.uniform(1.1, 2.6)), int(page.height * random.uniform(0.9, 1.4))
     scene = Image.new("RGB", size, _colour(random, 20, 170))
-    if random.random() < 0.6:
-        scene = ImageOps.fit(backdrop, size).filter(ImageFilter.BoxBlur(random.uniform(0, 12)))
+    if random.random() < 0.75:
+        blur = random.choice([0, 0, random.uniform(0, 12)])
+        scene = ImageOps.fit(backdrop, size).filter(ImageFilter.BoxBlur(blur))
     turned = page.convert("RGBA").rotate(random.gauss(0, 7), Image.Resampling.BILINEAR, True)
     scene.paste(turned, ((size[0] - turned.width) // 2, (size[1] - turned.height) // 2), turned)
     depth = random.uniform(0, 0.6)

@@ -57,7 +57,8 @@ class Downloader:
         if url.scheme not in (*_PORTS, "s3") or not host:
             raise BadInput("an address must start with https://, http:// or s3://, then a host")
         if not {host, f"{host}:{url.port or _PORTS.get(url.scheme)}"} & self._allowed:
-            raise BadInput(f"{host} is not allowed; if you trust it, pass --allow-host {host}")
+            named = f"{host}:{url.port}" if url.port else host
+            raise BadInput(f"{named} is not allowed; if you trust it, pass --allow-host {named}")
         return url
 
     def fetch(self, addresses: Mapping[Path, str]) -> dict[Path, str]:

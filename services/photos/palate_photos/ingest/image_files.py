@@ -20,7 +20,7 @@ from palate_photos.storage.addresses import known_digests, remember_digests
 from palate_photos.storage.contents import digest_of
 
 _IMAGES_A_BATCH = 16
-_DOWNLOADS_A_BATCH = 128
+_DOWNLOADS_A_BATCH = 64
 _ADDRESS_LENGTH = 8_000
 
 

@@ -186,10 +186,9 @@ def _source(
 def _refuse_faults(table: Table, faults: dict[int, str]) -> None:
     if faults:
         lines = [f"{table.place(row)}: {faults[row]}" for row in sorted(faults)[:_FAULTS_SHOWN]]
-        lines.append(
-            f"Nothing was imported; {len(faults):,} of {len(table):,} rows are bad. Fix them or "
-            "pass --skip-bad: finished features are kept"
-        )
+        lines.append(f"Nothing was imported; {len(faults):,} of {len(table):,} rows are bad")
+        if len(faults) < len(table):
+            lines.append("Fix them or pass --skip-bad: finished features are kept")
         raise BadInput("\n".join(lines))
 
 

@@ -1,4 +1,4 @@
-"""Changes to a stored photo: corrections, hiding, and owners' reports."""
+"""Changes to a stored photo: corrections, hiding, and owners' reports and pins."""
 
 import time
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any
 from palate.database.connection import Write
 from palate.database.ledger import short_hash
 from palate.errors import NotFound
-from palate_photos.storage.photos import Photo, put_photos, read_photos, read_schema
+from palate_photos.storage.photos import Photo, put_photos, read_photos, read_schema, set_report
 
 _NO_REPORT: dict[str, Any] = {"reported_at": None, "report_reason": None}
 
@@ -30,19 +30,25 @@ def moderate(write: Write, photo_id: str, hidden: bool | None, given: Mapping[st
     new = corrected(old, given)
     if hidden is not None:
         new = new._replace(hidden=hidden, **(_NO_REPORT if hidden else {}))
-    _replace(write, old, new)
+    if new != old:
+        put_photos(write, [new], [old])
 
 
 def report(write: Write, photo_id: str, reason: str | None) -> None:
     """A second report keeps the first one's place in the queue."""
     old = _stored(write, photo_id)
-    reported_at, reason = old.reported_at or time.time(), reason or old.report_reason
-    _replace(write, old, old._replace(reported_at=reported_at, report_reason=reason))
+    set_report(write, [photo_id], old.reported_at or time.time(), reason or old.report_reason)
 
 
 def dismiss_reports(write: Write, photo_ids: list[str]) -> None:
-    reported = [p for p in read_photos(write.connection, "photo", photo_ids) if p.reported_at]
-    put_photos(write, [photo._replace(**_NO_REPORT) for photo in reported], reported)
+    set_report(write, photo_ids, None, None)
+
+
+def pin(write: Write, item_id: str, photo_id: str | None) -> None:
+    """Make one of the item's photos its cover; with None, leave the choice to Palate."""
+    album = read_photos(write.connection, "item", [item_id])
+    changed = [photo for photo in album if photo.pinned != (photo.photo_id == photo_id)]
+    put_photos(write, [photo._replace(pinned=not photo.pinned) for photo in changed], changed)
 
 
 def _stored(write: Write, photo_id: str) -> Photo:
@@ -50,8 +56,3 @@ def _stored(write: Write, photo_id: str) -> Photo:
     if photo is None:
         raise NotFound(f"there is no photo {photo_id!r}")
     return photo
-
-
-def _replace(write: Write, old: Photo, new: Photo) -> None:
-    if new != old:
-        put_photos(write, [new], [old])

@@ -21,8 +21,13 @@ LABEL_COLUMNS = 3
 _UNKNOWN = -1
 
 _SOUND, _BLANK, _DOCUMENT = map(FLAWS.index, (None, "blank", "document"))
+# What a diner comes to see.
+RESTAURANT_SUBJECTS: tuple[Subject, ...] = ("food", "drink", "inside", "outside")
+_OF_A_RESTAURANT = [SUBJECTS.index(subject) for subject in RESTAURANT_SUBJECTS]
 _MENU, _OTHER, _DOCUMENT_CLASS = map(SUBJECT_CLASSES.index, ("menu", "other", "document"))
 _APPEAL_DECIMALS = 4
+# A linear head must call even a tulip food. Under this cosine to every taught photo, it is `other`.
+_FAMILIAR = 0.25
 
 
 class Labels(NamedTuple):
@@ -53,11 +58,15 @@ class Linear(NamedTuple):
 
 @dataclass(frozen=True)
 class Labeller:
-    """Photos given as vectors have no head. With no teacher there is only `flaw`."""
+    """Photos given as vectors have no head. With no teacher there is only `flaw`.
+
+    `taught` has the content of each photo that the teacher saw, at unit length.
+    """
 
     flaw: Linear | None = None
     subject: Linear | None = None
     appeal: Linear | None = None
+    taught: Floats | None = None
 
     def __call__(self, features: Floats) -> Floats:
         """(photos, LABEL_COLUMNS). A flaw scales appeal by the odds that the photo is sound."""
@@ -66,8 +75,10 @@ class Labeller:
             return labels
         logits = self.flaw(features)
         flaws = logits.argmax(1)
-        if self.subject and self.appeal:
+        if self.subject and self.appeal and self.taught is not None:
             subjects = self.subject(features).argmax(1)
+            likeness = unit_rows(features[:, : self.taught.shape[1]]) @ self.taught.T
+            subjects[(likeness.max(1) < _FAMILIAR) & np.isin(subjects, _OF_A_RESTAURANT)] = _OTHER
             flaws[(flaws == _SOUND) & (subjects == _DOCUMENT_CLASS)] = _DOCUMENT
             flaws[(flaws == _DOCUMENT) & (subjects == _MENU)] = _SOUND
             shows_nothing = np.isin(flaws, [_BLANK, _DOCUMENT]) | (subjects == _DOCUMENT_CLASS)
@@ -81,6 +92,10 @@ class Labeller:
         """(features, scores) for the appeal and flaw heads."""
         parts = [head.weights for head in (self.appeal, self.flaw) if head]
         return np.hstack(parts) if parts else None
+
+
+def unit_rows(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-6)))
 
 
 def unlabelled(count: int) -> Floats:

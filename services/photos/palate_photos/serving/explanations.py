@@ -66,10 +66,10 @@ def explanations(
     eligibility: Eligibility,
     method: ExplainingMethod | None,
 ) -> Explanations:
-    """A user with no photos gets the cover, unless unfit photos are wanted too."""
+    """A user with no photos gets the cover, unless a model or unfit photos are asked for."""
     model = None if method == "cover" else method
     scorer = _ForAuthor(index, author, model) if author else _ForAnyone(index, model)
-    wants_cover = method == "cover" or (not author and eligibility.skip_unfit)
+    wants_cover = method == "cover" or (eligibility.skip_unfit and not (author or method))
 
     def cover(album: Album, eligibility: Eligibility) -> Choice | None:
         at = cover_of(index, album, eligibility._replace(skip_unfit=True))
@@ -93,7 +93,7 @@ def explanations(
         _name_resemblances(index, author, chosen)
     return {
         "model_version": index.manifest.version,
-        "method": "cover" if method == "cover" else scorer.method,
+        "method": "cover" if wants_cover else scorer.method,
         "basis": "personal" if author else "fallback",
         "items": items,
         "unknown_items": unknown,

@@ -2,14 +2,20 @@
 
 from sqlalchemy import Connection
 
-from palate.answers.photos import Report, Reports, StoredPhoto, UserPhotos
+from palate.answers.photos import HiddenPhotos, Report, Reports, StoredPhoto, UserPhotos
 from palate.errors import NotFound
 from palate.files.dates import as_iso
 from palate.home import Home
 from palate_photos.models.labels import Labels
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.links import Links, Signer
-from palate_photos.storage.photos import Photo, read_photos, read_reported_photos, read_schema
+from palate_photos.storage.photos import (
+    Photo,
+    read_hidden_photos,
+    read_photos,
+    read_reported_photos,
+    read_schema,
+)
 
 
 class Records:
@@ -32,6 +38,10 @@ class Records:
             if not (photos and (is_visible or even_hidden)):
                 raise NotFound(f"there is no photo {photo_id!r}")
             return self._described(connection, photos)[0]
+
+    def hidden(self) -> HiddenPhotos:
+        with self._home.database.read() as connection:
+            return HiddenPhotos(photos=self._described(connection, read_hidden_photos(connection)))
 
     def reports(self) -> Reports:
         with self._home.database.read() as connection:

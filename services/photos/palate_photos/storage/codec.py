@@ -64,6 +64,8 @@ def encode(
     for name in _LABEL_HEADS:
         if linear := getattr(model.labeller, name):
             arrays[f"labeller.{name}.weights"], arrays[f"labeller.{name}.bias"] = linear
+    if model.labeller.taught is not None:
+        arrays["labeller.taught"] = model.labeller.taught
     for method, towers in model.towers.items():
         arrays[f"{method}.users"] = towers.users
         arrays[f"{method}.photos"] = towers.photos
@@ -101,7 +103,7 @@ def decode(artifact: Artifact) -> StoredModel:
         towers=towers,
         simhash=SimHash(arrays["likeness.planes"], arrays["likeness.thresholds"]),
         signatures=arrays["signatures"],
-        labeller=Labeller(**heads),
+        labeller=Labeller(**heads, taught=arrays.get("labeller.taught")),
         labels=arrays["labels"] if "labels" in arrays else unlabelled(len(ids["photos"])),
         graphs=artifact.graphs,
     )

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from sys import intern
 from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
-from palate.database.bulk import delete_in, select_in, upsert
+from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Write
 from palate.database.items import ensure_items, remove_items
 from palate.database.journal import read_metadata, record_metadata, touch
@@ -108,8 +108,31 @@ def read_reported_photos(connection: Connection) -> list[Photo]:
     return sorted(reported, key=lambda photo: (photo.reported_at, photo.photo_id))
 
 
+def read_hidden_photos(connection: Connection) -> list[Photo]:
+    """The latest change first."""
+    photo_ids = connection.scalars(select(photos.c.photo_id).where(photos.c.hidden)).all()
+    hidden = read_photos(connection, "photo", photo_ids)
+    return sorted(hidden, key=lambda photo: (-photo.position, photo.photo_id))
+
+
+def set_report(
+    write: Write, photo_ids: Iterable[str], reported_at: float | None, reason: str | None
+) -> None:
+    """No answer depends on a report, so no replica is told."""
+    statement = update(photos).values(reported_at=reported_at, report_reason=reason)
+    for batch in batched(photo_ids):
+        write.connection.execute(statement.where(photos.c.photo_id.in_(batch)))
+
+
 def put_photos(write: Write, new: Sequence[Photo], replaced: Sequence[Photo]) -> None:
-    """The contents must already be stored. A correction is the stored photo, with changes."""
+    """The contents must already be stored. A correction is the stored photo, with changes.
+
+    A picture that staff have hidden arrives hidden, under any id.
+    """
+    query = select(photos.c.digest).where(photos.c.hidden)
+    arriving = {photo.digest for photo in new if not photo.arrival}
+    hidden = {digest for (digest,) in select_in(write.connection, query, photos.c.digest, arriving)}
+    new = [p._replace(hidden=True) if p.digest in hidden and not p.arrival else p for p in new]
     upsert(write.connection, photos, (_stamped(photo, write.position)._asdict() for photo in new))
     ensure_items(write, {photo.item_id for photo in new})
     _touch(write, [*new, *replaced])

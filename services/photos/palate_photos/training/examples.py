@@ -25,7 +25,7 @@ SOURCE_PHOTOS = 64
 _RECIPE: list[tuple[str, Spoiler, int]] = [
     *((flaw, spoil, 32) for flaw, spoil in SPOILERS.items()),
     (SOUND, retouched, 16),
-    ("document", documents.receipt, 16),
+    ("document", documents.receipt, 28),
     ("document", documents.screenshot, 10),
     ("menu", documents.menu, 10),
 ]

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from palate.arrays import Floats
 from palate_photos.features.prompts import APPEAL_PROMPTS, PROMPTS, SUBJECT_PROMPTS
-from palate_photos.models.labels import FLAWS, SUBJECT_CLASSES, Labeller, Linear
+from palate_photos.models.labels import FLAWS, SUBJECT_CLASSES, Labeller, Linear, unit_rows
 
 # For each kind of example, the features of those that training made.
 Examples = Mapping[str, Floats]
@@ -19,8 +19,8 @@ SOUND = "sound"
 
 # Each class weighs 1 in all. The first pass is too stiff to learn that the installation's own
 # spoilt photos are sound, and so finds them; the later ones are fitted without them.
-_FLAW_PASSES = (0.005, 0.02, 0.04)
-_SURELY_SPOILT = 0.15
+_FLAW_PASSES = (0.005, 0.01, 0.02)
+_SURELY_SPOILT = 0.2
 _SUBJECT_RIDGE, _APPEAL_RIDGE = 300, 600
 _SUBJECT_BLOCK_WEIGHTS = {"content": 1.0, "look": 0.5, "style": 0.5}
 _TEACHER_TEMPERATURE = 2
@@ -93,7 +93,8 @@ def fit_labeller(
     """`taught` has the features of the photos that the teacher gave `scores`."""
     shares = softmax(teachers_subjects(scores) / _TEACHER_TEMPERATURE, axis=1)
     subject = _fit_subjects(taught, shares, examples, blocks)
-    return Labeller(flaw, subject, _fit_appeal(taught, shares, teachers_appeal(scores)))
+    appeal = _fit_appeal(taught, shares, teachers_appeal(scores))
+    return Labeller(flaw, subject, appeal, unit_rows(taught[:, : blocks["content"]]))
 
 
 def _fit_subjects(

@@ -72,7 +72,7 @@ def fit(data: Dataset, labeller: Labeller, options: TrainOptions, device: str) -
         simhash=simhash,
         signatures=np.vstack(signatures),
         labeller=labeller,
-        labels=labeller(photos.features),
+        labels=np.vstack([labeller(photos.features[rows]) for rows in chunks(everything)]),
         graphs=elvis_graphs(trained.elvis) | taste_graphs(trained.taste),
     )
     chosen = {

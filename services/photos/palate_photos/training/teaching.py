@@ -8,6 +8,7 @@ from palate.errors import Unavailable
 from palate.home import Home
 from palate.progress import progress, say
 from palate_photos.features.images import decode
+from palate_photos.models.labels import unit_rows
 from palate_photos.storage.contents import read_images
 from palate_photos.storage.dataset import Dataset
 from palate_photos.storage.teacher_scores import read_scores, store_scores
@@ -39,8 +40,7 @@ def varied_sample(content: Floats, count: int) -> list[int]:
     """The first half as they come; then, each time, the row least like any that is picked."""
     if len(content) <= count:
         return list(range(len(content)))
-    centred = content - content.mean(0)
-    directions = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6)
+    directions = unit_rows(content - content.mean(0))
     picked = list(range((count + 1) // 2))
     likeness = (directions @ directions[picked].T).max(1)
     likeness[picked] = np.inf
