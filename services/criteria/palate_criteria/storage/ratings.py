@@ -12,7 +12,7 @@ from palate.database.journal import Side, touch
 from palate.database.ledger import forget_receipts, record_deletions
 from palate_criteria.storage.events import delete_events
 from palate_criteria.storage.tables import ratings, withheld
-from palate_criteria.storage.withholding import Withholding, Written
+from palate_criteria.storage.withholding import NOTHING_SHOWN, Dated, Withholding, Written
 
 
 class Rating(NamedTuple):
@@ -42,9 +42,10 @@ def put_ratings(write: Write, new: Iterable[Rating]) -> int:
     for batch in batched(new):
         stored = stored_pairs(write.connection, {rating.user_id for rating in batch})
         written = []
-        for user_id, item_id, scores, _ in batch:
+        for user_id, item_id, scores, date in batch:
             old = stored.get((user_id, item_id))
-            written.append(Written(user_id, item_id, scores, old.scores if old else None))
+            shown = Dated(old.scores, old.date) if old else NOTHING_SHOWN
+            written.append(Written(user_id, item_id, Dated(scores, date), shown))
             replaced += old is not None
         upsert(write.connection, ratings, (rating._asdict() for rating in batch))
         withholding.add(written)

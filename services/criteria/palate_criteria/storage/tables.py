@@ -24,6 +24,7 @@ withheld = Table(
     Column("item_id", Text, primary_key=True),
     Column("user_id", Text, primary_key=True, index=True),
     Column("shown", LargeBinary, nullable=False),
+    Column("shown_date", Double),
     sqlite_with_rowid=False,
 )
 

@@ -1,7 +1,8 @@
 """Keeping ratings from an item's owner until five people's can arrive together.
 
 Each criterion counts apart, since only one of five may have rated it. So do first ratings and
-changed ones, since the number of ratings tells those apart.
+changed ones, since the number of ratings tells those apart. So do dates, which place a rating in a
+trend.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, and_, delete, func, select
+from sqlalchemy import Connection, and_, delete, select
 
 from palate.arrays import Bools, Floats, Ints
 from palate.database.bulk import delete_in, select_in, upsert
@@ -18,16 +19,25 @@ from palate.limits import SMALLEST_GROUP
 from palate_criteria.storage.schema import decode_scores
 from palate_criteria.storage.tables import ratings, withheld
 
+_DATE = -1  # the column after the scores
 _SAME_PAIR = and_(ratings.c.user_id == withheld.c.user_id, ratings.c.item_id == withheld.c.item_id)
 
 
+class Dated(NamedTuple):
+    scores: bytes
+    date: float | None
+
+
 class Written(NamedTuple):
-    """`shown` is what an owner has seen of the rating so far, if anything."""
+    """`shown` is what an owner has seen of the rating so far."""
 
     user_id: str
     item_id: str
-    scores: bytes
-    shown: bytes | None
+    rating: Dated
+    shown: Dated
+
+
+NOTHING_SHOWN = Dated(b"", None)
 
 
 class Withholding:
@@ -44,13 +54,15 @@ class Withholding:
 
     def add(self, batch: Sequence[Written]) -> None:
         """Here `shown` is the rating that each one replaces."""
-        self._width = len(batch[0].scores) // np.float32().itemsize
+        self._width = len(batch[0].rating.scores) // np.float32().itemsize
         item_ids = {row.item_id for row in batch if row.item_id not in self._item_numbers}
         self._item_numbers.update(zip(item_ids, count(len(self._item_numbers))))
-        query = select(withheld.c.user_id, withheld.c.item_id, ratings.c.scores, withheld.c.shown)
+        query = select(withheld, ratings.c.scores, ratings.c.date)
         query = query.join_from(withheld, ratings, _SAME_PAIR)
         for row in select_in(self._connection, query, withheld.c.item_id, item_ids):
-            self._earlier[row.user_id, row.item_id] = Written(*row)
+            pair = row.user_id, row.item_id
+            rating, shown = Dated(row.scores, row.date), Dated(row.shown, row.shown_date)
+            self._earlier[pair] = Written(*pair, rating, shown)
         self._count([self._as_shown(row) for row in batch])
 
     def settle(self) -> None:
@@ -64,7 +76,12 @@ class Withholding:
         waits = self._too_few(self._waiting, _news(scores, shown))
         shown = np.where(waits, shown, scores)
         rows = (
-            {"item_id": row.item_id, "user_id": row.user_id, "shown": seen.tobytes()}
+            {
+                "item_id": row.item_id,
+                "user_id": row.user_id,
+                "shown": seen[:_DATE].astype("<f4").tobytes(),
+                "shown_date": None if np.isnan(seen[_DATE]) else float(seen[_DATE]),
+            }
             for row, seen in zip(self._waiting, shown, strict=True)
         )
         upsert(self._connection, withheld, compress(rows, np.any(waits, axis=1)))
@@ -92,9 +109,13 @@ class Withholding:
 
 
 def _decoded(rows: list[Written], width: int) -> tuple[Floats, Floats]:
-    """The scores and what is shown of them, each (rows, width)."""
-    scores = decode_scores((row.scores for row in rows), width)
-    return scores, decode_scores((row.shown or b"" for row in rows), width)
+    """The scores with the date, and what is shown of them, each (rows, width + 1)."""
+
+    def matrix(dated: list[Dated]) -> Floats:
+        scores = decode_scores((rating.scores for rating in dated), width)
+        return np.column_stack([scores, np.array([rating.date for rating in dated], float)])
+
+    return matrix([row.rating for row in rows]), matrix([row.shown for row in rows])
 
 
 def _news(scores: Floats, shown: Floats) -> Bools:
@@ -104,9 +125,13 @@ def _news(scores: Floats, shown: Floats) -> Bools:
     return np.stack([first, changed], axis=1)
 
 
-def shown_scores(connection: Connection, item_id: str) -> Mapping[str, bytes]:
-    """Each rater's scores as the item's owner may see them, in the order of their ids."""
-    query = select(ratings.c.user_id, func.coalesce(withheld.c.shown, ratings.c.scores))
+def shown_ratings(connection: Connection, item_id: str) -> Mapping[str, Dated]:
+    """Each rater's rating as the item's owner may see it, in the order of their ids."""
+    query = select(ratings, withheld.c.shown, withheld.c.shown_date)
     query = query.join_from(ratings, withheld, _SAME_PAIR, isouter=True)
-    rows = connection.execute(query.where(ratings.c.item_id == item_id))
-    return dict(sorted((user_id, scores) for user_id, scores in rows))
+    found = {}
+    for user_id, _, scores, date, shown, shown_date in connection.execute(
+        query.where(ratings.c.item_id == item_id)
+    ):
+        found[user_id] = Dated(scores, date) if shown is None else Dated(shown, shown_date)
+    return dict(sorted(found.items()))
