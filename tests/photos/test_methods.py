@@ -46,7 +46,7 @@ def test_shuffled_authors_score_chance(name):
 
 def test_taste_learns_the_planted_directions_and_is_calibrated():
     split, test = next(random_splits(LARGE, 1, 0))
-    taste, share, _ = tune_taste(split)
+    taste, _, share, _ = tune_taste(split)
     learned, whitened = (
         rank_held_out(model.towers(LARGE, split.train), LARGE, split.train, test).mean_auc
         for model in (taste, taste.with_learned_share(0))

@@ -83,7 +83,7 @@ def evaluate(
     chosen = chosen_methods(EVALUATED | ({"elvis": learned.paper_elvis} if paper else {}), methods)
     data = Dataset.read(home.database)
     device = torch_device(home.settings)
-    if "taste" in chosen:
+    if chosen.keys() & {"taste", "elvis"}:
         data = with_quality(home, data, device)
     settings = default_settings(len(data.photos), device, seed, epochs)
     labels = [photo.split for photo in data.rows]

@@ -13,6 +13,7 @@ from palate.arrays import Floats, Ints, even_sample
 from palate_photos.models.heads import Head, Towers
 from palate_photos.models.photo_set import PhotoSet, chunks
 from palate_photos.models.sampling import Batch, in_batch_epochs, paper_epochs
+from palate_photos.models.taste import Taste
 
 LEARNING_RATES = (5e-3, 1e-3, 5e-4, 1e-4, 5e-5)
 
@@ -87,13 +88,23 @@ def train_network(
     train: Ints,
     settings: NetworkSettings,
     watch: Watch = lambda batches, _: batches,
+    start: Taste | None = None,
 ) -> Trained:
+    """With `start`, the first layer begins as random mixtures of that model's directions.
+
+    From random weights, finding where authors differ takes scores of epochs on a large set.
+    """
     torch.manual_seed(settings.seed)
     device = torch.device(settings.device)
     network = build(photos.user_count, photos.features.shape[1]).to(device)
     mean, scale = (
         torch.from_numpy(part).to(device) for part in _standardiser(photos, train, settings)
     )
+    if start:
+        sample = photos.features[train[even_sample(len(train), _STANDARDISED_ROWS)]]
+        directions = torch.from_numpy(start.directions(sample))
+        mixtures = torch.randn(network.projection.out_features, directions.shape[1]) @ directions.T
+        network.projection.weight.data.copy_(mixtures.to(device) / scale)
     dense = [p for p in network.parameters() if p is not network.embedding.weight]
     optimisers = [
         torch.optim.Adam(dense, fused=True),

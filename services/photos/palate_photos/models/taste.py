@@ -95,6 +95,12 @@ class Taste:
         vectors: Array = projected * ((xp.asarray(self.weights) / lengths) @ membership.T)
         return vectors
 
+    def directions(self, features: Floats) -> Floats:
+        """`projection`, scaled so that over these photos each block has its weight's length."""
+        variances = (features @ self.projection).var(0) @ self.membership
+        scales = self.weights / (np.sqrt(variances) + _TINY)
+        return np.asarray(self.projection * (self.membership @ scales))
+
     def user_scale(self, photo_counts: Array) -> Array:
         """What the sum of a user's photo vectors is multiplied by."""
         scale: Array = self.logit_scale / (photo_counts + _PRIOR_PHOTOS)

@@ -46,7 +46,7 @@ def train_both(split: Split, settings: NetworkSettings, learning_rate: float | N
     development users choose the rate, and the other half judge.
     """
     say("Fitting taste")
-    taste, learned_share, taste_ranks = tune_taste(split)
+    tuned = tune_taste(split)
 
     say("Training ELVis")
     rates = _rates(len(split.photos), settings, learning_rate)
@@ -54,15 +54,15 @@ def train_both(split: Split, settings: NetworkSettings, learning_rate: float | N
     if len(rates) > 1:
         dev_users = np.unique(split.photos.users[split.dev])
         is_judge[np.random.default_rng(settings.seed).permutation(dev_users)[::2]] = False
-    elvis, settings, elvis_ranks = tune_network(Elvis, split, settings, rates, ~is_judge)
+    elvis, settings, elvis_ranks = tune_network(Elvis, split, settings, rates, ~is_judge, tuned)
 
     authors = split.photos.users[elvis_ranks.rows]
     judged = is_judge[authors]
-    lead = estimate((elvis_ranks.auc - taste_ranks.auc)[judged], authors[judged])
+    lead = estimate((elvis_ranks.auc - tuned.ranks.auc)[judged], authors[judged])
     leads = len(np.unique(authors[judged])) >= _FEWEST_JUDGES and lead["low"] > 0
-    ranks = {"taste": taste_ranks, "elvis": elvis_ranks.take(judged)}
+    ranks = {"taste": tuned.ranks, "elvis": elvis_ranks.take(judged)}
     default_method: Literal["taste", "elvis"] = "elvis" if leads else "taste"
-    return Trained(taste, learned_share, elvis, settings, ranks, default_method)
+    return Trained(tuned.final, tuned.learned_share, elvis, settings, ranks, default_method)
 
 
 def _rates(photo_count: int, settings: NetworkSettings, asked: float | None) -> Sequence[float]:

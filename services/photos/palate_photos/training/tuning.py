@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -24,8 +25,8 @@ from palate_photos.models.taste import Taste
 # Five, as each network has five learning rates. A later one must win by a standard error.
 LEARNED_SHARES = (0.0, 0.15, 0.4, 0.75, 0.97)
 
-# A large set is seen fewer times: its steps, not its passes, are what converge.
-_PHOTOS_SEEN = 2_500_000
+# A large set is seen fewer times, but each user's own vector needs its passes.
+_PHOTOS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_500_000, 15, 30
 _CALIBRATION_RIVALS = 10
 _USUAL_LOGIT_SCALE = 10.0
 
@@ -43,6 +44,15 @@ class Split:
         return rank_held_out(towers, self.photos, self.fit, self.dev)
 
 
+class TunedTaste(NamedTuple):
+    """`trial` has not seen the development photos, on which it has `ranks`."""
+
+    final: Taste
+    trial: Taste
+    learned_share: float
+    ranks: Ranks
+
+
 def torch_device(settings: Settings) -> str:
     torch.set_num_threads(settings.threads)
     torch.set_flush_denormal(True)
@@ -56,7 +66,7 @@ def torch_device(settings: Settings) -> str:
 def default_settings(
     photo_count: int, device: str, seed: int, epochs: int | None = None
 ) -> NetworkSettings:
-    epochs = epochs or min(30, max(5, _PHOTOS_SEEN // photo_count))
+    epochs = epochs or min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _PHOTOS_SEEN // photo_count))
     batch = min(512, max(64, photo_count // 16))
     return NetworkSettings(epochs=epochs, batch=batch, device=device, seed=seed)
 
@@ -67,6 +77,7 @@ def tune_network(
     settings: NetworkSettings,
     learning_rates: Sequence[float],
     choosers: Bools | None = None,
+    start: TunedTaste | None = None,
 ) -> tuple[Trained, NetworkSettings, Ranks]:
     """`choosers` marks the users whose development photos choose the rate; all, by default."""
 
@@ -78,20 +89,21 @@ def tune_network(
     def watch(name: str, batches: Iterable[Batch], total: int) -> Iterable[Batch]:
         return progress(batches, name, total)
 
+    trial_start, final_start = (start.trial, start.final) if start else (None, None)
     trials = []
     for rate in learning_rates:
         tried = settings.model_copy(update={"learning_rate": rate})
         trying = partial(watch, f"Trying the learning rate {rate:g}")
-        network = train_network(build, split.photos, split.fit, tried, trying)
+        network = train_network(build, split.photos, split.fit, tried, trying, trial_start)
         trials.append((tried, split.judge(network.towers(split.photos))))
     best, ranks = max(trials, key=lambda trial: merit(trial[1]))
-    network = train_network(build, split.photos, split.train, best, partial(watch, "Training"))
+    network = train_network(
+        build, split.photos, split.train, best, partial(watch, "Training"), final_start
+    )
     return network, best, ranks
 
 
-def tune_taste(
-    split: Split, shares: Sequence[float] = LEARNED_SHARES
-) -> tuple[Taste, float, Ranks]:
+def tune_taste(split: Split, shares: Sequence[float] = LEARNED_SHARES) -> TunedTaste:
     trial = Taste.fit(split.photos, split.fit)
 
     def towers(share: float) -> Towers:
@@ -104,7 +116,8 @@ def tune_taste(
             best, record = share, ranks
     logit_scale, bias = _calibrate(towers(best), split)
     final = Taste.fit(split.photos, split.train).with_learned_share(best)
-    return replace(final, logit_scale=logit_scale, bias=bias), best, record
+    calibrated = replace(final, logit_scale=logit_scale, bias=bias)
+    return TunedTaste(calibrated, trial.with_learned_share(best), best, record)
 
 
 def _calibrate(towers: Towers, split: Split) -> tuple[float, float]:

@@ -14,16 +14,18 @@ _PAPER_PAIRS = 2**15
 
 
 def elvis(split: Split, settings: NetworkSettings) -> Towers:
-    return tune_network(Elvis, split, settings, LEARNING_RATES)[0].towers(split.photos)
+    network, *_ = tune_network(Elvis, split, settings, LEARNING_RATES, start=tune_taste(split))
+    return network.towers(split.photos)
 
 
 def paper_elvis(split: Split, settings: NetworkSettings) -> Towers:
-    """The backbone's output as it is, negatives drawn once, and 100 epochs."""
+    """The backbone's output as it is, a random start, negatives drawn once, and 100 epochs."""
     batch = _PAPER_PAIRS // (2 * NEGATIVES)
     own = settings.model_copy(
         update={"epochs": 100, "batch": batch, "sampling": "paper", "standardise": False}
     )
-    return elvis(replace(split, photos=split.photos.only("content")), own)
+    plain = replace(split, photos=split.photos.only("content"))
+    return tune_network(Elvis, plain, own, LEARNING_RATES)[0].towers(plain.photos)
 
 
 def brie(split: Split, settings: NetworkSettings) -> Towers:
@@ -32,4 +34,4 @@ def brie(split: Split, settings: NetworkSettings) -> Towers:
 
 
 def taste(split: Split, _: NetworkSettings) -> Towers:
-    return tune_taste(split)[0].towers(split.photos, split.train)
+    return tune_taste(split).final.towers(split.photos, split.train)
