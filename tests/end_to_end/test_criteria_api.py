@@ -154,25 +154,6 @@ def test_an_import_reaches_the_running_service(town_and_service):
     eventually(lambda: "place-4" not in criteria.recommended("imported"))
 
 
-def test_an_items_gaps_are_its_diners_predictions_against_their_expectations(town_and_service):
-    installation, criteria = town_and_service
-    raters = [user for user, item in stored_ratings(installation) if item == "place-5"]
-    found = criteria.ask("GET", "/v1/item-expectations", item_id="place-5")
-    gaps = [
-        criteria.ask("POST", "/v1/predictions", user_id=user, item_ids=["place-5"])["items"][0][
-            "criteria"
-        ]["food"]
-        - criteria.ask("GET", "/v1/expectations", user_id=user)["expectations"]["food"]
-        for user in raters
-    ]
-    assert found["ratings"] == len(raters) >= 5
-    assert found["criteria"][0]["gap"] == pytest.approx(sum(gaps) / len(gaps), abs=1e-4)
-    assert (
-        found["best_improvement"]
-        == max(found["criteria"], key=lambda c: c["utility_gain"])["criterion"]
-    )
-
-
 def test_ease_is_the_closed_form_at_one_of_its_weights(install):
     installation = install(with_town=True)
     data = Dataset.read(installation.home.database)

@@ -109,26 +109,60 @@ class Expectations(UserAnswer):
     criterion_penalties: dict[str, Penalties]
 
 
-class CriterionGap(TypedDict):
-    criterion: str
+class Standing(TypedDict):
+    """`predicted` is the mean of the item's current ratings, and within `margin` of the truth.
+
+    `trend` is 0 unless it is real, and null with too few dates.
+    """
+
     predicted: float
+    margin: float
+    ratings: int
+    trend: float | None
+    peer_rating: float | None
+    ahead_of: float | None
+
+
+class CriterionGap(Standing):
+    """`gap` is `predicted` − `expected`, or 0 unless that is real."""
+
+    criterion: str
+    label: str
     expected: float
     gap: float
     peer_gap: float | None
-    ahead_of: float | None
     utility_gain: float
 
 
+Verdict = Literal["improve", "nothing_stands_out", "too_few_ratings"]
+
+
+class Advice(TypedDict):
+    """Raising `criterion` to `target` would add about `overall_gain` to the overall rating."""
+
+    verdict: Verdict
+    criterion: str | None
+    target: float | None
+    overall_gain: float | None
+    text: str
+
+
 class ItemExpectations(Answer):
+    """Of its `ratings`, the figures use `diners`. `unrated` has the criteria with under five."""
+
     item_id: str
     name: str | None
     ratings: int
     diners: int
     peers: int
+    peers_are: str | None
     scale: tuple[float, float]
     step: float
+    overall: Standing | None
     criteria: list[CriterionGap]
+    unrated: list[str]
     best_improvement: str | None
+    advice: Advice
 
 
 class EventCounts(TypedDict):

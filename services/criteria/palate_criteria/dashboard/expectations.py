@@ -1,90 +1,40 @@
-"""For an owner: where an item stands against what diners expect."""
-
-from itertools import compress
-from typing import NamedTuple
+"""For an owner: where an item stands against what its diners expect, and against its peers."""
 
 import numpy as np
-from sqlalchemy import Connection
 
-from palate import limits
-from palate.answers.criteria import CriterionGap, ItemExpectations
-from palate.arrays import Floats, Ints, even_sample
+from palate.answers.criteria import CriterionGap, ItemExpectations, Standing
+from palate.arrays import Floats, even_sample
 from palate.database.connection import Database
 from palate.errors import NotFound
-from palate_criteria.models.item_totals import Total
-from palate_criteria.models.recommender import UserState
+from palate.limits import SMALLEST_GROUP
+from palate.peers import FEWEST_PEERS
+from palate_criteria.dashboard.advice import advise, label_of, no_advice
+from palate_criteria.dashboard.evidence import Evidence, gather
+from palate_criteria.models.diagnosis import LEAST_DIFFERENCE, Mean, overall_slopes, trend
 from palate_criteria.models.utility import DEFAULT_UTILITY
 from palate_criteria.serving.index import CriteriaIndex
-from palate_criteria.storage.ratings import read_ratings
-from palate_criteria.storage.withholding import shown_scores
 
-_DINERS = 300
-_PEERS = 2_000
-# With fewer, the comparison would describe one particular rival.
-_FEWEST_PEERS = 3
-# The improvement tried for each criterion, as a share of the scale: half a point on 1–5.
+# The improvement behind `utility_gain`, as a share of the scale: half a point on 1–5.
 _STEP = 0.125
-# A twentieth of a point on 1–5.
+_UTILITY_JUDGES = 50
+_SLOPE_RATINGS = 50_000
+# A twentieth of a point on 1–5. A new model moves the figures a little with any one rating.
 _OWNERS_GRAIN = 1 / 80
-_OWNERS_GAIN_DIGITS = 3
-
-
-class _Raters(NamedTuple):
-    """How many rated an item, those who judge it, and their predictions: (states, heads)."""
-
-    total: int
-    states: list[UserState]
-    predicted: Floats
-
-
-def _all_raters(index: CriteriaIndex, connection: Connection, item_id: str) -> _Raters:
-    catalogue = index.catalogue
-    user_ids = sorted(rating.user_id for rating in read_ratings(connection, "item", [item_id]))
-    states = [index.resolve(user_id) for user_id in user_ids[even_sample(len(user_ids), _DINERS)]]
-    item, _ = catalogue.find([item_id])
-    predicted = [row for user_state in states for row in catalogue.model.predict(user_state, item)]
-    return _Raters(len(user_ids), states, np.array(predicted))
-
-
-def _shown_raters(index: CriteriaIndex, connection: Connection, item_id: str) -> _Raters:
-    """For an owner. The item's trained terms would tell of ratings that are still withheld, so
-    an average item's predictions are moved toward the ratings shown.
-    """
-    scores = shown_scores(connection, item_id)
-    values = index.schema.decode(scores.values())
-    states = [index.published_user(user) for user in compress(scores, ~np.isnan(values[:, 0]))]
-    if not states:
-        return _Raters(0, [], values[:0])
-    model = index.model.with_item_rows(lambda rows: np.insert(rows, len(rows), 0, axis=0))
-    average_item = np.array([index.catalogue.trained_count], np.int32)
-    baseline = np.vstack([model.predict(user_state, average_item) for user_state in states])
-    given = (~np.isnan(values)).sum(0)
-    shift = np.nansum(values - baseline.mean(0), axis=0) / (given + model.mf.item_l2)
-    shift[given < limits.SMALLEST_GROUP] = 0
-    return _Raters(len(states), states, (baseline + shift).clip(0, 1).astype(np.float32))
-
-
-def _peers(index: CriteriaIndex, item_id: str) -> Ints:
-    """Trained items alone, since a newer one moves with each rating."""
-    catalogue = index.catalogue
-    local = catalogue.in_city(catalogue.items[item_id].get("city"))[: catalogue.trained_count]
-    rating_counts = index.model.totals.table[:, Total.RATINGS]
-    peers = np.flatnonzero(local & (rating_counts >= limits.SMALLEST_GROUP))
-    peers = peers[peers != catalogue.trained_numbers.get(item_id)][even_sample(len(peers), _PEERS)]
-    return np.asarray(peers if len(peers) >= _FEWEST_PEERS else [], np.int32)
+_DECIMALS, _SHARE_DECIMALS = 6, 2
+_OWNERS_DECIMALS, _OWNERS_UTILITY_DECIMALS = 2, 3
+_OVERALL = 0
 
 
 def item_expectations(
     index: CriteriaIndex, database: Database, item_id: str, owner: bool
 ) -> ItemExpectations:
-    """Judged by the item's own diners. With too few of them, only counts of zero are given."""
+    """With under five ratings, only counts of zero are given."""
     catalogue, scale = index.catalogue, index.schema.scale
     _, unknown = catalogue.find([item_id])
     if unknown:
         raise NotFound(f"there is no item {item_id!r}")
     with database.read() as connection:
-        raters = (_shown_raters if owner else _all_raters)(index, connection, item_id)
-    span = scale.high - scale.low
+        evidence = gather(index, connection, item_id, owner)
     answer = ItemExpectations(
         model_version=index.manifest.version,
         method=DEFAULT_UTILITY,
@@ -93,52 +43,106 @@ def item_expectations(
         ratings=0,
         diners=0,
         peers=0,
+        peers_are=None,
         scale=(scale.low, scale.high),
-        step=_STEP * span,
+        step=_STEP * (scale.high - scale.low),
+        overall=None,
         criteria=[],
+        unrated=index.schema.criteria,
         best_improvement=None,
+        advice=no_advice("Too few ratings to say. To protect your diners, we wait for five."),
     )
-    if raters.total < limits.SMALLEST_GROUP:
-        return answer
-    if not index.schema.criteria:
-        answer["ratings"] = raters.total
+    if evidence.total < SMALLEST_GROUP:
         return answer
 
-    states, peers = raters.states, _peers(index, item_id)
-    width = len(index.schema.criteria)
-    steps = (_STEP * np.eye(1 + width)).astype(np.float32)
-    gains: Floats = np.zeros(width)
-    for user_state, ratings in zip(states, raters.predicted, strict=True):
-        # Row 0 raises only the overall rating, which utility ignores.
-        utilities = user_state.utility_params.utility((ratings + steps).clip(0, 1))
-        gains += (utilities[1:] - utilities[0]) / len(states)
-    mean_bias = np.mean([user_state.bias for user_state in states], axis=0)
-    mean_factors = np.mean([user_state.factors for user_state in states], axis=0)
-    of_peers = index.model.mf.predict(mean_bias, mean_factors, peers)
-    predicted = np.vstack([raters.predicted.mean(0, dtype=float), of_peers])[:, 1:]
-    expected = np.mean(
-        [user_state.utility_params.expectation for user_state in states], axis=0, dtype=float
-    )
-    best = int(gains.argmax()) if gains.max() > 0 else None
-    if owner:  # a new model moves these a little with any one rating
-        predicted, expected = (
-            np.round(part / _OWNERS_GRAIN) * _OWNERS_GRAIN for part in (predicted, expected)
-        )
-        gains = gains.round(_OWNERS_GAIN_DIGITS)
-    gaps = (predicted - expected) * span
-    answer["criteria"] = [
-        CriterionGap(
-            criterion=name,
-            predicted=scale.from_unit(float(predicted[0, at])),
-            expected=scale.from_unit(float(expected[at])),
-            gap=float(gaps[0, at]),
-            peer_gap=float(np.median(gaps[1:, at])) if len(peers) else None,
-            ahead_of=float((gaps[1:, at] < gaps[0, at]).mean()) if len(peers) else None,
-            utility_gain=float(gains[at]),
-        )
-        for at, name in enumerate(index.schema.criteria)
-    ]
-    answer["ratings"], answer["diners"], answer["peers"] = raters.total, len(states), len(peers)
-    if best is not None:
-        answer["best_improvement"] = index.schema.criteria[best]
+    figures = _Figures(index, evidence, _OWNERS_GRAIN if owner else 0)
+    is_rated = (~np.isnan(evidence.values[:, 1:])).sum(0) >= SMALLEST_GROUP
+    rated: list[int] = np.flatnonzero(is_rated).tolist()
+    answer["ratings"], answer["diners"] = evidence.total, len(evidence.user_ids)
+    answer["peers"] = len(evidence.of_peers)
+    answer["peers_are"] = evidence.peers_are if answer["peers"] else None
+    answer["overall"] = figures.standing(_OVERALL)
+    answer["criteria"] = [figures.criterion(at) for at in rated]
+    answer["unrated"] = [index.schema.criteria[at] for at in np.flatnonzero(~is_rated)]
+    if rated:
+        ratings = evidence.values[:, 1:][:, rated]
+        expected, slopes = np.array(list(map(evidence.expectation, rated))), _slopes(index)[rated]
+        answer["advice"] = advise(answer["criteria"], ratings, expected, slopes, scale)
+        answer["best_improvement"] = answer["advice"]["criterion"]
+    else:
+        answer["advice"] = no_advice("Too few ratings score food, service or the like to say more.")
     return answer
+
+
+def _slopes(index: CriteriaIndex) -> Floats:
+    values = index.model.history.values
+    sample = values[even_sample(len(values), _SLOPE_RATINGS)]
+    return index.cache("slopes", lambda: overall_slopes(sample, len(index.schema.criteria)))
+
+
+class _Figures:
+    """From 0–1 to the data's own scale, in steps of `grain` unless that is 0."""
+
+    def __init__(self, index: CriteriaIndex, evidence: Evidence, grain: float) -> None:
+        self._index, self._evidence, self._grain = index, evidence, grain
+        self._scale = index.schema.scale
+        # An owner's figures are just as the page shows them, so that they add up there.
+        self._decimals = _OWNERS_DECIMALS if grain else _DECIMALS
+
+    def standing(self, column: int) -> Standing:
+        values, peers = self._evidence.values[:, column], self._evidence.of_peers[:, column]
+        mean, change = Mean.of(values), trend(values, self._evidence.dates)
+        standing = Standing(
+            predicted=self._rating(mean.value),
+            margin=self._points(mean.margin),
+            ratings=mean.size,
+            trend=None if change is None else self._points(change),
+            peer_rating=None,
+            ahead_of=None,
+        )
+        peers = peers[~np.isnan(peers)]
+        if len(peers) >= FEWEST_PEERS:
+            behind = np.array(
+                [self._rating(peer) < standing["predicted"] for peer in peers.tolist()]
+            )
+            standing["peer_rating"] = self._rating(float(np.median(peers)))
+            standing["ahead_of"] = round(float(behind.mean()), _SHARE_DECIMALS)
+        return standing
+
+    def criterion(self, at: int) -> CriterionGap:
+        standing, expected = self.standing(1 + at), self._rating(self._evidence.expectation(at))
+        lead = round(standing["predicted"] - expected, _DECIMALS)
+        # Judged on the figures as shown, so that an owner can check it.
+        is_real = abs(lead) > standing["margin"] and abs(lead) >= self._points(LEAST_DIFFERENCE)
+        peer_rating = standing["peer_rating"]
+        return {
+            "criterion": self._index.schema.criteria[at],
+            "label": label_of(self._index.schema.criteria[at]),
+            **standing,
+            "expected": expected,
+            "gap": lead if is_real else 0.0,
+            "peer_gap": None if peer_rating is None else round(peer_rating - expected, _DECIMALS),
+            "utility_gain": self._utility_gain(at),
+        }
+
+    def _utility_gain(self, at: int) -> float:
+        """For a sample of its diners, with the other criteria just as each expects."""
+        user_ids = self._evidence.user_ids
+        own = self._rounded(Mean.of(self._evidence.values[:, 1 + at]).value)
+        gains = []
+        for user_id in user_ids[even_sample(len(user_ids), _UTILITY_JUDGES)]:
+            params = self._index.published_user(user_id).utility_params
+            ratings = np.tile(np.insert(params.expectation, _OVERALL, 0), (2, 1))
+            ratings[:, 1 + at] = own, min(own + _STEP, 1)
+            before, after = params.utility(ratings)
+            gains.append(after - before)
+        return round(float(np.mean(gains)), _OWNERS_UTILITY_DECIMALS if self._grain else _DECIMALS)
+
+    def _rounded(self, unit: float) -> float:
+        return round(unit / self._grain) * self._grain if self._grain else unit
+
+    def _points(self, unit: float) -> float:
+        return round(self._rounded(unit) * (self._scale.high - self._scale.low), self._decimals)
+
+    def _rating(self, unit: float) -> float:
+        return round(self._scale.from_unit(self._rounded(unit)), self._decimals)

@@ -1,0 +1,103 @@
+"""What an item is judged on: its current ratings, its raters' expectations, and its peers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from palate.arrays import Floats, Ints, even_sample
+from palate.limits import SMALLEST_GROUP
+from palate.peers import peers_of
+from palate_criteria.models.expectations import usual_levels
+from palate_criteria.models.item_totals import Total
+from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.recommender import Recommender
+from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.storage.ratings import read_ratings
+from palate_criteria.storage.withholding import Dated, shown_ratings
+
+# An item is judged on this many of its latest ratings, where dates tell which those are.
+_CURRENT_RATINGS = 300
+_MOST_PEERS = 2_000
+_UNTRAINED = -1
+
+
+class Evidence(NamedTuple):
+    """A row for each current rating, on 0–1. `values` and `of_peers` start with the overall."""
+
+    total: int
+    user_ids: list[str]
+    values: Floats
+    dates: Floats
+    expected: Floats
+    of_peers: Floats
+    peers_are: str
+
+    def expectation(self, criterion: int) -> float:
+        """The mean of those who rated it."""
+        has_rated = ~np.isnan(self.values[:, 1 + criterion])
+        return float(self.expected[has_rated, criterion].mean())
+
+
+def gather(index: CriteriaIndex, connection: Connection, item_id: str, owner: bool) -> Evidence:
+    """All but the ratings is as trained, since anything newer would move with one withheld."""
+    if owner:
+        stored = shown_ratings(connection, item_id)
+    else:
+        rows = sorted(read_ratings(connection, "item", [item_id]))
+        stored = {row.user_id: Dated(row.scores, row.date) for row in rows}
+    values = index.schema.decode(rating.scores for rating in stored.values())
+    dates = np.array([rating.date for rating in stored.values()], float)
+    shown = np.flatnonzero(~np.isnan(values[:, 0]))
+    current = shown[_latest(dates[shown])]
+    user_ids = np.array(list(stored), object)[current].tolist()
+    users = np.array([index.published_users.get(name) for name in user_ids], float)
+    users = np.nan_to_num(users, nan=_UNTRAINED).astype(int)
+
+    mf = index.model.mf
+    biases = np.where(users[:, None] == _UNTRAINED, np.float32(0), mf.user_bias[users])
+    peers, peers_are = _peers(index, item_id)
+    of_peers = _mean_ratings(index.model, peers)
+    expected = usual_levels(mf, biases, _rated_elsewhere(index, users, item_id))
+    return Evidence(
+        len(shown), user_ids, values[current], dates[current], expected, of_peers, peers_are
+    )
+
+
+def _latest(dates: Floats) -> Ints:
+    """The undated count as the oldest. All that tie with the last one kept are kept."""
+    known = np.nan_to_num(dates, nan=-np.inf)
+    if len(known) <= _CURRENT_RATINGS:
+        return np.arange(len(known))
+    return np.flatnonzero(known >= np.sort(known)[-_CURRENT_RATINGS])
+
+
+def _rated_elsewhere(index: CriteriaIndex, users: Ints, item_id: str) -> Ratings:
+    """The trained ratings of `users`, who are numbered anew, but for those of this item."""
+    history = index.model.history
+    firsts = history.starts[users]
+    counts = np.where(users == _UNTRAINED, 0, history.starts[users + 1] - firsts)
+    raters = np.repeat(np.arange(len(users)), counts)
+    rows = np.arange(len(raters)) + np.repeat(firsts + counts - counts.cumsum(), counts)
+    items, values = history.items[rows], history.values[rows]
+    kept = ~np.isnan(values[:, 0]) & (items != index.catalogue.trained_numbers.get(item_id))
+    return Ratings(raters[kept], items[kept], values[kept], len(users), history.item_count, 0)
+
+
+def _mean_ratings(model: Recommender, items: Ints) -> Floats:
+    """(items, 1 + criteria), NaN with under five. A format without criteria must predict them."""
+    if not model.follows_items:
+        return model.predict(model.cold_start_user(), items)
+    counts, sums = np.split(model.rating_sums[items], 2, axis=1)
+    means = model.mf.mean + model.mf.deviation * sums / counts.clip(1)
+    return np.where(counts >= SMALLEST_GROUP, means, np.nan)
+
+
+def _peers(index: CriteriaIndex, item_id: str) -> tuple[Ints, str]:
+    catalogue = index.catalogue
+    is_judged = index.model.totals.table[:, Total.RATINGS] >= SMALLEST_GROUP
+    numbers = np.flatnonzero(catalogue.visible[: catalogue.trained_count] & is_judged)
+    ids = (catalogue.ids[number] for number in numbers.tolist())
+    others = {other: catalogue.items[other] for other in ids if other != item_id}
+    peer_ids, description = peers_of(catalogue.items[item_id], others)
+    return catalogue.numbers(peer_ids[even_sample(len(peer_ids), _MOST_PEERS)]), description
