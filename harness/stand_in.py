@@ -14,7 +14,7 @@ _HIDDEN = 32
 
 
 def install_stand_in(store):
-    """Random projections of an image's coarse pixels, where the exported backbone would be."""
+    """Random projections of an image's coarse colours and edges, where the backbone would be."""
     backbone, random = BACKBONES[DEFAULT_BACKBONE], np.random.default_rng(0)
     cell = [backbone.side // _CELLS] * 2
     model = parser.parse_model(
@@ -22,11 +22,19 @@ def install_stand_in(store):
         "stand_in (uint8[N, S, S, 3] pixels) => (float[N, F] features) {"
         "numbers = Cast<to = 1>(pixels) planes = Transpose<perm = [0, 3, 1, 2]>(numbers) "
         f"cells = AveragePool<kernel_shape = {cell}, strides = {cell}>(planes) "
-        "row = Flatten(cells) hidden = MatMul(row, narrow) features = MatMul(hidden, widen) }"
+        "smooth = AveragePool<kernel_shape = [3, 3], pads = [1, 1, 1, 1]>(planes) "
+        "detail = Sub(planes, smooth) size = Abs(detail) "
+        f"busy = AveragePool<kernel_shape = {cell}, strides = {cell}>(size) "
+        "lifted = Add(busy, floor) edges = Log(lifted) edge_row = Flatten(edges) "
+        "row = Flatten(cells) colour = MatMul(row, narrow) "
+        "texture = MatMul(edge_row, narrow_edges) "
+        "hidden = Concat<axis = 1>(colour, texture) features = MatMul(hidden, widen) }"
     )
     weights = {
+        "floor": np.array([0.3]),
         "narrow": random.normal(0, 1e-3, (3 * _CELLS**2, _HIDDEN)),
-        "widen": random.normal(0, 1, (_HIDDEN, sum(backbone.blocks.values()))),
+        "narrow_edges": random.normal(0.02, 0.07, (3 * _CELLS**2, _HIDDEN)),
+        "widen": random.normal(0, 1, (2 * _HIDDEN, sum(backbone.blocks.values()))),
     }
     for name, array in weights.items():
         model.graph.initializer.append(numpy_helper.from_array(array.astype(np.float32), name))

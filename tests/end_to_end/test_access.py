@@ -10,7 +10,7 @@ from harness.installation import bearer, eventually
 
 OPEN = {"/healthz", "/readyz", "/images"}
 WRITES = {"PUT", "PATCH", "DELETE"}
-OWNERS_WRITES = {"/v1/dashboard/reports"}
+OWNERS_WRITES = {"/v1/dashboard/reports", "/v1/dashboard/cover"}
 LISTS_OWN_ITEMS = {"/v1/items", "/v1/dashboard/restaurants"}
 
 
@@ -36,6 +36,8 @@ def call(server, verb, path, item_id, headers):
     elif path in OWNERS_WRITES:
         link = httpx.URL(server.album(item_id, skip_low_rated=True, skip_unfit=True)[0]["url"])
         options = {"json": {"item_id": item_id, "photo_id": link.params["photo_id"]}}
+    elif path.endswith("/links"):
+        options = {"json": {"item_id": item_id, "photo_ids": []}}
     elif verb == "GET":
         options = {"params": {"item_id": item_id}}
     else:
@@ -82,7 +84,7 @@ def test_an_owner_reaches_only_their_own_items_and_no_user(world):
         else:
             assert other.status_code == 403, path
     dashboard = {f"/v1/dashboard/{name}" for name in ("photos", "expectations", "trials", "export")}
-    dashboard |= OWNERS_WRITES
+    dashboard |= OWNERS_WRITES | {"/v1/dashboard/album", "/v1/dashboard/links"}
     assert reached == {"/v1/group-rankings", "/v1/item-expectations"} | dashboard | LISTS_OWN_ITEMS
 
 

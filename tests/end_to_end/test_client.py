@@ -97,6 +97,9 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
         assert client.image(photo["url"]).startswith(b"\xff\xd8")
         assert client.update_photo(first, credit="Me") == client.photo(first)
         assert client.hidden_photos() == {"photos": []}
+        client.dashboard_pin(7, first)
+        assert client.dashboard_album(7, limit=1)["total"] == 1
+        assert list(client.dashboard_links(7, [first])["urls"]) == [first]
         client.dashboard_report(7, first)
         client.dismiss_report(first)
         assert client.reports() == {"reports": []}

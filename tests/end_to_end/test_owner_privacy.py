@@ -49,7 +49,7 @@ def test_no_stored_id_or_digest_reaches_an_owner_or_a_link(world):
         *links,
         *(str(httpx.get(url).raise_for_status().headers) for url in links),
     ]
-    for part in ("photos", "export"):
+    for part in ("photos", "album", "export"):
         response = photos.get(f"/v1/dashboard/{part}", params=query, headers=owner)
         seen.append(response.raise_for_status().text)
     for photo in stored_photos(installation).values():
@@ -86,7 +86,11 @@ def test_every_view_draws_on_the_photos_that_are_not_low_rated(world):
     )
     assert len({re.sub(r"expires=\d+&signature=\w+", "", text) for text in rankings}) == 1
     assert rankings[0].count('"pleased"') == page.json()["overview"]["photo_count"] == 5
-    assert "displeased" not in rankings[0] + page.text + export.text
+    album = photos.get("/v1/dashboard/album", params=query, headers=owner)
+    assert (
+        album.json()["total"] == sum(s["photos"] for s in page.json()["overview"]["subjects"]) == 5
+    )
+    assert "displeased" not in rankings[0] + page.text + export.text + album.text
     assert tried.json()["out_of"] == 6
 
 

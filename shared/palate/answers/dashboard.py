@@ -4,7 +4,7 @@ from typing_extensions import TypedDict
 
 from palate.answers import Answer
 from palate.answers.criteria import ItemExpectations
-from palate.answers.photos import Picture
+from palate.answers.photos import Flaw, Picture, Subject
 
 
 class GroupView(TypedDict):
@@ -17,20 +17,54 @@ class GroupView(TypedDict):
 
 
 class Contrast(TypedDict):
+    """The photos and the subject that each side really favours more than the other does."""
+
     likers: list[Picture]
     dislikers: list[Picture]
+    likers_favour: Subject | None
+    dislikers_favour: Subject | None
+    text: str
+
+
+class SubjectShare(TypedDict):
+    """`difference` is `share` − `peer_share`, or 0 unless that is real."""
+
+    subject: Subject
+    label: str
+    photos: int
+    share: float
+    peer_share: float | None
+    difference: float
 
 
 class Overview(Answer):
+    """`findings` puts the real differences among `subjects` in words; `missing`, what to add."""
+
     name: str | None
     city: str | None
     photo_count: int
     takes_uploads: bool
     cover: Picture | None
+    cover_is_pinned: bool
     gallery: list[Picture]
     groups: list[GroupView]
     audiences: list[GroupView]
     contrast: Contrast | None
+    subjects: list[SubjectShare]
+    peers_are: str | None
+    findings: list[str]
+    missing: list[str]
+
+
+class AlbumPage(TypedDict):
+    total: int
+    photos: list[Picture]
+
+
+class FreshLinks(TypedDict):
+    """By photo id. One that has been removed is left out."""
+
+    urls: dict[str, str]
 
 
 class Placing(TypedDict):
@@ -40,6 +74,13 @@ class Placing(TypedDict):
 
 
 class Trial(Answer):
+    """`text` says what the photo shows, and why diners would not see it unless it `is_fit`."""
+
+    subject: Subject | None
+    appeal: float | None
+    flaw: Flaw | None
+    is_fit: bool
+    text: str
     out_of: int
     placings: list[Placing]
 

@@ -19,7 +19,7 @@ from palate.answers.criteria import (
     UserFeedback,
     Utilities,
 )
-from palate.answers.dashboard import Expected, Photographed, Trial
+from palate.answers.dashboard import AlbumPage, Expected, FreshLinks, Photographed, Trial
 from palate.answers.items import Restaurants
 from palate.answers.photos import (
     Explanations,
@@ -455,6 +455,27 @@ class AsyncClient:
         """An owner's cover, gallery, and ranking for each group and audience."""
         call = Call.of("photos", "GET", "/v1/dashboard/photos", item_id=item_id)
         return cast(Photographed, await self._persist(call))
+
+    async def dashboard_album(
+        self, item_id: Id, *, offset: int | None = None, limit: int | None = None
+    ) -> AlbumPage:
+        """Every photo that an owner may see, a page at a time."""
+        call = Call.of(
+            "photos", "GET", "/v1/dashboard/album", item_id=item_id, offset=offset, limit=limit
+        )
+        return cast(AlbumPage, await self._persist(call))
+
+    async def dashboard_links(self, item_id: Id, photo_ids: Ids) -> FreshLinks:
+        """New links to an owner's photos."""
+        call = Call.of(
+            "photos", "POST", "/v1/dashboard/links", item_id=item_id, photo_ids=photo_ids
+        )
+        return cast(FreshLinks, await self._persist(call))
+
+    async def dashboard_pin(self, item_id: Id, photo_id: Id | None) -> None:
+        """Pin an item's cover; with None, leave the choice to Palate."""
+        body = {"item_id": item_id, "photo_id": photo_id}
+        await self._persist(Call("photos", "PUT", "/v1/dashboard/cover", {"json": body}))
 
     async def dashboard_expectations(self, item_id: Id) -> Expected:
         """`item_expectations`, by way of the photos service."""

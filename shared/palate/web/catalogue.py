@@ -8,7 +8,8 @@ from pydantic import Field
 
 from palate import limits
 from palate.answers import Counts
-from palate.answers.items import Restaurants
+from palate.answers.items import ItemDetails, Restaurants
+from palate.database.connection import Service
 from palate.database.items import put_items, read_items
 from palate.database.keys import Key
 from palate.details import Price, Tags
@@ -58,10 +59,12 @@ def named_ids(name: str, in_query: list[str] | None, body: Strict | None) -> lis
     return sorted(set(ids))
 
 
-async def list_restaurants(context: Context[Any], key: Key) -> Restaurants:
+async def list_restaurants(context: Context[Any], key: Key, services: list[Service]) -> Restaurants:
     def read() -> Restaurants:
+        items: dict[str, ItemDetails] = {}
         with context.home.database.read() as connection:
-            items = read_items(connection, context.replica.service, key.item_ids or None)
+            for service in services:
+                items |= read_items(connection, service, key.item_ids or None)
         return Restaurants(
             items=[
                 {"item_id": item_id, "name": None, "city": None, **item}
@@ -79,7 +82,8 @@ everyone, writers = v1_router(EVERYONE), v1_router(WRITERS)
 @everyone.get("/items")
 async def list_items(request: Request) -> Restaurants:
     """The visible items; for an owner, only their own."""
-    return await list_restaurants(context_of(request), caller(request))
+    context = context_of(request)
+    return await list_restaurants(context, caller(request), [context.replica.service])
 
 
 @writers.put("/items")

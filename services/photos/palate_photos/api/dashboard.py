@@ -1,28 +1,37 @@
 """The owner's page and its routes. Calls about ratings are relayed to the criteria service."""
 
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi.responses import FileResponse, RedirectResponse
+from pydantic import Field
 
 from palate import limits
-from palate.answers.dashboard import Expected, Overview, Photographed, Trial
-from palate.answers.items import Restaurant, Restaurants
+from palate.answers.dashboard import AlbumPage, Expected, FreshLinks, Overview, Photographed, Trial
+from palate.answers.items import Restaurants
 from palate.errors import NotFound, Unavailable
 from palate.files.export import csv_text
 from palate.web.access import EDITORS, EVERYONE, caller
 from palate.web.catalogue import list_restaurants
-from palate.web.fields import Id, ItemId, Strict, Text, example
+from palate.web.fields import Id, ItemId, Limit, Strict, Text, example
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
-from palate_photos.dashboard.overview import export_rows, overview, trial
-from palate_photos.ingest.moderation import report
+from palate_photos.dashboard.export import export_table
+from palate_photos.dashboard.overview import album_page, overview, trial
+from palate_photos.ingest.moderation import pin, report
+from palate_photos.serving.albums import Album, IndexedPhoto
 from palate_photos.serving.answers import album_of
+from palate_photos.serving.index import PhotoIndex
 
 STATIC = Path(__file__).parents[1] / "dashboard" / "static"
+
+
+class CoverBody(Strict):
+    model_config = example(item_id="place-1", photo_id=None)
+    item_id: Id
+    photo_id: Id | None
 
 
 class ReportBody(Strict):
@@ -32,29 +41,49 @@ class ReportBody(Strict):
     reason: Text | None = None
 
 
+class LinksBody(Strict):
+    model_config = example(item_id="place-1", photo_ids=["photo-1"])
+    item_id: Id
+    photo_ids: list[Id] = Field(max_length=limits.SCORED_IDS, fail_fast=True)
+
+
 everyone, editors, pages = v1_router(EVERYONE), v1_router(EDITORS), APIRouter()
 
 
+def _own_album(request: Request, item_id: str) -> tuple[PhotoIndex, Album]:
+    caller(request).check_item(item_id)
+    index = context_of(request).replica.current
+    return index, album_of(index, item_id)
+
+
+def _shown_photos(request: Request, item_id: str) -> dict[str, IndexedPhoto]:
+    """The photos of an item's page, by the ids that the caller knows them by."""
+    _, album = _own_album(request, item_id)
+    shown, is_owner = (album.photos[at] for at in album.well_rated), caller(request).is_owner
+    return {photo.public_id if is_owner else photo.photo_id: photo for photo in shown}
+
+
 def _stored_id(request: Request, item_id: str, photo_id: str) -> str:
-    """Of one of the item's photos, which an owner names by its public id."""
-    key, index = caller(request), context_of(request).replica.current
-    key.check_item(item_id)
-    album = album_of(index, item_id)
-    photo = (index.by_public_id(album) if key.is_owner else index.photos).get(photo_id)
-    if photo is None or photo.item_id != item_id:
+    photo = _shown_photos(request, item_id).get(photo_id)
+    if photo is None:
         raise NotFound(f"{item_id!r} has no photo {photo_id!r}")
     return photo.photo_id
 
 
-async def _photos_of(request: Request, item_id: str, **options: int) -> Overview | None:
+async def _photos_of(request: Request, item_id: str) -> Overview | None:
     caller(request).check_item(item_id)
     context = context_of(request)
     index = context.replica.index
     album = index and index.visible(item_id)
     if not (index and album):
         return None
+    return await context.computing.run(overview, index, context.links(request, index), album)
+
+
+async def _album_page(request: Request, item_id: str, offset: int, limit: int) -> AlbumPage:
+    context, (index, album) = context_of(request), _own_album(request, item_id)
     links = context.links(request, index)
-    return await context.computing.run(overview, index, links, album, **options)
+    return await context.computing.run(album_page, index, links, album, offset, limit)
 
 
 async def _expectations_of(request: Request, item_id: str) -> Expected:
@@ -68,25 +97,34 @@ async def _expectations_of(request: Request, item_id: str) -> Expected:
 
 
 @everyone.get("/dashboard/restaurants")
-async def dashboard_restaurants(
-    request: Request,
-) -> Restaurants:
-    """The key's restaurants, named from either service."""
-    context = context_of(request)
-    lists = [await list_restaurants(context, caller(request))]
-    with suppress(Unavailable):
-        lists.insert(0, await context.criteria.get(request, "/v1/items") or Restaurants(items=[]))
-    merged: dict[str, Restaurant] = {}
-    for item in (item for listed in lists for item in listed["items"]):
-        if item["name"] or item["item_id"] not in merged:
-            merged[item["item_id"]] = item
-    return Restaurants(items=sorted(merged.values(), key=lambda i: i["name"] or i["item_id"]))
+async def dashboard_restaurants(request: Request) -> Restaurants:
+    """The key's restaurants that either service knows, by name. They share one database."""
+    listed = await list_restaurants(context_of(request), caller(request), ["criteria", "photos"])
+    listed["items"].sort(key=lambda item: item["name"] or item["item_id"])
+    return listed
 
 
 @everyone.get("/dashboard/photos")
 async def dashboard_photos(request: Request, item_id: ItemId) -> Photographed:
-    """A cover, a gallery, and the ranking for each group and audience."""
+    """A cover, a gallery, what guests notice, and the best photos for each group and audience."""
     return Photographed(overview=await _photos_of(request, item_id))
+
+
+@everyone.get("/dashboard/album")
+async def dashboard_album(
+    request: Request, item_id: ItemId, offset: Annotated[int, Query(ge=0)] = 0, limit: Limit = 24
+) -> AlbumPage:
+    """Every photo that an owner may see, a page at a time."""
+    return await _album_page(request, item_id, offset, limit)
+
+
+@everyone.post("/dashboard/links")
+async def dashboard_links(request: Request, body: LinksBody) -> FreshLinks:
+    """New links, for a page that has been open for longer than its own last."""
+    context, shown = context_of(request), _shown_photos(request, body.item_id)
+    links = context.links(request, context.replica.current)
+    urls = {name: links.picture(shown[name])["url"] for name in body.photo_ids if name in shown}
+    return FreshLinks(urls={name: url for name, url in urls.items() if url})
 
 
 @everyone.get("/dashboard/expectations")
@@ -99,13 +137,18 @@ async def dashboard_expectations(request: Request, item_id: ItemId) -> Expected:
 async def dashboard_trial(
     request: Request, file: UploadFile, item_id: Annotated[ItemId, Form()]
 ) -> Trial:
-    """Where a photo would rank for each group. It is not stored."""
-    caller(request).check_item(item_id)
-    context = context_of(request)
-    index = context.replica.current
-    album = album_of(index, item_id)
+    """What a photo shows, and where it would rank for each group. It is not stored."""
+    context, (index, album) = context_of(request), _own_album(request, item_id)
     upload = await context.process(file)
     return await context.computing.run(trial, index, album, upload.extracted.vector)
+
+
+@editors.put("/dashboard/cover", status_code=204)
+async def dashboard_pin(request: Request, body: CoverBody) -> None:
+    """Pin one of the item's photos as its cover; with null, leave the choice to Palate."""
+    _own_album(request, body.item_id)
+    photo_id = body.photo_id and _stored_id(request, body.item_id, body.photo_id)
+    await context_of(request).write(request, partial(pin, item_id=body.item_id, photo_id=photo_id))
 
 
 @editors.post("/dashboard/reports", status_code=204)
@@ -121,21 +164,33 @@ async def dashboard_report(request: Request, body: ReportBody) -> None:
     responses={200: {"content": {"text/csv": {}}}},
 )
 async def dashboard_export(request: Request, item_id: ItemId) -> Response:
-    """The page as CSV."""
-    photos = await _photos_of(request, item_id, shown=limits.RESULTS)
-    expectations = (await _expectations_of(request, item_id))["expectations"]
-    if not (photos or expectations):
+    """The page as CSV. Where the ratings are unavailable, a row and a header say so."""
+    photos, expected = await _photos_of(request, item_id), await _expectations_of(request, item_id)
+    if not photos and expected["service_down"]:
+        raise Unavailable("ratings are unavailable at the moment, and there are no photos")
+    if not (photos or expected["expectations"]):
         raise NotFound(f"there is nothing to export for {item_id!r}")
-    # The byte-order mark makes Excel read UTF-8.
-    content = csv_text(export_rows(photos, expectations)).encode("utf-8-sig")
+    album = (
+        (await _album_page(request, item_id, 0, photos["photo_count"]))["photos"] if photos else []
+    )
+    text = await context_of(request).computing.run(
+        csv_text, export_table(item_id, photos, album, expected)
+    )
     headers = {"Content-Disposition": 'attachment; filename="palate.csv"'}
-    return Response(content, headers=headers, media_type="text/csv")
+    if expected["service_down"]:
+        headers["Palate-Missing"] = "ratings"
+    # The byte-order mark makes Excel read UTF-8.
+    return Response(text.encode("utf-8-sig"), headers=headers, media_type="text/csv")
 
 
 @pages.get("/dashboard", include_in_schema=False)
-async def page(
-    request: Request,
-) -> Response:
+async def page(request: Request) -> Response:
     images = context_of(request).settings.public_url or ""
     policy = f"default-src 'self'; img-src 'self' blob: data: {images}; frame-ancestors 'none'"
     return FileResponse(STATIC / "index.html", headers={"Content-Security-Policy": policy})
+
+
+@pages.get("/dashboard/", include_in_schema=False)
+async def page_with_slash() -> Response:
+    # Relative, so that it holds behind a proxy's prefix.
+    return RedirectResponse("../dashboard")

@@ -1,13 +1,17 @@
 """Groups of users with a similar taste in photos."""
 
 import warnings
+from collections import Counter, defaultdict
 
 import numpy as np
 from scipy.cluster.vq import kmeans2, vq
 
+from palate.answers.photos import Subject
 from palate.arrays import Floats, Ints, even_sample
 from palate.limits import SMALLEST_GROUP
 from palate_photos.dashboard.admission import Arrival, Queue
+from palate_photos.dashboard.wording import audience_name
+from palate_photos.models.labels import RESTAURANT_SUBJECTS
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.vectors import Vectors
 
@@ -17,7 +21,27 @@ _DIMENSIONS = 8
 _SAMPLE = 5_000
 
 
-def audience_queues(index: PhotoIndex, everyone: Queue) -> list[Queue]:
+def audience_queues(index: PhotoIndex, everyone: Queue) -> dict[str, Queue]:
+    """By the subject that each user favours; where photos have no such subjects, by taste."""
+    if not index.cache("shows restaurants", index.towers.shows_restaurants):
+        clusters = _clusters(index, everyone)
+        return {f"audience-{name}": queue for name, queue in zip("abcd", clusters, strict=False)}
+    queues: dict[Subject | None, list[Arrival]] = defaultdict(list)
+    for guest in everyone:
+        queues[_favourite(index, guest.user_id)].append(guest)
+    return {audience_name(subject): queues[subject] for subject in RESTAURANT_SUBJECTS}
+
+
+def _favourite(index: PhotoIndex, user_id: str) -> Subject | None:
+    """The subject of most of the user's settled photos. Of equals, that of the first one."""
+    photos = sorted(index.authors[user_id].photos, key=lambda photo: photo.arrival)
+    settled_by = max(photos[0].arrival, index.manifest.position)
+    settled = (photo.labels for photo in photos if photo.arrival <= settled_by)
+    counts = Counter(own.subject for own in settled if own.subject in RESTAURANT_SUBJECTS)
+    return max(counts, key=lambda subject: counts[subject], default=None)
+
+
+def _clusters(index: PhotoIndex, everyone: Queue) -> list[Queue]:
     """K-Means over a city's tastes, the largest cluster first.
 
     The founders, whom the model knew or else the first to come, fix the centres. A newcomer joins

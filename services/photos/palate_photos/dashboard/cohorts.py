@@ -18,8 +18,6 @@ from palate_photos.serving.albums import Album
 from palate_photos.serving.groups import Members
 from palate_photos.serving.index import PhotoIndex
 
-AUDIENCES = [f"audience-{letter}" for letter in "abcd"]
-
 _GALLERY_SAMPLE = 5_000
 
 
@@ -62,17 +60,14 @@ class Cohort:
         return self._mean(index, total, vectors["taste"][0], authors)
 
     def matches(self, index: PhotoIndex, album: Album, places: list[int]) -> Floats:
-        """Pr(u, f) for a sample of the members, with 0 for their own photos: (sample, places)."""
+        """Pr(u, f) for a sample of the members, with NaN for their own photos: (sample, places)."""
         taste = index.towers.models["taste"]
         photos = taste.photos.take(album.rows)[places]
-        authors = np.array([album.photos[at].user_id for at in places])
+        authors = np.array([album.photos[at].user_id for at in places], str)
         sample = list(self.rows.items())[even_sample(len(self), _GALLERY_SAMPLE)]
-        return np.array(
-            [
-                taste.head.probabilities(taste.users[row], photos) * (authors != user_id)
-                for user_id, row in sample
-            ]
-        )
+        user_ids, rows = (np.array(column) for column in zip(*sample, strict=True))
+        chances = expit(taste.users.take(rows) @ photos.T + taste.head.bias)
+        return np.where(user_ids[:, None] == authors, np.nan, chances)
 
     def _mean(self, index: PhotoIndex, total: float, vector: Floats, authors: set[str]) -> float:
         """An author counts as a user of no known taste would, the same in every group. A smaller
@@ -105,7 +100,7 @@ def cohorts(index: PhotoIndex, album: Album) -> dict[str, Cohort]:
 
 def _city_queues(index: PhotoIndex, album: Album) -> tuple[Queue, dict[str, Queue]]:
     everyone = queue_of((photo.arrival, photo.user_id) for photo in index.city_photos(album.city))
-    return everyone, dict(zip(AUDIENCES, audience_queues(index, everyone), strict=False))
+    return everyone, audience_queues(index, everyone)
 
 
 def authors_of_copies(index: PhotoIndex, features: Floats) -> set[str]:

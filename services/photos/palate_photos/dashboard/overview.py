@@ -1,22 +1,24 @@
 """An owner's answers. Each draws on the photos that are not low-rated, and holds no user id."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
-from palate.answers.criteria import ItemExpectations
-from palate.answers.dashboard import Contrast, GroupView, Overview, Placing, Trial
+from palate.answers.dashboard import AlbumPage, GroupView, Overview, Placing, Trial
 from palate.answers.photos import Group, GroupRanking, Picture
 from palate.arrays import Floats
 from palate.errors import Forbidden
 from palate.limits import SMALLEST_GROUP
-from palate_photos.dashboard.cohorts import AUDIENCES, authors_of_copies, cohorts
+from palate_photos.dashboard.cohorts import Cohort, authors_of_copies, cohorts
+from palate_photos.dashboard.contrast import contrast
+from palate_photos.dashboard.subjects import missing_photos, subject_shares
+from palate_photos.dashboard.wording import GROUP_LABELS, audience_name, describe, group_label
 from palate_photos.models.heads import Method
+from palate_photos.models.labels import RESTAURANT_SUBJECTS
 from palate_photos.serving.albums import Album
 from palate_photos.serving.answers import by_phi
-from palate_photos.serving.cover import cover_of
-from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
+from palate_photos.serving.cover import cover_of, cover_scores, pinned_cover
+from palate_photos.serving.fitness import FIT_TO_SHOW
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.links import Links
 from palate_photos.serving.selection import Selection
@@ -26,54 +28,33 @@ _METHOD: Method = "taste"
 _TIED_WITHIN = 1e-5
 _SHOWN = 12
 _GALLERY, _GALLERY_CANDIDATES = 4, 200
-_CONTRASTED = 3
-_LABELS = {
-    "everyone": "Everyone in town",
-    "photographers": "Your photographers",
-    "likers": "Guests who liked you",
-    "dislikers": "Guests who did not",
-}
+_AUDIENCES_SUBJECTS = {audience_name(subject): subject for subject in RESTAURANT_SUBJECTS}
 
 
-def _label(group: str) -> str:
-    return _LABELS.get(group) or group.replace("-", " ").title()
-
-
-def overview(index: PhotoIndex, links: Links, album: Album, shown: int = _SHOWN) -> Overview:
+def overview(index: PhotoIndex, links: Links, album: Album) -> Overview:
     groups = cohorts(index, album)
     means = {group: cohort.means(index, album) for group, cohort in groups.items()}
 
-    def pictures(places: list[int]) -> list[Picture]:
+    def pictures(places: Iterable[int]) -> list[Picture]:
         return [links.picture(album.photos[at]) for at in places]
 
-    def best(values: Floats, limit: int, skip_duplicates: bool) -> list[int]:
-        return Selection(limit, skip_duplicates, Eligibility(skip_low_rated=True)).pick(
-            index, album, values
-        )
-
     def view(group: str) -> GroupView:
+        label = group_label(group)
         if group not in groups:
-            return GroupView(group=group, label=_label(group), size=None, photos=[])
-        photos = pictures(best(means[group], shown, skip_duplicates=False))
-        return GroupView(group=group, label=_label(group), size=len(groups[group]), photos=photos)
+            return GroupView(group=group, label=label, size=None, photos=[])
+        wanted = FIT_TO_SHOW._replace(subject=_AUDIENCES_SUBJECTS.get(group))
+        best = Selection(_SHOWN, eligibility=wanted).pick(index, album, means[group])
+        return GroupView(group=group, label=label, size=len(groups[group]), photos=pictures(best))
 
-    def standing_out(lead: Floats) -> list[Picture]:
-        lead = lead - lead[album.well_rated].mean()
-        return pictures(
-            [at for at in best(lead, _CONTRASTED, skip_duplicates=True) if lead[at] > 0]
-        )
-
-    cover, gallery, contrast = None, [], None
-    if (at := cover_of(index, album)) is not None:
-        cover = links.picture(album.photos[at])
+    cover, gallery, sides = cover_of(index, album), [], None
     if "everyone" in groups and len(album.fit):
         varied = Selection(_GALLERY_CANDIDATES, skip_duplicates=True, eligibility=FIT_TO_SHOW)
         candidates = varied.pick(index, album, means["everyone"])
-        picks = _gallery(groups["everyone"].matches(index, album, candidates))
-        gallery = pictures([candidates[at] for at in picks])
-    if "likers" in groups and "dislikers" in groups and len(album.well_rated):
-        lead = means["likers"] - means["dislikers"]
-        contrast = Contrast(likers=standing_out(lead), dislikers=standing_out(-lead))
+        picks = _gallery(np.nan_to_num(groups["everyone"].matches(index, album, candidates)))
+        gallery = pictures(candidates[at] for at in picks)
+    if "likers" in groups and "dislikers" in groups:
+        sides = contrast(index, links, album, groups["likers"], groups["dislikers"])
+    shares = subject_shares(index, album)
     return Overview(
         model_version=index.manifest.version,
         method=_METHOD,
@@ -81,11 +62,16 @@ def overview(index: PhotoIndex, links: Links, album: Album, shown: int = _SHOWN)
         city=album.item.get("city"),
         photo_count=len(album.well_rated),
         takes_uploads=index.schema.space.has_images,
-        cover=cover,
+        cover=None if cover is None else links.picture(album.photos[cover]),
+        cover_is_pinned=pinned_cover(album) is not None,
         gallery=gallery,
-        groups=[view(group) for group in _LABELS],
-        audiences=[view(group) for group in AUDIENCES if group in groups],
-        contrast=contrast,
+        groups=[view(group) for group in GROUP_LABELS],
+        audiences=[view(group) for group in groups if group not in GROUP_LABELS],
+        contrast=sides,
+        subjects=shares.subjects,
+        peers_are=shares.peers_are,
+        findings=shares.findings,
+        missing=missing_photos(album, groups),
     )
 
 
@@ -100,6 +86,15 @@ def _gallery(matches: Floats) -> list[int]:
     return picked
 
 
+def album_page(index: PhotoIndex, links: Links, album: Album, offset: int, limit: int) -> AlbumPage:
+    """All that an owner may see: those fit to show first, and the better as a cover first."""
+    places = album.well_rated
+    is_fit, scores = np.isin(places, album.fit), cover_scores(index, album)[places]
+    page = places[np.lexsort((-scores, ~is_fit))][offset : offset + limit]
+    photos = [links.picture(album.photos[at]) for at in page.tolist()]
+    return AlbumPage(total=len(places), photos=photos)
+
+
 def owners_ranking(
     index: PhotoIndex, links: Links, album: Album, group: Group, selection: Selection
 ) -> GroupRanking:
@@ -112,33 +107,23 @@ def owners_ranking(
 
 
 def trial(index: PhotoIndex, album: Album, features: Floats) -> Trial:
+    labels = index.towers.label(features)
     vectors = index.towers.embed(features, index.item_rows.get(album.item_id))
-    authors, placings = authors_of_copies(index, features), []
-    for group, cohort in cohorts(index, album).items():
+    authors = authors_of_copies(index, features)
+
+    def placing(group: str, cohort: Cohort) -> Placing:
         rivals = cohort.means(index, album)[album.well_rated]
         ahead = rivals > cohort.trial_mean(index, vectors, authors) * (1 + _TIED_WITHIN)
-        placings.append(Placing(group=group, label=_label(group), rank=1 + int(ahead.sum())))
+        return Placing(group=group, label=group_label(group), rank=1 + int(ahead.sum()))
+
     return Trial(
         model_version=index.manifest.version,
         method=_METHOD,
+        subject=labels.subject,
+        appeal=labels.appeal,
+        flaw=labels.flaw,
+        is_fit=FIT_TO_SHOW.admits(labels),
+        text=describe(labels),
         out_of=len(album.well_rated) + 1,
-        placings=placings,
+        placings=[placing(group, cohort) for group, cohort in cohorts(index, album).items()],
     )
-
-
-def export_rows(
-    photos: Overview | None, expectations: ItemExpectations | None
-) -> Iterator[list[Any]]:
-    name = (photos and photos["name"]) or (expectations and expectations["name"])
-    yield ["restaurant", "topic", "people", "rank", "photo_id", "credit", "predicted", "expected"]
-    if photos:
-        lists = [
-            (v["label"], v["size"], v["photos"]) for v in photos["groups"] + photos["audiences"]
-        ]
-        for label, size, pictures in [("Gallery", None, photos["gallery"]), *lists]:
-            for rank, picture in enumerate(pictures, 1):
-                yield [name, label, size, rank, picture["photo_id"], picture["credit"], None, None]
-    if expectations:
-        for gap in expectations["criteria"]:
-            figures = round(gap["predicted"], 2), round(gap["expected"], 2)
-            yield [name, gap["criterion"], expectations["ratings"], None, None, None, *figures]

@@ -23,7 +23,7 @@ _UNKNOWN = -1
 _SOUND, _BLANK, _DOCUMENT = map(FLAWS.index, (None, "blank", "document"))
 # What a diner comes to see.
 RESTAURANT_SUBJECTS: tuple[Subject, ...] = ("food", "drink", "inside", "outside")
-_OF_A_RESTAURANT = [SUBJECTS.index(subject) for subject in RESTAURANT_SUBJECTS]
+OF_A_RESTAURANT = [SUBJECTS.index(subject) for subject in RESTAURANT_SUBJECTS]
 _MENU, _OTHER, _DOCUMENT_CLASS = map(SUBJECT_CLASSES.index, ("menu", "other", "document"))
 _APPEAL_DECIMALS = 4
 # A linear head must call even a tulip food. Under this cosine to every taught photo, it is `other`.
@@ -78,7 +78,7 @@ class Labeller:
         if self.subject and self.appeal and self.taught is not None:
             subjects = self.subject(features).argmax(1)
             likeness = unit_rows(features[:, : self.taught.shape[1]]) @ self.taught.T
-            subjects[(likeness.max(1) < _FAMILIAR) & np.isin(subjects, _OF_A_RESTAURANT)] = _OTHER
+            subjects[(likeness.max(1) < _FAMILIAR) & np.isin(subjects, OF_A_RESTAURANT)] = _OTHER
             flaws[(flaws == _SOUND) & (subjects == _DOCUMENT_CLASS)] = _DOCUMENT
             flaws[(flaws == _DOCUMENT) & (subjects == _MENU)] = _SOUND
             shows_nothing = np.isin(flaws, [_BLANK, _DOCUMENT]) | (subjects == _DOCUMENT_CLASS)

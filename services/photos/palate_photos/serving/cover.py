@@ -20,10 +20,21 @@ def cover_scores(index: PhotoIndex, album: Album) -> Floats:
     return np.asarray(phi * np.array([1.0 if value is None else value for value in appeal]))
 
 
+def pinned_cover(album: Album) -> int | None:
+    """The place of the owner's choice, for as long as it is not low-rated."""
+    return next((at for at in album.well_rated.tolist() if album.photos[at].pinned), None)
+
+
 def cover_of(index: PhotoIndex, album: Album, eligibility: Eligibility = FIT_TO_SHOW) -> int | None:
     """Its place in the album, or None where no photo is eligible."""
 
     def choose() -> int | None:
+        pinned = pinned_cover(album)
+        if pinned is not None and eligibility.subject in (
+            None,
+            album.photos[pinned].labels.subject,
+        ):
+            return pinned
         places = album.eligible(eligibility)
         return int(places[cover_scores(index, album)[places].argmax()]) if len(places) else None
 

@@ -21,7 +21,7 @@ class Eligibility(NamedTuple):
 
     def narrow(self, places: Ints, labels: Sequence[Labels]) -> Ints:
         """Those of `places` that have the subject, and are fit if they must be."""
-        kept = [at for at in places.tolist() if self._admits(labels[at])]
+        kept = [at for at in places.tolist() if self.admits(labels[at])]
         if self.skip_unfit and kept and labels[kept[0]].appeal is not None:
             on_topic = [at for at in kept if labels[at].subject != "other"]
             # Where most are `other`, the album is not a restaurant's, and they are its topic.
@@ -30,7 +30,7 @@ class Eligibility(NamedTuple):
             kept = sorted(kept[len(kept) // _ONE_IN :])
         return np.array(kept, int)
 
-    def _admits(self, labels: Labels) -> bool:
+    def admits(self, labels: Labels) -> bool:
         if self.skip_unfit and labels.flaw:
             return False
         if self.subject:

@@ -39,7 +39,7 @@ _VECTORS_AT_ONCE = 1_000
 class PhotoIndex:
     """`user_rows` and `item_rows` are the published ones. Revisions go into cache keys.
 
-    `trained_revision` is that of the last change to which trained photos stand, or to their cities.
+    `trained_revision` is that of the last change to a trained photo, or to an item's city.
     """
 
     manifest: Manifest
@@ -160,8 +160,8 @@ class PhotoIndex:
             city_revisions=self.city_revisions.updated(dict.fromkeys(cities, self.revision)),
         )
 
-    def _trained(self, photos: Iterable[IndexedPhoto]) -> set[int]:
-        return {photo.row for photo in photos if photo.arrival <= self.manifest.position}
+    def _trained(self, photos: Iterable[IndexedPhoto]) -> set[tuple[int, float | None]]:
+        return {(p.row, p.rating) for p in photos if p.arrival <= self.manifest.position}
 
     def _changed_albums(
         self, connection: Connection, changes: Changes, of_changed_users: dict[str, Photos]

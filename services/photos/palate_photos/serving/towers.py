@@ -9,7 +9,7 @@ from palate.arrays import Floats, Ints
 from palate.settings import Settings
 from palate_photos.features.runtime import CUDA, Session, choose_provider
 from palate_photos.models.heads import Head, Method
-from palate_photos.models.labels import Labels
+from palate_photos.models.labels import OF_A_RESTAURANT, SUBJECT, Labels
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.serving.vectors import Vectors
 from palate_photos.storage.codec import StoredModel
@@ -76,6 +76,10 @@ class TowerStore:
 
     def labels_at(self, row: int) -> Labels:
         return Labels.of(self._labels[row])
+
+    def shows_restaurants(self) -> bool:
+        """Whether most trained photos are of food, drinks, interiors or exteriors."""
+        return bool(np.isin(self._labels.published[:, SUBJECT], OF_A_RESTAURANT).mean() > 1 / 2)
 
     def label(self, features: Floats) -> Labels:
         return Labels.of(self._labeller(features[None])[0])
