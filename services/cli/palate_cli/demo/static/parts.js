@@ -1,11 +1,10 @@
 // What the pages share: cards, form fields, and regions that load.
-import { failure, h, loading, note, notice, photo } from "./dashboard/static/dom.js";
+import { failure, h, loading, note, notice, photo, spoken } from "./dashboard/static/dom.js";
 import { town } from "./service.js";
 
 const MOST_SIGNS = 4;
 
 export const nameOf = (item) => item.name ?? `Restaurant ${item.item_id}`;
-export const spoken = (criterion) => criterion.replaceAll("_", " ");
 export const priced = (price) => (Number.isInteger(price) && price > 0 && price <= MOST_SIGNS ? "$".repeat(price) : String(price));
 const together = (criteria) => new Intl.ListFormat("en-GB").format(criteria.map(spoken));
 

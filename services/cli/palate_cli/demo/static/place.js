@@ -1,5 +1,5 @@
-import { capitalised, failure, h, loading, note, notice, photo } from "./dashboard/static/dom.js";
-import { cards, facts, nameOf, reasons, region, spoken, stars, usual } from "./parts.js";
+import { capitalised, failure, h, loading, note, notice, photo, spoken } from "./dashboard/static/dom.js";
+import { cards, facts, nameOf, reasons, region, stars, usual } from "./parts.js";
 import { call, diner, forWhom, rate, town } from "./service.js";
 
 const ANYONE = "logged-out visitor";

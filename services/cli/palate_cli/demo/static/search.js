@@ -1,5 +1,5 @@
-import { capitalised, counted, h, note } from "./dashboard/static/dom.js";
-import { cards, chip, choice, keep, nameOf, priced, region, spoken } from "./parts.js";
+import { capitalised, counted, h, note, spoken } from "./dashboard/static/dom.js";
+import { cards, chip, choice, keep, nameOf, priced, region } from "./parts.js";
 import { call, forWhom, town } from "./service.js";
 
 const PAGE = 6, TAGS = 12, PRICES = 6, LANDMARKS = 200, WEIGHT = 5;

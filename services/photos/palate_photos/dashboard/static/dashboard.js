@@ -1,72 +1,67 @@
-import { byId, failure, h, loading, notice, request, show } from "./dom.js";
+import { byId, failure, h, notice, show } from "./dom.js";
 import { expectations } from "./expectations.js";
-import { showPhotos, trialResult } from "./photos.js";
+import { forgetLinks } from "./links.js";
+import { showCover, showPhotos } from "./photos.js";
+import { clear, fetched, got, load, restaurants, session } from "./service.js";
+import "./trial.js";
+import { viewer } from "./viewer.js";
 
-const STORED = "palate-owner-key";
-// Counts changes of restaurant and sign-outs, so that a late answer is dropped.
-let visit = 0;
+const REGIONS = ["message", "expectations", "cover", "subjects", "contrast", "groups", "audiences", "album", "album-more", "trial"];
 
-function call(path, query = {}, options = {}) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(STORED)}` };
-  return request(`v1/dashboard/${path}?${new URLSearchParams(query)}`, { headers, ...options });
+function clearPage() {
+  clear(...REGIONS);
+  viewer.close();
+  forgetLinks();
+  byId("photo-sections").hidden = true;
 }
-
-const chosen = () => ({ item_id: byId("restaurant").value });
-
-// Shows progress in `id`, then the result or the failure.
-async function load(id, waiting, fetching, render) {
-  const started = visit;
-  show(id, loading(waiting));
-  try {
-    const answer = await fetching();
-    if (started === visit) await render(answer);
-  } catch (error) {
-    if (started !== visit) return;
-    if (error.status === 401) signOut("That key was not accepted. Check it, or ask for a new one.");
-    else show(id, failure(error.message, error.status !== 422 && (() => load(id, waiting, fetching, render))));
-  }
-}
-
-const json = (path) => async () => (await call(path, chosen())).json();
 
 function loadExpectations() {
-  load("expectations", "Reading your ratings…", json("expectations"), (answer) =>
+  load("expectations", "Reading your ratings…", () => got("expectations"), (answer) =>
     show("expectations", answer.service_down
       ? failure("Ratings are unavailable at the moment.", loadExpectations)
       : expectations(answer.expectations)));
 }
 
 function openRestaurant() {
-  visit += 1;
-  byId("name").textContent = byId("restaurant").selectedOptions[0].textContent;
-  byId("photo-sections").hidden = true;
-  show("trial");
+  clearPage();
+  const [chosen] = byId("restaurant").selectedOptions;
+  session.itemId = chosen.value;
+  history.replaceState(null, "", `#${new URLSearchParams({ item: chosen.value })}`);
+  byId("name").textContent = chosen.textContent;
   loadExpectations();
-  load("cover", "Looking through your photos…", json("photos"), ({ overview }) => {
-    if (!overview?.photo_count) return show("cover", notice("There are no guest photos to show yet. This page leaves out photos from poor reviews."));
-    showPhotos(overview);
-    byId("photo-sections").hidden = false;
-    byId("trial-section").hidden = !overview.takes_uploads;
-  });
+  load("cover", "Looking through your photos…", () => got("photos"), ({ overview }) => showPhotos(overview));
 }
 
-function signIn(key) {
+// Branches of one name are told apart by their city, or else by their id.
+function distinctNames(items) {
+  const name = (item) => item.name ?? `Restaurant ${item.item_id}`;
+  const located = (item) => [name(item), item.city].filter(Boolean).join(", ");
+  const numbered = (item) => `${located(item)} (${item.item_id})`;
+  const ways = [name, located].map((way) => [way, Map.groupBy(items, way)]);
+  return items.map((item) => (ways.find(([way, alike]) => alike.get(way(item)).length === 1)?.[0] ?? numbered)(item));
+}
+
+function signIn(key, itemId) {
   if (!/^[\w-]+$/.test(key)) return signOut("That does not look like an owner key.");
-  sessionStorage.setItem(STORED, key);
-  load("message", "Signing in…", async () => (await call("restaurants")).json(), ({ items }) => {
+  clearPage();
+  session.key = key;
+  load("message", "Signing in…", restaurants, ({ items }) => {
     byId("sign-in").hidden = true;
     byId("tools").hidden = false;
-    byId("page").hidden = byId("export").hidden = !items.length;
+    byId("page").hidden = byId("export").hidden = byId("print").hidden = !items.length;
     byId("restaurant").hidden = items.length < 2;
-    show("restaurant", items.map((item) => h("option", { value: item.item_id }, item.name ?? `Restaurant ${item.item_id}`)));
-    show("message", !items.length && notice("We have no ratings or photos for your restaurant yet."));
+    const names = distinctNames(items);
+    show("restaurant", items.map(({ item_id }, at) => h("option", { value: item_id, selected: item_id === itemId }, names[at])));
     if (items.length) openRestaurant();
+    else show("message", notice("We have no ratings or photos for your restaurant yet."));
   });
 }
 
 function signOut(reason) {
-  visit += 1;
-  sessionStorage.removeItem(STORED);
+  clearPage();
+  session.key = session.itemId = null;
+  history.replaceState(null, "", location.pathname);
+  clear("name", "restaurant");
   byId("page").hidden = byId("tools").hidden = true;
   byId("sign-in").hidden = false;
   byId("key").value = "";
@@ -74,38 +69,35 @@ function signOut(reason) {
   show("message", reason && failure(reason));
 }
 
-function tryPhoto(file) {
-  if (!file) return;
-  const body = new FormData();
-  body.set("item_id", chosen().item_id);
-  body.set("file", file);
-  const send = async () => (await call("trials", {}, { method: "POST", body })).json();
-  load("trial", "Looking at your photo…", send, (trial) => show("trial", trialResult(file, trial)));
+function exportPage() {
+  const fetching = async () => {
+    const response = await fetched("export");
+    return [await response.blob(), response.headers.has("Palate-Missing")];
+  };
+  load("message", "Preparing your file…", fetching, ([file, lacksRatings]) => {
+    h("a", { href: URL.createObjectURL(file), download: `${byId("name").textContent}.csv` }).click();
+    show("message", lacksRatings && failure("Ratings are unavailable at the moment, so your file has only the photos.", exportPage));
+  }, { 404: "There is nothing to export yet." });
 }
 
+session.onRefused = () => signOut("That key was not accepted. Check it, or ask for a new one.");
+viewer.onPinned = () => load("cover", null, () => got("photos"), ({ overview }) => showCover(overview));
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
   signIn(byId("key").value.trim());
 };
 byId("sign-out").onclick = () => signOut();
 byId("restaurant").onchange = openRestaurant;
-byId("candidate").onchange = (event) => tryPhoto(event.target.files[0]);
-byId("drop").ondragover = (event) => event.preventDefault();
-byId("drop").ondrop = (event) => {
-  event.preventDefault();
-  tryPhoto(event.dataTransfer.files[0]);
-};
-byId("export").onclick = () =>
-  load("message", "Preparing your file…", async () => (await call("export", chosen())).blob(), (file) => {
-    h("a", { href: URL.createObjectURL(file), download: `${byId("name").textContent}.csv` }).click();
-    show("message");
-  });
+byId("export").onclick = exportPage;
+byId("print").onclick = () => print();
 
-// A link may carry the key after #, which no server or log sees.
+// A link may carry the key and the restaurant after #, which no server or log sees.
 function start() {
-  const key = new URLSearchParams(location.hash.slice(1)).get("key") ?? sessionStorage.getItem(STORED);
-  history.replaceState(null, "", location.pathname);
-  if (key) signIn(key);
+  const given = new URLSearchParams(location.hash.slice(1));
+  const key = given.get("key") ?? session.key;
+  given.delete("key");
+  history.replaceState(null, "", `${location.pathname}#${given}`);
+  if (key) signIn(key, given.get("item"));
   else signOut();
 }
 window.onhashchange = start;

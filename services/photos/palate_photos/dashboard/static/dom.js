@@ -10,6 +10,9 @@ export const show = (id, ...children) => byId(id).replaceChildren(...children.fl
 export const note = (text) => h("p", { className: "note" }, text);
 export const notice = (text) => h("p", { className: "notice" }, text);
 export const loading = (text) => h("p", { className: "notice loading", role: "status" }, text);
+export const card = (title, ...children) => h("div", { className: "card" }, h("h3", {}, title), ...children);
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const spoken = (name) => name.replaceAll("_", " ");
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
@@ -19,13 +22,13 @@ export function failure(text, retry) {
   return h("p", { className: "notice error", role: "alert" }, text, " ", again);
 }
 
-export function photo(picture, description, rank) {
+export const credit = (picture) => picture.credit && h("figcaption", {}, `Photo: ${picture.credit}`);
+
+export function photo(picture, description) {
   const image = picture.url
-    ? h("img", { src: picture.url, alt: description, loading: "lazy" })
+    ? h("img", { src: `${picture.url}&width=640`, alt: description, loading: "lazy" })
     : h("div", { className: "blank" }, `No image for ${picture.photo_id}`);
-  const badge = rank && h("span", { className: "rank" }, String(rank));
-  const credit = picture.credit && h("figcaption", { title: picture.credit }, `Photo: ${picture.credit}`);
-  return h("figure", {}, image, badge, credit);
+  return h("figure", {}, image, credit(picture));
 }
 
 export async function request(url, options) {

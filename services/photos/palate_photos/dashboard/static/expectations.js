@@ -1,44 +1,52 @@
-import { capitalised, counted, h, note, notice } from "./dom.js";
+import { counted, h, note, notice, percent, spoken } from "./dom.js";
 
-function meter({ predicted, expected }, [low, high]) {
-  const share = (rating) => `${(100 * (rating - low)) / (high - low)}%`;
-  const bar = h("span", { className: "bar" });
-  const mark = h("span", { className: "mark" });
-  bar.style.width = share(predicted);
-  mark.style.left = share(expected);
-  return h("div", { className: "meter", ariaHidden: "true" }, bar, mark);
+const figure = (rating) => rating.toFixed(2);
+
+function meter({ predicted, expected, margin }, [low, high]) {
+  const share = (rating) => (100 * (Math.min(Math.max(rating, low), high) - low)) / (high - low);
+  const [bar, range, mark] = ["bar", "range", "mark"].map((className) => h("span", { className }));
+  bar.style.width = `${share(predicted)}%`;
+  range.style.left = `${share(predicted - margin)}%`;
+  range.style.right = `${100 - share(predicted + margin)}%`;
+  mark.style.left = `${share(expected)}%`;
+  return h("div", { className: "meter", ariaHidden: "true" }, bar, range, mark);
 }
 
-function row(criterion, scale) {
-  const digits = scale[1] - scale[0] > 2 ? 1 : 2;
-  // The gap is taken between the rounded figures, so that the line adds up as shown.
-  const [predicted, expected] = [criterion.predicted, criterion.expected].map((r) => r.toFixed(digits));
-  const gap = predicted - expected;
-  const verdict = gap === 0 ? "On target" : `${Math.abs(gap).toFixed(digits)} ${gap < 0 ? "short" : "above"}`;
-  const ahead = Math.round(100 * criterion.ahead_of);
-  const standing = criterion.ahead_of === null ? "" : ` Ahead of ${ahead}% of other restaurants.`;
-  return h("li", { className: gap < 0 ? "short" : "above" },
-    h("strong", {}, capitalised(criterion.criterion)),
+const rated = ({ predicted, margin, ratings }) => `${figure(predicted)} ± ${figure(margin)} by ${counted(ratings, "diner")}`;
+const peers = ({ peer_rating, ahead_of }) =>
+  peer_rating === null ? "" : ` Others get ${figure(peer_rating)}; you are ahead of ${percent(ahead_of)} of them.`;
+const trend = ({ trend }) =>
+  trend ? h("span", { className: trend < 0 ? "falling" : "rising" }, ` ${trend < 0 ? "Down" : "Up"} ${figure(Math.abs(trend))} in the latest ratings.`) : "";
+
+function row(criterion, { scale, best_improvement }) {
+  const { gap, expected } = criterion, isAdvice = criterion.criterion === best_improvement;
+  const verdict = gap ? `${figure(Math.abs(gap))} ${gap < 0 ? "short" : "above"}` : isAdvice ? "Your weakest" : "No clear gap";
+  return h("li", { className: gap < 0 ? "short" : gap > 0 ? "above" : isAdvice ? "weakest" : "level" },
+    h("strong", {}, criterion.label),
     meter(criterion, scale),
     h("span", { className: "verdict" }, verdict),
-    note(`Diners would give ${predicted} and expect ${expected}.${standing}`));
+    h("p", { className: "note" }, `Rated ${rated(criterion)}, who expect ${figure(expected)}.${peers(criterion)}`, trend(criterion)));
+}
+
+function basis({ ratings, diners, scale, peers, peers_are, criteria, overall }) {
+  const latest = diners < ratings ? `the latest ${diners} of ` : "";
+  return note([
+    `Based on ${latest}${counted(ratings, "rating")}, from ${scale.join(" to ")}.`,
+    criteria.length && "The black line is what your diners expect, judged from how they rate other places. A gap counts only beyond the ± margin.",
+    peers && `Others are ${peers} ${peers_are}.`,
+    [overall, ...criteria].every((standing) => standing.trend === 0) && "There is no clear trend.",
+    "To protect your diners, new ratings count five at a time.",
+  ].filter(Boolean).join(" "));
 }
 
 export function expectations(found) {
   if (!found) return notice("There are no ratings for this restaurant yet.");
-  if (!found.criteria.length && found.ratings) {
-    return notice(`You have ${counted(found.ratings, "rating")}, but they do not score food, service or the like.`);
-  }
-  if (!found.criteria.length) {
-    return notice("Fewer than five diners have rated you so far. To protect their privacy, we wait for more.");
-  }
-  const advice = found.best_improvement
-    ? ["Improving ", h("strong", {}, found.best_improvement), " would please your diners most."]
-    : ["No single improvement stands out."];
+  if (!found.overall) return notice(found.advice.text);
+  const unrated = new Intl.ListFormat("en-GB").format(found.unrated.map(spoken));
   return h("div", { className: "card" },
-    h("p", { className: "lead" }, advice),
-    h("ul", { className: "criteria" }, found.criteria.map((criterion) => row(criterion, found.scale))),
-    note(`Based on ${counted(found.ratings, "rating")}, from ${found.scale.join(" to ")}. ` +
-      "The black line is what your diners expect, judged from the places they like best. " +
-      "To protect their privacy, new ratings count five at a time."));
+    h("p", { className: "lead", id: "advice" }, found.advice.text),
+    h("p", { id: "overall" }, `Overall you are rated ${rated(found.overall)}.${peers(found.overall)}`, trend(found.overall)),
+    found.criteria.length > 0 && h("ul", { className: "criteria" }, found.criteria.map((criterion) => row(criterion, found))),
+    found.criteria.length > 0 && unrated && note(`Too few diners have rated ${unrated} to say.`),
+    basis(found));
 }

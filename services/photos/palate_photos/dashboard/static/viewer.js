@@ -1,0 +1,78 @@
+// A photo's tile, and the large view that it opens.
+import { byId, capitalised, credit, failure, h, notice, show } from "./dom.js";
+import { image, localAddress, renewLinks } from "./links.js";
+import { inPlainWords, sent } from "./service.js";
+
+const SUBJECTS = { food: "food", drink: "a drink", inside: "your interior", outside: "the outside", menu: "a menu", people: "people" };
+const FLAWS = { dark: "Too dark", blown_out: "Overexposed", blurred: "Blurred", blank: "Blank", document: "Receipt or screenshot" };
+const PASSED_OVER = { menu: "Menu", people: "People" };
+const STEPS = { ArrowLeft: -1, ArrowRight: 1 };
+
+const dialog = byId("viewer");
+export const viewer = { onPinned() {}, close: () => dialog.close() };
+
+const described = ({ subject }) => `a guest's photo${SUBJECTS[subject] ? ` of ${SUBJECTS[subject]}` : ""}`;
+const fault = ({ flaw, subject }) => FLAWS[flaw] ?? PASSED_OVER[subject];
+
+// `pictures` are those that the arrows step through.
+export function tile(pictures, at, { width = 320, rank } = {}) {
+  const picture = pictures[at], title = `${capitalised(described(picture))}${rank ? `, no. ${rank}` : ""}`;
+  return h("figure", {},
+    h("button", { className: "tile", ariaHasPopup: "dialog", onclick: () => open(pictures, at) }, image(picture, title, width)),
+    rank && h("span", { className: "rank", ariaHidden: "true" }, String(rank)),
+    fault(picture) && h("span", { className: "fault" }, fault(picture)),
+    credit(picture));
+}
+
+export const tiles = (pictures, className, ranked = false) =>
+  h("div", { className: `grid ${className}` }, pictures.map((_, at) => tile(pictures, at, { rank: ranked && at + 1 })));
+
+function open(pictures, at) {
+  const picture = pictures[at], { photo_id } = picture, status = h("div", { role: "status" });
+  const step = (by) => pictures[at + by] && open(pictures, at + by);
+
+  async function attempt(action, done) {
+    try {
+      await action();
+      status.replaceChildren(done ? notice(done) : "");
+    } catch (error) {
+      status.replaceChildren(failure(inPlainWords(error)));
+    }
+  }
+  const download = () => attempt(async () => {
+    await renewLinks();
+    h("a", { href: localAddress(photo_id), download: `${byId("name").textContent} ${photo_id.slice(0, 6)}.jpg` }).click();
+  });
+  const pin = () => attempt(async () => {
+    await sent("PUT", "cover", { photo_id });
+    viewer.onPinned();
+  }, "This is now your cover.");
+  function askWhy() {
+    const reason = h("input", { maxLength: 1000 });
+    const report = (event) => {
+      event.preventDefault();
+      byId("viewer-report").focus();
+      attempt(() => sent("POST", "reports", { photo_id, reason: reason.value.trim() || null }),
+        "Thank you. Our staff will look at it; until then it stays.");
+    };
+    status.replaceChildren(h("form", { className: "reporting", onsubmit: report },
+      h("label", {}, "What is wrong with it?", reason), h("button", { className: "primary" }, "Send report")));
+    reason.focus();
+  }
+
+  byId("viewer-title").textContent = `${capitalised(described(picture))}${pictures.length > 1 ? `, ${at + 1} of ${pictures.length}` : ""}`;
+  show("viewer-photo", h("figure", {}, image(picture, capitalised(described(picture))), credit(picture)),
+    fault(picture) && notice(`${fault(picture)}: we do not choose this one for diners.`));
+  show("viewer-status", status);
+  byId("viewer-download").hidden = !picture.url;
+  const actions = { previous: () => step(-1), next: () => step(1), download, pin, report: askWhy, close: viewer.close };
+  Object.entries(actions).forEach(([name, action]) => (byId(`viewer-${name}`).onclick = action));
+  // Not `disabled`, which would drop the keyboard's place.
+  byId("viewer-previous").ariaDisabled = String(at === 0);
+  byId("viewer-next").ariaDisabled = String(at === pictures.length - 1);
+  dialog.onkeydown = (event) => STEPS[event.key] && event.target.tagName !== "INPUT" && step(STEPS[event.key]);
+  if (!dialog.open) dialog.showModal();
+}
+
+dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.onclose = () => show("viewer-photo");
