@@ -3,7 +3,7 @@ PYTHON ?= python3
 RUNTIME ?= cpu
 BIN := .venv/bin
 BENCHMARKS ?= phi elvis_training criteria_training photo_import scale serving swaps
-ACCURACY ?= criteria_accuracy visits bad_reviews site_pages photos_accuracy fit_photos newcomers
+ACCURACY ?= criteria_accuracy visits bad_reviews site_pages advice photos_accuracy fit_photos elvis_convergence newcomers
 
 .PHONY: install demo test test-thorough test-slow lint format bench accuracy
 
