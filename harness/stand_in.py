@@ -36,6 +36,7 @@ def install_stand_in(store):
         "narrow_edges": random.normal(0.02, 0.07, (3 * _CELLS**2, _HIDDEN)),
         "widen": random.normal(0, 1, (2 * _HIDDEN, sum(backbone.blocks.values()))),
     }
+    weights["widen"][_HIDDEN:, : backbone.blocks["content"]] = 0  # edges are look, not content
     for name, array in weights.items():
         model.graph.initializer.append(numpy_helper.from_array(array.astype(np.float32), name))
     space = FeatureSpace.of_backbone(DEFAULT_BACKBONE, int8=True)

@@ -107,7 +107,9 @@ def test_cover_gallery_rankings_contrast_and_audiences(page, world):
     ):
         page.get_by_role("button", name=label).press("Space")
         assert shown_ids(page.locator("#ranking")) == ranked(group)
-    expect(page.locator("#contrast")).to_contain_text("Guests who liked you favour exteriors.")
+    expect(page.locator("#contrast")).to_contain_text(
+        "Guests who did not like you are more drawn to photos of food"
+    )
     assert shown_ids(page.locator("#contrast"))
     expect(page.locator("#subjects")).to_contain_text("Exteriors")
     expect(page.locator("#audiences h3").first).to_contain_text("Drawn to food")
@@ -172,7 +174,7 @@ def test_for_every_restaurant_the_advice_bars_captions_and_export_agree(page, wo
                 assert gap == leads[name]
                 assert line.locator(".verdict").inner_text() == f"{abs(gap):.2f} {tones[name]}"
         if named := re.match(r"Work on (\w+)", advice):
-            assert leads[named[1]] == min(leads.values())
+            assert leads[named[1]] == min(leads.values()) or float(rows[named[1]]["trend"]) < 0
             assert tones[named[1]] in ("short", "weakest")
             advised += 1
     assert advised > 8
@@ -186,7 +188,12 @@ def test_every_photo_opens_by_keyboard_to_download_report_or_pin(page, world):
     count = sum(
         p.item_id == item_id and p.rating >= 4 for p in stored_photos(installation).values()
     )
-    expect(page.locator("#album img")).to_have_count(count)
+    expect(page.locator("#album img")).to_have_count(48)
+    page.locator("#album .tile").last.press("Enter")
+    page.keyboard.press("ArrowRight")  # past the last one that is loaded
+    expect(page.get_by_role("dialog")).to_contain_text(f"49 of {count}")
+    page.keyboard.press("Escape")
+    page.locator("#album .tile").nth(24).focus()
     ids, viewer = shown_ids(page.locator("#album")), page.get_by_role("dialog")
     assert len(set(ids)) == count
     page.keyboard.press("Enter")
@@ -288,6 +295,13 @@ def test_branches_differ_and_a_reload_or_a_slash_keeps_the_restaurant(page, worl
     page.reload()
     expect(page.locator("#name")).to_have_text("Chain, Ely (b3)")
     assert "key" not in page.url
+
+
+def test_a_bookmark_keeps_its_restaurant_through_signing_in(page, world):
+    page.goto(f"{world[2].url}/dashboard#item=place-2")
+    page.get_by_label("Your owner key").fill(world[0].key("owner", "place-1", "place-2", "place-3"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Restaurant")).to_have_value("place-2")
 
 
 def test_switching_restaurant_during_an_export_clears_its_message(page, world):

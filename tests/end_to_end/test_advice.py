@@ -99,6 +99,21 @@ def test_a_trend_is_real_and_one_new_date_does_not_move_it(world):
     assert as_owner(world, "sliding") == before
 
 
+def test_a_poor_overall_rating_is_not_called_fine_nor_five_equal_ratings_a_weakness(world):
+    rate(world[1], "puzzling", range(30), 1, food=5)
+    assert "overall rating is below" in as_owner(world, "puzzling")["advice"]["text"]
+    rate(world[1], "even", "abcde", 4, food=4, service=4)
+    assert as_owner(world, "even")["best_improvement"] is None
+
+
+def test_of_two_like_shortfalls_the_one_that_is_dropping_is_the_advice(world):
+    rate(world[1], "slipping", range(30), 3, 9, food=2, service=4, value=5)
+    rate(world[1], "slipping", range(30, 90), 2, service=1)
+    found = as_owner(world, "slipping")
+    food, service, _ = found["criteria"]
+    assert (food["gap"] < service["gap"], found["best_improvement"]) == (True, "service")
+
+
 def test_only_the_latest_ratings_are_current(world):
     rate(world[1], "reborn", range(50), 1, 900, food=1)
     rate(world[1], "reborn", range(50, 350), 5, 9, food=5)

@@ -31,9 +31,8 @@ def contrast(
     named = [subject for subject in RESTAURANT_SUBJECTS if (subjects == subject).any()]
     with warnings.catch_warnings(action="ignore"):  # a guest may have taken all of one kind
         matches = [side.matches(index, album, places.tolist()) for side in (likers, dislikers)]
-        # Less each guest's own mean, or the more prolific side would favour everything.
-        photos = [own - np.nanmean(own, axis=1, keepdims=True) for own in matches]
-        kinds = [_means_by(own, subjects, named) for own in photos]
+        photos = list(map(_centred, matches))
+        kinds = [_centred(_means_by(own, subjects, named)) for own in matches]
         photo_leads, subject_leads = _real_leads(*photos), _real_leads(*kinds)
 
     def favoured(sign: int) -> Subject | None:
@@ -58,6 +57,11 @@ def contrast(
     )
 
 
+def _centred(values: Floats) -> Floats:
+    """Less each guest's own mean, or the more prolific side would favour everything."""
+    return np.asarray(values - np.nanmean(values, axis=1, keepdims=True))
+
+
 def _means_by(values: Floats, subjects: np.ndarray, named: list[Subject]) -> Floats:
     """(guests, photos) to (guests, subjects)."""
     means = [np.nanmean(values[:, subjects == subject], axis=1) for subject in named]
@@ -72,12 +76,18 @@ def _real_leads(likers: Floats, dislikers: Floats) -> Floats:
     fewest = np.minimum(*((~np.isnan(side)).sum(0) for side in (likers, dislikers)))
     # A photo's author does not judge it, so a side of five may have four.
     is_real = (p < _RISK / len(p)) & (fewest >= SMALLEST_GROUP - 1)
-    return np.where(is_real, np.nanmean(likers, axis=0) - np.nanmean(dislikers, axis=0), 0)
+    liked, disliked = np.nanmean(likers, axis=0), np.nanmean(dislikers, axis=0)
+    # To mind something less than the others do is not to favour it.
+    return np.where(is_real & (np.maximum(liked, disliked) > 0), liked - disliked, 0)
 
 
 def _in_words(liked: Subject | None, disliked: Subject | None, photos_differ: bool) -> str:
     sides = {"Guests who liked you": liked, "Guests who did not like you": disliked}
-    said = [f"{who} favour {SUBJECT_WORDS[what]}." for who, what in sides.items() if what]
+    said = [
+        f"{who} are more drawn to photos of {SUBJECT_WORDS[what]} than the others are."
+        for who, what in sides.items()
+        if what
+    ]
     if said:
         return " ".join(said)
     if photos_differ:

@@ -66,11 +66,13 @@ def _rating_rows(ratings: ItemExpectations) -> Iterator[Row]:
         "people": ratings["ratings"] or None,
         "note": ratings["advice"]["text"],
     }
-    peers = ratings["peers_are"] and f"Peers are {ratings['peers']} {ratings['peers_are']}"
+    note = "Predicted is the mean rating, from {:g} to {:g}".format(*ratings["scale"])
+    if ratings["peers_are"]:
+        note += f". Peers are {ratings['peers']} {ratings['peers_are']}"
     standings: dict[str, Standing | None] = {"Overall": ratings["overall"]}
     standings |= {criterion["criterion"]: criterion for criterion in ratings["criteria"]}
     for topic, standing in standings.items():
         if standing:
-            yield {"topic": topic, "people": standing["ratings"], **standing, "note": peers}
+            yield {"topic": topic, "people": standing["ratings"], **standing, "note": note}
     for criterion in ratings["unrated"]:
         yield {"topic": criterion, "note": "Too few ratings to say"}

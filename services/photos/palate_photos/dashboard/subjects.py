@@ -21,7 +21,7 @@ from palate_photos.serving.index import PhotoIndex
 _RISK = 0.01
 _LEAST_DIFFERENCE = 0.05
 _FEWEST_PEER_PHOTOS = 30
-_SMALLEST_AUDIENCE = 0.05
+_SMALLEST_AUDIENCE = 0.075
 _DECIMALS = 2
 
 

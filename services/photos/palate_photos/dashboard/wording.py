@@ -46,7 +46,6 @@ _FRACTIONS = {
     1 / 5: "A fifth",
     1 / 7: "A seventh",
     1 / 10: "A tenth",
-    1 / 20: "A twentieth",
 }
 
 

@@ -53,14 +53,14 @@ function signIn(key, itemId) {
     const names = distinctNames(items);
     show("restaurant", items.map(({ item_id }, at) => h("option", { value: item_id, selected: item_id === itemId }, names[at])));
     if (items.length) openRestaurant();
-    else show("message", notice("We have no ratings or photos for your restaurant yet."));
+    if (!items.length) show("message", notice("We have no ratings or photos for your restaurant yet."));
+    else if (itemId && itemId !== session.itemId) show("message", notice("That link is for a restaurant that your key does not open. Here is one that it does."));
   });
 }
 
 function signOut(reason) {
   clearPage();
   session.key = session.itemId = null;
-  history.replaceState(null, "", location.pathname);
   clear("name", "restaurant");
   byId("page").hidden = byId("tools").hidden = true;
   byId("sign-in").hidden = false;
@@ -84,12 +84,16 @@ session.onRefused = () => signOut("That key was not accepted. Check it, or ask f
 viewer.onPinned = () => load("cover", null, () => got("photos"), ({ overview }) => showCover(overview));
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
-  signIn(byId("key").value.trim());
+  signIn(byId("key").value.trim(), new URLSearchParams(location.hash.slice(1)).get("item"));
 };
-byId("sign-out").onclick = () => signOut();
+byId("sign-out").onclick = () => {
+  history.replaceState(null, "", location.pathname);
+  signOut();
+};
 byId("restaurant").onchange = openRestaurant;
 byId("export").onclick = exportPage;
 byId("print").onclick = () => print();
+window.onbeforeprint = () => show("printed", new Date().toLocaleDateString("en-GB", { dateStyle: "long" }));
 
 // A link may carry the key and the restaurant after #, which no server or log sees.
 function start() {

@@ -14,7 +14,7 @@ function meter({ predicted, expected, margin }, [low, high]) {
 
 const rated = ({ predicted, margin, ratings }) => `${figure(predicted)} ± ${figure(margin)} by ${counted(ratings, "diner")}`;
 const peers = ({ peer_rating, ahead_of }) =>
-  peer_rating === null ? "" : ` Others get ${figure(peer_rating)}; you are ahead of ${percent(ahead_of)} of them.`;
+  peer_rating === null ? "" : ` A typical rival gets ${figure(peer_rating)}, and ${ahead_of ? percent(ahead_of) : "none"} of them get less than you.`;
 const trend = ({ trend }) =>
   trend ? h("span", { className: trend < 0 ? "falling" : "rising" }, ` ${trend < 0 ? "Down" : "Up"} ${figure(Math.abs(trend))} in the latest ratings.`) : "";
 
@@ -33,7 +33,7 @@ function basis({ ratings, diners, scale, peers, peers_are, criteria, overall }) 
   return note([
     `Based on ${latest}${counted(ratings, "rating")}, from ${scale.join(" to ")}.`,
     criteria.length && "The black line is what your diners expect, judged from how they rate other places. A gap counts only beyond the ± margin.",
-    peers && `Others are ${peers} ${peers_are}.`,
+    peers && `Your rivals are ${peers} ${peers_are}.`,
     [overall, ...criteria].every((standing) => standing.trend === 0) && "There is no clear trend.",
     "To protect your diners, new ratings count five at a time.",
   ].filter(Boolean).join(" "));

@@ -13,7 +13,7 @@ function cover({ cover, cover_is_pinned, gallery, photo_count }) {
   const unpin = () => load("cover", "Saving…", () => sent("PUT", "cover", { photo_id: null }), viewer.onPinned);
   const why = cover_is_pinned
     ? "Diners who are shown a cover see this one."
-    : `Of your ${counted(photo_count, "guest photo")}, this one best joins good looks with your town's taste. Open any other to choose it instead.`;
+    : `Of your ${counted(photo_count, "guest photo")}, this one looks best and suits your town. Open any other to choose it instead.`;
   return h("div", { className: "columns" },
     card(cover_is_pinned ? "Your choice" : "Our pick", note(why), tile([cover], 0, { width: 640 }),
       cover_is_pinned && h("button", { onclick: unpin }, "Let Palate choose")),
@@ -30,7 +30,7 @@ function subjects({ subjects, peers_are, findings }) {
     h("table", { className: "shares" },
       h("thead", {}, h("tr", {}, ["Subject", "Photos", "You", peers_are && "Others"].map((title) => title && h("th", { scope: "col" }, title)))),
       h("tbody", {}, subjects.map(row))),
-    note(`Spoilt photos are not counted.${peers_are ? ` Others are ${peers_are}.` : ""}`));
+    note(`Spoilt photos are not counted.${peers_are ? ` You are compared with ${peers_are}.` : ""}`));
 }
 
 function contrast(sides) {
@@ -68,7 +68,7 @@ function loadAlbum() {
   show("album", grid);
   const more = () => load("album-more", "Loading…", () => got("album", { offset: pictures.length }), ({ photos, total }) => {
     const first = pictures.length;
-    pictures.push(...photos);
+    Object.assign(pictures, { total, loadMore: more }).push(...photos);
     grid.append(...photos.map((_, at) => tile(pictures, first + at)));
     if (first) grid.children[first]?.querySelector("button").focus();
     show("album-more", note(`${pictures.length} of ${counted(total, "photo")}. ${POOR_REVIEWS}`),

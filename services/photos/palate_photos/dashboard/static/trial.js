@@ -3,7 +3,7 @@ import { byId, h, note, show } from "./dom.js";
 import { load, posted, session } from "./service.js";
 
 const REFUSALS = {
-  413: "That photo is too large. Try a smaller copy, of under 40 MB.",
+  413: "That photo is too large. Try a copy with fewer pixels, of under 40 MB.",
   422: "We could not read that file as a photo. Try a JPEG or a PNG.",
 };
 

@@ -14,7 +14,7 @@ export const viewer = { onPinned() {}, close: () => dialog.close() };
 const described = ({ subject }) => `a guest's photo${SUBJECTS[subject] ? ` of ${SUBJECTS[subject]}` : ""}`;
 const fault = ({ flaw, subject }) => FLAWS[flaw] ?? PASSED_OVER[subject];
 
-// `pictures` are those that the arrows step through.
+// `pictures` are those that the arrows step through; an album also has `total` and `loadMore`.
 export function tile(pictures, at, { width = 320, rank } = {}) {
   const picture = pictures[at], title = `${capitalised(described(picture))}${rank ? `, no. ${rank}` : ""}`;
   return h("figure", {},
@@ -29,7 +29,11 @@ export const tiles = (pictures, className, ranked = false) =>
 
 function open(pictures, at) {
   const picture = pictures[at], { photo_id } = picture, status = h("div", { role: "status" });
-  const step = (by) => pictures[at + by] && open(pictures, at + by);
+  const total = pictures.total ?? pictures.length;
+  async function step(by) {
+    if (at + by === pictures.length && at + by < total) await pictures.loadMore();
+    if (dialog.open && pictures[at + by]) open(pictures, at + by);
+  }
 
   async function attempt(action, done) {
     try {
@@ -60,7 +64,7 @@ function open(pictures, at) {
     reason.focus();
   }
 
-  byId("viewer-title").textContent = `${capitalised(described(picture))}${pictures.length > 1 ? `, ${at + 1} of ${pictures.length}` : ""}`;
+  byId("viewer-title").textContent = `${capitalised(described(picture))}${total > 1 ? `, ${at + 1} of ${total}` : ""}`;
   show("viewer-photo", h("figure", {}, image(picture, capitalised(described(picture))), credit(picture)),
     fault(picture) && notice(`${fault(picture)}: we do not choose this one for diners.`));
   show("viewer-status", status);
@@ -69,10 +73,12 @@ function open(pictures, at) {
   Object.entries(actions).forEach(([name, action]) => (byId(`viewer-${name}`).onclick = action));
   // Not `disabled`, which would drop the keyboard's place.
   byId("viewer-previous").ariaDisabled = String(at === 0);
-  byId("viewer-next").ariaDisabled = String(at === pictures.length - 1);
-  dialog.onkeydown = (event) => STEPS[event.key] && event.target.tagName !== "INPUT" && step(STEPS[event.key]);
+  byId("viewer-next").ariaDisabled = String(at === total - 1);
+  dialog.onkeydown = (event) => {
+    if (STEPS[event.key] && event.target.tagName !== "INPUT") step(STEPS[event.key]);
+  };
   if (!dialog.open) dialog.showModal();
 }
 
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 dialog.onclose = () => show("viewer-photo");
