@@ -1,12 +1,13 @@
 """Photos come out as a person sees them, with no metadata."""
 
 import io
+import re
 import struct
 import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from harness.data import drawing, encoded
 from palate.errors import BadInput, TooLarge
@@ -74,6 +75,42 @@ def test_the_web_image_is_small_and_carries_no_location_or_comment():
     web = encode(decode(original))
     assert Image.open(io.BytesIO(web)).size == (WEB_SIDE, 960)
     assert not any(mark in web for mark in (b"Exif", b"at home", b"<gps/>"))
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation(form, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    content = encoded(Image.open(io.BytesIO(drawing(0))).reduce(8), form, exif=exif)
+    upright = ImageOps.exif_transpose(Image.open(io.BytesIO(content)))
+    assert np.array_equal(decode(content), upright)
+
+
+def test_an_odd_tag_beside_the_orientation_does_no_harm():
+    # Two entries: the orientation, and a resolution given as text.
+    entries = struct.pack("<HHHIIHHI4sI", 2, 274, 3, 1, 6, 282, 2, 3, b"72", 0)
+    assert decode(encoded(RED, exif=b"Exif\0\0II*\0\x08\0\0\0" + entries)).size == (30, 40)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker(progressive):
+    for seed in range(8):
+        whole = encoded(Image.open(io.BytesIO(drawing(seed))), progressive=progressive)
+        assert np.array_equal(decode(whole[:-2]), decode(whole))
+
+
+def test_hdr_is_refused_by_name():
+    pytest.importorskip("pillow_heif")
+    profile = {"color_primaries": 9, "transfer_characteristics": 16, "matrix_coefficients": 9}
+    avif = re.sub(rb"(colrnclx\0.\0).", b"\\1\x12", encoded(RED, "AVIF"), flags=re.DOTALL)
+    for content in (encoded(RED, "HEIF", **profile), avif):
+        with pytest.raises(BadInput, match="HDR"):
+            decode(content)
+
+
+def test_a_200_megapixel_jpeg_is_read_at_a_reduced_size():
+    assert decode(encoded(Image.new("L", (16_320, 12_240), 90))).size == (WEB_SIDE, 960)
 
 
 def png_claiming(width, height):

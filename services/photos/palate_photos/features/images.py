@@ -1,10 +1,12 @@
 """Decoding a photo as a person would see it, and encoding it for the web."""
 
 import io
+import re
+import warnings
 from contextlib import suppress
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from palate import limits
 from palate.errors import BadInput, TooLarge
@@ -20,6 +22,22 @@ with suppress(ImportError):
     pillow_heif.register_heif_opener()
     _FORMATS.append("HEIF")
 
+_JPEG_END, _JPEG_SCAN = b"\xff\xd9", b"\xff\xda"
+_FIRST_SCANS, _READ_AHEAD_BYTES = 3, 8
+# By EXIF orientation.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# PQ and HLG, as ITU-T H.273 numbers them. Pillow does not give an AVIF's.
+_HDR_TRANSFERS = (16, 18)
+_AVIF_COLOUR, _AVIF_HEAD_BYTES = re.compile(rb"colrnclx\0.\0(.)", re.DOTALL), 4_096
+
 Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS
 
 
@@ -32,12 +50,12 @@ def decode(content: bytes, side: int = WEB_SIDE) -> Image.Image:
     """Upright, opaque, 8-bit sRGB, at most `side` pixels either way, with no metadata."""
     check_bytes(len(content))
     try:
-        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        image = _opened(content)
         _check_shape(image)
+        _check_range(image, content)
         fit = min(1.0, side / max(image.size))
         image.draft(None, (max(1, int(image.width * fit)), max(1, int(image.height * fit))))
-        ImageOps.exif_transpose(image, in_place=True)
-        plain = _to_srgb(image, side)
+        plain = _to_srgb(_upright(image), side)
     except UnidentifiedImageError as error:
         heic = "" if "HEIF" in _FORMATS else " (HEIC needs the `heic` extra)"
         raise BadInput(f"this is not an image in {', '.join(_FORMATS)}{heic}") from error
@@ -65,9 +83,42 @@ def narrowed(web_image: bytes, width: int) -> bytes:
     return encode(image.resize(size, Image.Resampling.LANCZOS))
 
 
+def _opened(content: bytes) -> Image.Image:
+    """A JPEG that lacks only its end marker is whole. One that lacks more must still fail."""
+    image = Image.open(io.BytesIO(content), formats=_FORMATS)
+    if image.format != "JPEG" or content.endswith(_JPEG_END):
+        return image
+    # The decoder reads a little ahead. A progressive one needs the marker, and its first scans
+    # already cover the picture.
+    has_scans = image.info.get("progressive") and content.count(_JPEG_SCAN) > _FIRST_SCANS
+    ending = _JPEG_END if has_scans else bytes(_READ_AHEAD_BYTES)
+    return Image.open(io.BytesIO(content + ending), formats=["JPEG"])
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Not `exif_transpose`, which writes all the tags again, and fails on an odd one."""
+    image.load()
+    turn = None
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):  # EXIF breaks in many ways
+        turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def _check_range(image: Image.Image, content: bytes) -> None:
+    """A phone's usual HDR photo is a standard picture with a gain map, and passes."""
+    transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
+    head = content[:_AVIF_HEAD_BYTES]
+    if image.format == "AVIF" and b"tmap" not in head and (box := _AVIF_COLOUR.search(head)):
+        transfer = box[1][0]
+    if transfer in _HDR_TRANSFERS:
+        raise BadInput("the image is HDR, and would look washed out; save it as a standard JPEG")
+
+
 def _check_shape(image: Image.Image) -> None:
     # Only JPEG can be decoded at a reduced size.
     limit = limits.JPEG_PIXELS if image.format in ("JPEG", "MPO") else limits.IMAGE_PIXELS
+    if image.info.get("progressive"):  # which keeps every coefficient even so
+        limit = min(limit, limits.PROGRESSIVE_JPEG_PIXELS)
     size = f"{image.width:,}×{image.height:,}"
     if image.width * image.height > limit:
         raise TooLarge(f"the image is {size}; the limit is {limit:,} pixels")
