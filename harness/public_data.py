@@ -33,12 +33,13 @@ def _items(database, path):
     import_items(database, "criteria", path, ReadOptions())
 
 
-def _speed_dating(database, folder):
-    table = pl.read_csv(DATA / "speed-dating/ratings.csv", infer_schema=False)
-    table.drop_nulls(["pid", "like"]).write_csv(folder / "ratings.csv")
-    read = ReadOptions({"user_id": "iid", "item_id": "pid", "overall": "like"})
-    criteria = ["attr", "sinc", "intel", "fun", "amb", "shar"]
-    import_ratings(database, folder / "ratings.csv", RatingOptions(criteria, "0:10", 7, read))
+_speed_dating = _ratings(
+    "speed-dating/ratings.csv",
+    criteria=["attr", "sinc", "intel", "fun", "amb", "shar"],
+    scale="0:10",
+    liked_from=7,
+    read=ReadOptions({"user_id": "iid", "item_id": "pid", "overall": "like"}, skip_bad=True),
+)
 
 
 def _mexico(database, folder):

@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import text
 
 from harness.data import import_text, plain_hash, stored_hashes, stored_ratings, train_criteria
+from palate.database.syncing import Sync
 from palate.errors import BadInput
 from palate_criteria.storage.ratings import Rating, delete_all_of, delete_ratings, put_ratings
 
@@ -36,10 +37,12 @@ def test_the_latest_date_wins_within_and_across_files(empty):
     assert overall(empty) == {"a/x": 5}
 
 
-def test_a_date_in_the_future_blocks_no_correction(empty):
-    import_text(empty, DATED + "a,x,5,5,2999-01-01\n")
-    import_text(empty, DATED + "a,x,1,1,2025-03-01\n")
-    assert overall(empty) == {"a/x": 1}
+def test_hours_ahead_count_as_now_and_a_stored_future_date_blocks_no_correction(empty):
+    import_text(empty, DATED + f"a,x,5,5,{in_hours(3)}\n")
+    with empty.home.database.write("criteria") as write:
+        put_ratings(write, [Rating("b", "x", FIVES, 3e10)])
+    import_text(empty, DATED + f"a,x,1,1,{in_hours(0)}\nb,x,1,1,2025-03-01\n")
+    assert overall(empty) == {"a/x": 1, "b/x": 1}
 
 
 def test_an_old_file_never_undoes_a_later_write_or_deletion(empty):
@@ -69,7 +72,7 @@ def delete(installation, kind):
 
 
 @pytest.mark.parametrize("kind", ["user", "item", "rating"])
-@pytest.mark.parametrize("hours", [None, -9, 1, 9_000])
+@pytest.mark.parametrize("hours", [None, -9, 1, 13])
 def test_what_was_deleted_stays_out_of_any_later_export(scratch, kind, hours):
     import_text(scratch, HEADER + "a,x,2,2\nb,y,3,3\n")
     delete(scratch, kind)
@@ -149,3 +152,70 @@ def test_a_later_import_can_add_a_criterion(empty):
     assert predicted() == [["food"]] * 2
     criteria.await_version(train_criteria(empty))
     assert predicted() == [["food", "noise"]] * 2
+
+
+def nightly(installation, users, name="nightly", stars=3, **options):
+    rows = "".join(f"{user},x,{stars},3\n" for user in users)
+    return import_text(installation, HEADER + rows, sync=Sync(name, **options)).removed
+
+
+def test_a_sync_removes_only_its_own_rows_and_they_can_return(empty):
+    everyone = list("abcdefghijklmnopqrstuvwxyz0123456789")
+    import_text(empty, HEADER + "other,x,1,1\na,x,3,3\n")
+    assert nightly(empty, everyone) == nightly(empty, "b", "partner") == 0
+    with empty.home.database.write("criteria") as write:
+        put_ratings(write, [Rating("c", "x", FIVES, 1e9)])
+        delete_ratings(write, [("e", "x")])
+    assert (nightly(empty, everyone), nightly(empty, everyone[4:])) == (0, 2)
+    assert {f"{user}/x" for user in [*everyone, "other"]} - overall(empty).keys() == {
+        "a/x",
+        "d/x",
+        "e/x",
+    }
+    assert nightly(empty, everyone) == 0
+    assert (len(overall(empty)), overall(empty)["c/x"]) == (len(everyone), 5)
+
+
+def test_a_sync_refuses_to_remove_over_a_tenth_and_then_stores_nothing(empty):
+    nightly(empty, range(20))
+    with pytest.raises(BadInput, match=r"3 of its 20 rows.* --force"):
+        nightly(empty, range(3, 99), stars=4)
+    assert list(overall(empty).values()) == [3] * 20
+    assert (nightly(empty, range(2, 20), stars=4), nightly(empty, [9], force=True)) == (2, 17)
+
+
+def test_a_dry_run_gives_the_counts_and_stores_nothing(empty):
+    path = empty.write("r.csv", DATED + "007,x,4 stars,,14/03/2026\nb,x,9,1,\n")
+    printed = empty.run("criteria", "import", path, "--dry-run", "--skip-bad").stdout
+    assert (
+        'user_id="007", item_id="x", date="2026-03-14T00:00:00Z", overall=4.0, food=null' in printed
+    )
+    assert "1 added, 0 replaced, 1 skipped\nOf those skipped, 1 were bad" in printed
+    assert counts(import_text(empty, "user,item,rating,noise\n007,x,1,1\n")) == (1, 0, 0)
+
+
+def test_a_dropped_criterion_leaves_the_others_in_place_and_an_old_file_old(empty):
+    old = "user,item,rating,party,food\na,x,2,4,1\nb,x,3,2,5\nb,y,1,3,2\n"
+    import_text(empty, old)
+    train_criteria(empty)
+    criteria = empty.serve("criteria")
+    criteria.rate("a", "x", 5, food=4)
+    assert (
+        "none of party, food" in empty.run("criteria", "drop-criterion", "fod", fails=True).stderr
+    )
+    empty.run("criteria", "drop-criterion", "Party")
+    import_text(empty, old + "c,x,4,1,3\n")
+    import_text(empty, HEADER + "a,x,2,1\nd,y,4,2\n")
+    criteria.rate("e", "y", 3, food=3)
+    for user_id, food in {"a": 4, "b": 5, "c": 3, "d": 2, "e": 3}.items():
+        stored = criteria.ask("GET", "/v1/users", user_id=user_id)["ratings"][0]
+        assert stored["criteria"] == {"food": food}
+    criteria.await_version(train_criteria(empty))
+    assert list(criteria.ask("GET", "/v1/expectations", user_id="b")["expectations"]) == ["food"]
+    assert counts(
+        import_text(empty, "user,item,rating,food,party\nf,x,2,3,4\n", criteria=["party"])
+    )[0]
+    assert criteria.ask("GET", "/v1/users", user_id="f")["ratings"][0]["criteria"] == {
+        "food": 3,
+        "party": 4,
+    }

@@ -19,7 +19,7 @@ def test_opentable_with_its_repeated_pairs(scratch):
 
 def test_yahoos_counter_is_named_as_no_criterion(scratch):
     arguments = "criteria", "import", DATA / "yahoo-movies/yahoo13.inter", "--scale", "1:13"
-    assert "number_of_movies '14' is off the scale" in scratch.run(*arguments, fails=True).stderr
+    assert "number_of_movies may be no criterion" in scratch.run(*arguments, fails=True).stderr
 
 
 @pytest.mark.thorough

@@ -14,7 +14,10 @@ from harness.data import (
     unkeyed_id,
     write_vectors,
 )
+from harness.stand_in import install_stand_in
+from palate.database.syncing import Sync
 from palate.errors import BadInput
+from palate.files.columns import ReadOptions
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.models.generated import generate_photos
 from palate_photos.storage.contents import prune_contents
@@ -82,8 +85,7 @@ def test_bad_rows_are_named_and_nothing_is_stored(scratch, columns, message):
 def test_a_row_with_no_vector_is_skipped(scratch):
     rows = {"user_id": ["a", "b"], "item_id": ["x", "x"], "features": [None, [3.0, 4]]}
     pl.DataFrame(rows).write_parquet(scratch.folder / "photos.parquet")
-    report = run(scratch, scratch.folder / "photos.parquet")
-    assert (report.added, report.skipped) == (1, 1)
+    assert run(scratch, scratch.folder / "photos.parquet") == (1, 0, 1)
 
 
 def test_another_feature_space_is_refused(scratch):
@@ -112,9 +114,37 @@ def test_a_path_cannot_bring_in_what_is_not_an_image(scratch, town):
     table = scratch.write("photos.csv", "user,item,path\n" + "".join(f"a,x,{p}\n" for p in paths))
     with pytest.raises(BadInput, match=r"row 7: absent\.jpg: there is no such file"):
         run(scratch, table)
-    assert run(scratch, table, skip_bad=True) == (1, 0, 6)
+    assert run(scratch, table, read=ReadOptions(skip_bad=True)) == (1, 0, 6)
     (key,) = scratch.home.store.keys("images")
     assert b"the secret" not in scratch.home.store.get(key)
+
+
+@pytest.mark.parametrize("ids", [{}, {"photo_id": [None] * 30}])
+def test_a_sync_removes_what_the_file_lacks_but_not_what_is_bad_in_it(empty, ids):
+    path = write_vectors(empty.folder / "photos.parquet", PHOTOS, **ids)
+    whole, options = (
+        pl.read_parquet(path).with_columns(user_id=pl.arange(30)),
+        {"sync": Sync("all")},
+    )
+    broken = whole[1].with_columns(
+        features=pl.Series([[np.nan] * 8], dtype=whole["features"].dtype)
+    )
+    for rows, count in ((whole, 30), (pl.concat([whole[2:], broken]), 29), (whole, 30)):
+        rows.write_parquet(path)
+        run(empty, path, read=ReadOptions(skip_bad=True), **options)
+        assert len(stored_photos(empty)) == count
+
+
+def test_a_dry_run_finds_a_broken_image_and_a_name_matches_in_either_unicode_form(scratch):
+    install_stand_in(scratch.home.store)
+    (scratch.folder / "cafe\u0301.jpg").write_bytes(drawing(0))
+    scratch.write("broken.jpg", "text")
+    table = scratch.write("p.csv", "user,item,path\na,x,caf\u00e9.jpg\na,x,broken.jpg\n")
+    result = scratch.run("photos", "import", table, "--dry-run", "--skip-bad")
+    assert "1 added, 0 replaced, 1 skipped" in result.stdout
+    assert "row 3: broken.jpg: this is not an image" in result.stderr
+    assert not stored_photos(scratch)
+    assert not scratch.home.store.keys("images")
 
 
 def test_default_ids_are_keyed_and_an_unkeyed_one_already_stored_is_kept(scratch):

@@ -1,5 +1,6 @@
 """Items' details, which both services share."""
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -75,3 +76,38 @@ def test_a_bad_detail_is_named_and_nothing_is_stored(scratch, column, value, cau
     assert details(scratch) == {}
     scratch.run("criteria", "import-items", "items.csv", "--column", f"{column}=-")
     assert details(scratch) == {"a": {"name": "First"}, "b": {"name": "Second"}}
+
+
+def test_an_id_beats_a_name_a_placeholder_is_no_city_and_merged_cells_fill_down(scratch):
+    book = openpyxl.Workbook()
+    rows = [
+        ["id", "restaurant", "city"],
+        [1, "Oak", "York"],
+        [2, "Oak"],
+        [3, "Elm", "?"],
+        [4, "NA", "Nan"],
+    ]
+    for row in rows:
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    book.save(scratch.folder / "items.xlsx")
+    assert (
+        'name="Oak", city="York"'
+        in scratch.run("photos", "import-items", "items.xlsx", "--dry-run").stdout
+    )
+    assert details(scratch, "photos") == {}
+    scratch.run("criteria", "import-items", "items.xlsx")
+    oak = {"name": "Oak", "city": "York"}
+    assert details(scratch) == {
+        "1": oak,
+        "2": oak,
+        "3": {"name": "Elm"},
+        "4": {"name": "NA", "city": "Nan"},
+    }
+
+
+def test_one_column_can_take_two_roles_and_a_bad_row_be_left_out(scratch):
+    scratch.write("items.csv", "Name,lat\nOak,51\nElm,510\n")
+    options = ["--column", "item_id=Name", "--column", "name=Name", "--skip-bad"]
+    assert "1 were bad" in scratch.run("criteria", "import-items", "items.csv", *options).stdout
+    assert details(scratch) == {"Oak": {"name": "Oak", "latitude": 51}}

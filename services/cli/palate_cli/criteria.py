@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from palate import limits
+from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_published
@@ -20,35 +21,47 @@ Optimiser = Annotated[
 
 
 @app.command("import")
+@opt.reading()
 def import_file(
+    read: ReadOptions,
     file: opt.File,
     criteria: opt.Criteria = None,
     scale: opt.Scale = None,
     liked_from: opt.LikedFrom = None,
-    columns: opt.Columns = None,
-    date_order: opt.Dates = None,
     restore_deleted: opt.RestoreDeleted = False,
+    sync: opt.SyncName = None,
+    force: opt.ForceSync = False,
 ) -> None:
     """Import ratings: all of the file or none of it."""
+    from palate.database.syncing import Sync
     from palate_criteria.ingest.importing import RatingOptions, import_ratings
 
-    read = opt.read_options(columns, date_order)
-    options = RatingOptions(opt.listed(criteria), scale, liked_from, read, restore_deleted)
+    synced = None if sync is None else Sync(sync, force)
+    options = RatingOptions(opt.listed(criteria), scale, liked_from, read, restore_deleted, synced)
     print(import_ratings(Home.open().database, file, options))
 
 
 @app.command("import-events")
+@opt.reading()
 def import_event_file(
+    read: ReadOptions,
     file: opt.File,
-    columns: opt.Columns = None,
-    date_order: opt.Dates = None,
     restore_deleted: opt.RestoreDeleted = False,
 ) -> None:
     """Import views, clicks, saves, bookings and visits: all of the file or none of it."""
     from palate_criteria.ingest.event_import import import_events
 
-    read = opt.read_options(columns, date_order)
     print(import_events(Home.open().database, file, read, restore_deleted))
+
+
+@app.command()
+def drop_criterion(name: str) -> None:
+    """Stop using a criterion that was taken by mistake, from the next training."""
+    from palate_criteria.storage import schema
+
+    with Home.open().database.write("criteria") as write:
+        left = schema.drop_criterion(write, name).criteria
+    print(f"Dropped {name}, from the next training. That leaves {', '.join(left) or 'none'}")
 
 
 @app.command()

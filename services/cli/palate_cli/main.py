@@ -18,6 +18,8 @@ _TRAINING_LIBRARIES = {
     "ndonnx",
     "onnx",
     "onnxscript",
+    "open_clip",
+    "tokenizers",
     "sklearn",
     "timm",
     "torch",

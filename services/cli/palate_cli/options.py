@@ -1,17 +1,22 @@
 """Options that several commands take."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from palate.errors import BadInput
 from palate.files.columns import DateOrder, ReadOptions
 
-File = Annotated[Path, Argument(help="CSV, TSV, xlsx, Parquet, JSON Lines or RecBole .inter")]
+File = Annotated[
+    Path, Argument(help="CSV, TSV, a workbook, Parquet or JSON; or one in .gz or .zip")
+]
 Output = Annotated[Path, Argument(help="The .parquet or .csv file to write")]
 Criteria = Annotated[
-    str | None, Option(metavar="A,B,...", help="Default: the other numeric columns")
+    str | None, Option(metavar="A,B,...", help="Default: the other numeric columns; - for none")
 ]
 Scale = Annotated[str | None, Option(metavar="MIN:MAX", help="Default: 1:5, or as recorded")]
 LikedFrom = Annotated[float | None, Option(help="Default: the top quarter of the scale")]
@@ -23,10 +28,14 @@ Backbone = Annotated[str | None, Option(help="dinov2-small (default) or inceptio
 Precision = Annotated[
     Literal["int8", "float32"] | None, Option(help="Default: int8 on a CPU, float32 on a GPU")
 ]
-SkipBad = Annotated[bool, Option("--skip-bad", help="Leave out missing and broken images")]
+SkipBad = Annotated[bool, Option("--skip-bad", help="Leave out bad rows, and count them")]
 AllowHost = Annotated[
     list[str] | None, Option(metavar="HOST", help="A host or bucket to download photos from")
 ]
+SyncName = Annotated[
+    str | None, Option("--sync", metavar="NAME", help="Remove NAME's rows that this file lacks")
+]
+ForceSync = Annotated[bool, Option("--force", help="Let --sync remove over a tenth")]
 RestoreDeleted = Annotated[
     bool, Option("--restore-deleted", help="Also import rows of what was deleted")
 ]
@@ -45,15 +54,44 @@ Port = Annotated[int, Option(min=1, max=65535)]
 NoAuth = Annotated[bool, Option("--no-auth", help="Ask for no key; on loopback only")]
 
 
-def read_options(columns: list[str] | None, date_order: DateOrder | None = None) -> ReadOptions:
+def read_options(
+    columns: Columns = None,
+    date_order: Dates = None,
+    date_format: Annotated[str | None, Option(help="As for strptime, such as %d.%m.%Y")] = None,
+    encoding: Annotated[str | None, Option(help="Default: UTF-8, UTF-16 or Windows-1252")] = None,
+    not_rated: Annotated[
+        list[str] | None, Option(metavar="VALUE", help="Another way of leaving a cell blank")
+    ] = None,
+    skip_bad: SkipBad = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be stored")] = False,
+) -> ReadOptions:
     named = {}
     for column in columns or []:
         role, _, header = column.partition("=")
         if not header:
             raise BadInput(f"--column {column}: give ROLE=HEADER, such as user_id=Guest")
         named[role.strip().lower()] = header
-    return ReadOptions(named, date_order)
+    return ReadOptions(named, date_order, date_format, encoding, not_rated or (), skip_bad, dry_run)
+
+
+def reading(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the options of `read_options`, in place of its first parameter."""
+    shared = inspect.signature(read_options).parameters
+    names = [name for name in shared if name not in left_out]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(read_options(**{name: given.pop(name) for name in names}), **given)
+
+        _, *own = inspect.signature(command).parameters.values()
+        run.__signature__ = inspect.Signature([*own, *map(shared.__getitem__, names)])  # type: ignore[attr-defined]
+        return run
+
+    return decorate
 
 
 def listed(names: str | None) -> list[str] | None:
-    return [name.strip() for name in names.split(",") if name.strip()] if names else None
+    return (
+        [name.strip() for name in names.split(",") if name.strip()] if names is not None else None
+    )

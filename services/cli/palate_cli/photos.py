@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_published
@@ -16,24 +17,32 @@ Epochs = Annotated[int | None, Option(min=1, help="ELVis's; default: by the size
 
 
 @app.command("import")
+@opt.reading()
 def import_file(
+    read: ReadOptions,
     file: opt.File,
     backbone: opt.Backbone = None,
     precision: opt.Precision = None,
     scale: opt.Scale = None,
     liked_from: opt.LikedFrom = None,
-    skip_bad: opt.SkipBad = False,
-    columns: opt.Columns = None,
-    date_order: opt.Dates = None,
     restore_deleted: opt.RestoreDeleted = False,
     allow_host: opt.AllowHost = None,
+    sync: opt.SyncName = None,
+    force: opt.ForceSync = False,
 ) -> None:
     """Import photos from image files, addresses or vectors. A stopped import resumes."""
+    from palate.database.syncing import Sync
     from palate_photos.ingest.importing import PhotoOptions, import_photos
 
-    read = opt.read_options(columns, date_order)
     options = PhotoOptions(
-        backbone, precision, scale, liked_from, skip_bad, read, restore_deleted, allow_host or ()
+        backbone=backbone,
+        precision=precision,
+        scale=scale,
+        liked_from=liked_from,
+        read=read,
+        restore_deleted=restore_deleted,
+        allowed_hosts=allow_host or (),
+        sync=None if sync is None else Sync(sync, force),
     )
     print(import_photos(Home.open(), file, options))
 

@@ -7,9 +7,10 @@ import typer
 from palate.database.connection import Service
 from palate.database.item_import import import_items
 from palate.errors import UnusableModel
+from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate.registry.releases import Releases
-from palate_cli.options import Columns, File, RestoreDeleted, read_options
+from palate_cli.options import File, RestoreDeleted, reading
 from palate_cli.output import print_rows, validation_of
 
 
@@ -17,9 +18,9 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
     app = typer.Typer(help=summary, no_args_is_help=True)
 
     @app.command("import-items")
-    def items(file: File, columns: Columns = None, restore_deleted: RestoreDeleted = False) -> None:
+    @reading()
+    def items(options: ReadOptions, file: File, restore_deleted: RestoreDeleted = False) -> None:
         """Import items' names, cities, tags, prices and coordinates."""
-        options = read_options(columns)
         print(import_items(Home.open().database, service, file, options, restore_deleted))
 
     @app.command()

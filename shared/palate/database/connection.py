@@ -98,9 +98,13 @@ class Database:
             connection.commit()
 
     @contextmanager
-    def write(self, service: Journal, lock_seconds: float | None = None) -> Iterator[Write]:
+    def write(
+        self, service: Journal, lock_seconds: float | None = None, dry_run: bool = False
+    ) -> Iterator[Write]:
         with self.transaction(lock_seconds) as connection:
             yield _advanced(connection, service)
+            if dry_run:
+                connection.rollback()
 
     @contextmanager
     def sharing(self, lock: Lock) -> Iterator[None]:

@@ -1,7 +1,9 @@
 """`import-items`, through either service."""
 
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
+
+import polars as pl
 
 from palate.database.conflicts import ImportPlan
 from palate.database.connection import Database, Service
@@ -9,7 +11,7 @@ from palate.database.items import put_items, read_items
 from palate.database.ledger import ImportLedger
 from palate.files.columns import ReadOptions
 from palate.files.items import read_item_file
-from palate.files.report import ImportReport
+from palate.files.report import SAMPLE_ROWS, ImportReport
 
 
 def import_items(
@@ -20,6 +22,9 @@ def import_items(
     restore_deleted: bool = False,
 ) -> ImportReport:
     table, fields = read_item_file(path, options)
+    understood = pl.DataFrame(
+        [{"item_id": key, **own} for key, own in islice(fields.items(), SAMPLE_ROWS)]
+    )
     with database.read() as connection:
         contents = [(("item", item_id), given) for item_id, given in fields.items()]
         ledger = ImportLedger(connection, service, contents)
@@ -27,11 +32,11 @@ def import_items(
         seen = compress(fields, ~ImportLedger(connection, other, contents).unseen(connection))
         # Details are shared, so a row that came through the other service only lists its item.
         fields |= {item_id: {} for item_id in read_items(connection, other, seen)}
-    with database.write(service) as write:
+    with database.write(service, dry_run=options.dry_run) as write:
         # An item that has started again takes details. Its tombstone still keeps old ratings out.
         listed = read_items(write.connection, service, fields)
         rows = ((None, [] if key in listed else [("item", key)]) for key in fields)
         plan = ImportPlan(write.connection, ledger, rows, restore_deleted)
         fresh = {item_id: fields[item_id] for item_id in compress(fields, plan.wanted)}
         added = put_items(write, fresh)
-        return table.report(added, len(fresh) - added, plan.record(write))
+        return ImportReport.of(table, understood, added, len(fresh) - added, plan.record(write))

@@ -36,11 +36,19 @@ def slow_hash(value: int, salt: str) -> int:
 
 
 class ImportLedger:
-    """The receipts of one file's rows, each given as its subject and its content."""
+    """The receipts of one file's rows, each given as its subject and its content.
+
+    A full export `is_current`: it may well be the same as an earlier one, and is then no less true.
+    """
 
     def __init__(
-        self, connection: Connection, service: Service, rows: Iterable[tuple[Subject, Any]]
+        self,
+        connection: Connection,
+        service: Service,
+        rows: Iterable[tuple[Subject, Any]],
+        is_current: bool = False,
     ) -> None:
+        self._is_current = is_current
         hashes = np.fromiter(
             ((short_hash(subject), short_hash(content)) for subject, content in rows), (np.int64, 2)
         )
@@ -68,7 +76,8 @@ class ImportLedger:
             receipts.c.service == self.service
         )
         unseen = np.zeros(len(self._order), bool)
-        if connection.execute(query.where(receipts.c.subject_hash == self._file)).first():
+        was_seen = connection.execute(query.where(receipts.c.subject_hash == self._file)).first()
+        if was_seen and not self._is_current:
             return unseen
         unseen[:] = True
         if connection.execute(query.limit(1)).first():

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from palate import limits
 from palate.errors import BadInput
 
 DateOrder = Literal["dmy", "mdy"]
 # As the header of an optional role, so that no column takes it.
 LEFT_OUT = "-"
 
-# The earlier spelling wins where a file has several.
-_ALIASES = {
+ALIASES = {
     "user_id": "userid uid user customerid dinerid reviewerid authorid customer diner reviewer",
     "item_id": "itemid restaurantid iid item businessid venueid placeid hotelid restaurant venue",
     "overall": "overall overallrating rating overallscore stars score",
@@ -22,18 +22,14 @@ _ALIASES = {
     "path": "path imagepath photopath filepath filename file image photo photourl imageurl",
     "features": "features embedding vector",
     "photo_id": "photoid imageid",
-    "review_id": "reviewid",
     "city": "city town",
     "credit": "credit photocredit attribution",
     "name": "name restaurantname itemname title restaurant",
-    "split": "split",
     "type": "type eventtype event action interaction",
-    "event_id": "eventid",
     "tags": "tags tag cuisines cuisine rcuisine categories category",
     "price": "price pricelevel pricerange pricetier",
     "latitude": "latitude lat",
     "longitude": "longitude lon lng long",
-    "hidden": "hidden",
 }
 
 
@@ -41,16 +37,26 @@ _ALIASES = {
 class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
+    date_format: str | None = None
+    encoding: str | None = None
+    not_rated: Sequence[str] = ()
+    skip_bad: bool = False
+    dry_run: bool = False
 
 
 def display_name(header: str) -> str:
-    """The header without RecBole's `:type`, with single spaces."""
-    bare = re.sub(r":(token|float)(_seq)?$", "", header.strip("\ufeff").strip())
+    """The header without RecBole's `:type` or a scale such as (1-5), with single spaces."""
+    bare = re.sub(r":(token|float)(_seq)?$|\(\d+ ?[-–] ?\d+\)$", "", header.strip("\ufeff").strip())
     return " ".join(unicodedata.normalize("NFC", bare).split())
 
 
 def spelling(header: str) -> str:
     return re.sub(r"[\W_]+", "", display_name(header).casefold())
+
+
+def nested_name(parent: str, leaf: str) -> str:
+    """`food` within `ratings`, but `user_id` for the `id` within `user`."""
+    return leaf if re.search("criteri|rating|score", parent.lower()) else f"{parent}_{leaf}"
 
 
 @dataclass(frozen=True)
@@ -59,18 +65,22 @@ class Wanted:
     optional: Sequence[str]
     named: Mapping[str, str]
 
-    def match(self, headers: Sequence[str]) -> dict[str, int]:
-        """Each role's column, for the roles that are there."""
-        spellings = [spelling(header) for header in headers]
-        found: dict[str, int] = {}
+    def match(self, headers: Sequence[str]) -> dict[str, list[int]]:
+        """Each role's best columns: those of its own name, else of an id's, else of any alias."""
+        spellings = [spelling(header) for header in headers[: limits.FILE_COLUMNS]]
+        found: dict[str, list[int]] = {}
         for role in sorted([*self.required, *self.optional], key=lambda r: r not in self.named):
-            if self.named.get(role) == LEFT_OUT:
-                continue
-            aliases = [spelling(self.named[role])] if role in self.named else _ALIASES[role].split()
-            columns = (spellings.index(alias) for alias in aliases if alias in spellings)
-            column = next((c for c in columns if c not in found.values()), None)
-            if column is not None:
-                found[role] = column
+            aliases = ALIASES.get(role, "").split() + ["id"] * ([role] == self.required)
+            ids = [name for name in aliases if name.endswith("id")]
+            tiers = [[spelling(role)], ids, [name for name in aliases if name != "time"], aliases]
+            taken = {at for columns in found.values() for at in columns}
+            if role in self.named:
+                tiers, taken = [[spelling(self.named[role]) or LEFT_OUT]], set()
+            free = [(at, spelt) for at, spelt in enumerate(spellings) if at not in taken]
+            if columns := next(
+                filter(None, ([at for at, s in free if s in t] for t in tiers)), None
+            ):
+                found[role] = columns
         return found
 
     def likeness(self, cells: Sequence[str]) -> tuple[int, int]:
@@ -80,19 +90,24 @@ class Wanted:
 
     def resolve(self, headers: Sequence[str], place: str) -> dict[str, int]:
         roles = [*self.required, *self.optional]
-        for role in self.named:
-            if role not in roles:
-                raise BadInput(f"--column {role}=…: the choices are {', '.join(roles)}")
-        found = self.match(headers)
-        named = (role for role, header in self.named.items() if header != LEFT_OUT)
-        for role in [*self.required, *named]:
-            if role not in found:
-                raise BadInput(
-                    f"{place}: there is no {self.named.get(role, role)} column among "
-                    f"{', '.join(map(repr, headers))[:300]}; name one with --column {role}=HEADER"
+        for role in self.named.keys() - set(roles):
+            raise BadInput(f"--column {role}=…: the choices are {', '.join(roles)}")
+        found, faults = self.match(headers), []
+        named = [role for role, header in self.named.items() if header != LEFT_OUT]
+        for role in roles:
+            rivals = [headers[at] for at in found.get(role, ())]
+            if len(rivals) > len(set(map(spelling, rivals))):
+                faults.append(f"the column {rivals[0]!r} appears twice")
+            elif len(rivals) > 1:
+                faults.append(
+                    f"{role} could be any of {rivals}; pick one with --column {role}=HEADER"
                 )
-        spellings = [spelling(header) for header in headers]
-        for header, spelt in zip(headers, spellings, strict=True):
-            if spelt and spellings.count(spelt) > 1:
-                raise BadInput(f"{place}: the column {header!r} appears twice")
-        return found
+            elif not rivals and role in [*self.required, *named]:
+                header = self.named.get(role, role)
+                faults.append(f"there is no {header} column; name one with --column {role}=HEADER")
+        if faults:
+            faults.append(f"its columns are {', '.join(map(repr, headers))[:500]}")
+            if not found:
+                faults.append(f"if it has no header, add one, such as {','.join(self.required)}")
+            raise BadInput("\n".join(f"{place}: {fault}" for fault in faults))
+        return {role: columns[0] for role, columns in found.items()}

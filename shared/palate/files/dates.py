@@ -2,28 +2,32 @@
 
 import re
 import time
-import warnings
-from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
-from palate.files.columns import DateOrder
+from palate.files.columns import DateOrder, ReadOptions
 
-_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?\d{2,4}\b")
+# The first that fits is a date's form.
+_FORMS = {
+    "serial": re.compile(r"\d{5}([.,]\d+)?"),
+    "compact": re.compile(r"(19|20)\d{6}(\d{4}(\d\d)?)?"),
+    "seconds": re.compile(r"\d{9,10}(\.\d+)?"),
+    "milliseconds": re.compile(r"\d{12,13}"),
+    "microseconds": re.compile(r"\d{16}"),
+    "year first": re.compile(r"\d{4}[/.-]\d\d?[/.-]\d.*"),
+    "day and month": re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?\d{2,4}\b.*"),
+    "number": re.compile(r"(?!\d{4}(-\d\d)?$)[\d\W]+"),
+    "spelt out": re.compile(r".*", re.DOTALL),
+}
+_UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6}
+_MONTHS, _DAY = 12, 24 * 3600
+_NO_DATE = "is not a date; write it as 2026-03-31, or pass --date-format"
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NO_YEAR = datetime(1, 1, 1, tzinfo=UTC)
-_ZONE_HOURS = {
-    "EST": -5,
-    "EDT": -4,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "CET": 1,
-    "CEST": 2,
-}
+_ZONE_HOURS = dict(EST=-5, EDT=-4, MST=-7, MDT=-6, PST=-8, PDT=-7, CET=1, CEST=2)  # noqa: C408
 
 EARLIEST_YEAR = 1900
 FUTURE = "is in the future; give the time when it happened, or for a booking when it was made"
@@ -41,64 +45,66 @@ def as_iso(seconds: float) -> str:
     return (_UNIX_EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
 
 
-class UnreadableDate(ValueError):
-    def __init__(self, text: str, cause: str) -> None:
-        super().__init__(cause)
-        self.text = text
+def parse_dates(texts: list[str], options: ReadOptions) -> list[float | str] | None:
+    """Seconds, or the fault, for one column's distinct values. Most of them set its format.
 
+    None where nothing shows whether the day or the month comes first.
+    """
+    forms = [next(n for n, shape in _FORMS.items() if shape.fullmatch(text)) for text in texts]
+    usual, order = max(dict.fromkeys(forms), key=forms.count, default=""), options.date_order
+    order = order or _order_shown(texts)
+    if usual == "day and month" and not (order or options.date_format):
+        return None
 
-def parse_dates(texts: list[str], order: DateOrder | None) -> list[float]:
-    """One column's distinct values; together they usually show whether the day comes first."""
-    order = order or _infer_order(texts)
-    return [_parse(text, order) for text in texts]
-
-
-def _infer_order(texts: Iterable[str]) -> DateOrder:
-    ambiguous = None
-    for text in texts:
-        if match := _DAY_AND_MONTH.match(text):
-            first, second = int(match[1]), int(match[3])
-            if first > 12:
-                return "dmy"
-            if second > 12:
-                return "mdy"
-            if first != second and match[2] != ".":  # dots go with the day first
-                ambiguous = ambiguous or text
-    if ambiguous:
-        raise UnreadableDate(
-            ambiguous, "could have the day or the month first; pass --date-order dmy or mdy"
-        )
-    return "dmy"
-
-
-def _parse(text: str, order: DateOrder) -> float:
-    try:
-        moment = _moment(text, order)
-        if moment.year < EARLIEST_YEAR:
-            raise ValueError
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError, OSError, parser.UnknownTimezoneWarning):
-        raise UnreadableDate(text, "is not a date; write it as 2026-03-31") from None
-
-
-def _moment(text: str, order: DateOrder) -> datetime:
-    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
-        return _SPREADSHEET_EPOCH + timedelta(days=float(text.replace(",", ".")))
-    if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", text):
-        number = float(text)
-        return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, UTC)
-    if re.match(r"\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?$", text):
+    def parsed(text: str, form: str) -> float | str:
         try:
+            if options.date_format:
+                moment = datetime.strptime(text, options.date_format)  # noqa: DTZ007
+            else:
+                moment = _moment(text, form, order)
+            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except _UnknownZone as zone:
+            return f"has the zone {zone}, which is ambiguous; write it as an offset, such as -06:00"
+        except (ValueError, ArithmeticError, OSError, re.error):
+            return _NO_DATE
+        if form != usual and not options.date_format:
+            return f"is not in the column's format, which is that of {texts[forms.index(usual)]!r}"
+        return seconds if moment.year >= EARLIEST_YEAR else _NO_DATE
+
+    return list(map(parsed, texts, forms))
+
+
+def _order_shown(texts: list[str]) -> DateOrder | None:
+    found = list(filter(None, map(_FORMS["day and month"].fullmatch, texts)))
+    days_first, days_second = (sum(int(own[part]) > _MONTHS for own in found) for part in (1, 3))
+    if days_first or days_second:
+        return "dmy" if days_first >= days_second else "mdy"
+    # Dots go with the day first.
+    return "dmy" if all(int(own[1]) == int(own[3]) or own[2] == "." for own in found) else None
+
+
+def _moment(text: str, form: str, order: DateOrder | None) -> datetime:
+    if form == "serial":
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(_DAY * float(text.replace(",", "."))))
+    if form in _UNIX_UNITS:
+        return datetime.fromtimestamp(float(text) / _UNIX_UNITS[form], UTC)
+    if form == "year first":
+        with suppress(ValueError):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
-    numeric = _DAY_AND_MONTH.match(text)
-    if numeric and int(numeric[3 if order == "dmy" else 1]) > 12:
-        raise ValueError  # dateutil would swap the two, against the rest of the column
-    with warnings.catch_warnings(action="error"):
-        return parser.parse(
-            text,
-            default=_NO_YEAR,
-            dayfirst=bool(numeric) and order == "dmy",
-            tzinfos={name: hours * 3600 for name, hours in _ZONE_HOURS.items()},
-        )
+    numeric = _FORMS["day and month"].fullmatch(text)
+    if form == "number" or (numeric and int(numeric[3 if order == "dmy" else 1]) > _MONTHS):
+        raise ValueError  # dateutil would guess, or swap the two against the rest of the column
+    # It also reads GMT+8 as POSIX does, eight hours behind.
+    plain = re.sub(r"\b(GMT|UTC) ?(?=[+-])| \(.*\)$", "", text.replace("−", "-"), flags=re.I)
+    is_day_first = bool(numeric) and order == "dmy"
+    return parser.parse(plain, default=_NO_YEAR, dayfirst=is_day_first, tzinfos=_zone_seconds)
+
+
+class _UnknownZone(Exception):
+    pass
+
+
+def _zone_seconds(name: str | None, offset: int | None) -> int:
+    if offset is None and name and name not in _ZONE_HOURS:
+        raise _UnknownZone(name)
+    return _ZONE_HOURS.get(name or "", 0) * 3600 if offset is None else offset

@@ -1,241 +1,200 @@
-"""Each file format as a grid of text cells that remember their row numbers."""
+"""Each file format as numbered rows of text, the header first."""
 
 import csv
 import io
+import json
+import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import date
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import orjson
-import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
-from bs4 import UnicodeDammit
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from palate import limits
-from palate.database.bulk import batched
-from palate.errors import BadInput, TooLarge
-from palate.files.columns import Wanted, spelling
+from palate.errors import BadInput
+from palate.files.columns import Wanted, nested_name
+from palate.files.unpacking import ZIP_ERRORS, check_size, text_of, unpack
 
+# A row's number, and its cells or else why they cannot be told.
+Rows = Iterator[tuple[int, list[str] | str]]
+
+LIST_SEPARATOR = "|"
+UNSAVED_FORMULA = "#FORMULA WITH NO SAVED VALUE!"
+
+_NO_OBJECT = "this is not one JSON object"
 _SEPARATORS = ",;\t|"
-_ROWS_ABOVE_HEADER = 100
-_LIST_SEPARATOR = "|"
+_ROWS_ABOVE_HEADER, _HEADER_LINES, _HEADER_LENGTH = 100, 50, 20_000
+_UNSAVED = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+)
+_NUMBER = re.compile(r"\s*\d[\d.,]*\s*")
+_EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+# A spreadsheet keeps 15 digits, so a larger number may have been rounded.
+_EXACT_BELOW = 1e15
 
-NumberedRow = tuple[int, Sequence[str]]
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Columns of `cells` are named by position. A blank cell is null."""
-
-    headers: list[str]
-    cells: pl.DataFrame
-    row_numbers: pl.Series
+csv.field_size_limit(limits.TEXT_FILE_BYTES)
 
 
-def read_grid(path: Path, wanted: Wanted) -> Grid:
-    if not path.is_file():
-        raise BadInput(f"{path}: there is no such file")
-    reader, limit = {
-        ".parquet": (_parquet, limits.PARQUET_BYTES),
-        ".xlsx": (_workbook, limits.WORKBOOK_BYTES),
-        ".xlsm": (_workbook, limits.WORKBOOK_BYTES),
-        ".jsonl": (_json_lines, limits.TEXT_FILE_BYTES),
-        ".ndjson": (_json_lines, limits.TEXT_FILE_BYTES),
-    }.get(path.suffix.lower(), (_delimited, limits.TEXT_FILE_BYTES))
-    if path.stat().st_size == 0:
+def read_rows(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
+    suffix, content = unpack(path)
+    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        return _workbook(path, content, wanted, has_merges=suffix != ".ods")
+    text = content and text_of(path, content, encoding)
+    if not text or text.isspace():
         raise BadInput(f"{path}: the file is empty")
-    _check_size(path, path.stat().st_size, limit, "bytes")
-    return reader(path, wanted)
+    is_json = suffix in (".json", ".jsonl", ".ndjson")
+    return _json(path, text) if is_json else _delimited(path, text, wanted)
 
 
-def _check_size(path: Path, size: int, limit: int, unit: str) -> None:
-    if size > limit:
-        raise TooLarge(f"{path}: {size:,} {unit} is past the limit of {limit:,}; split the file")
+def _lines(text: str) -> Iterator[str]:
+    return (found[0] for found in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
-def _utf8(path: Path) -> bytes:
-    # A byte-order mark, then each encoding in turn. A statistical guess can garble valid UTF-8.
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
-    known = (decoded.original_encoding or "").startswith(("utf-", "windows-1252"))
-    if not known or decoded.contains_replacement_characters:
-        raise BadInput(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252")
-    return (decoded.unicode_markup or "").encode()
-
-
-def _lines(content: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", newline="")
-
-
-def _delimited(path: Path, wanted: Wanted) -> Grid:
-    content = _utf8(path)
-    top = [line[:20_000] for line in islice(_lines(content), _ROWS_ABOVE_HEADER)]
+def _delimited(path: Path, text: str, wanted: Wanted) -> Rows:
+    top = [line[:_HEADER_LENGTH] for line in islice(_lines(text), _ROWS_ABOVE_HEADER)]
     # The header is the line, and the separator the one, that shows the most wanted columns.
-    readings = [
-        (next(csv.reader([line], delimiter=separator, skipinitialspace=True), []), at, separator)
-        for at, line in enumerate(top)
-        for separator in _SEPARATORS
-        if line.strip()
-    ]
-    if not readings:
-        raise BadInput(f"{path}: the file is empty")
-    _, skipped, separator = max(readings, key=lambda r: (wanted.likeness(r[0]), -r[1], len(r[0])))
-    reader = csv.reader(
-        islice(_lines(content), skipped, None),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
+    readings = (
+        (
+            next(csv.reader(top[at:][:_HEADER_LINES], delimiter=mark, skipinitialspace=True)),
+            at,
+            mark,
+        )
+        for at in range(len(top))
+        for mark in _SEPARATORS
     )
+    headers, skipped, separator = max(
+        readings, key=lambda r: (wanted.likeness(r[0]), len(r[0]) > 1)
+    )
+    lines = enumerate(islice(_lines(text), skipped, None), skipped + 1)
+    for number, line in lines:
+        if '"' in line:
+            yield from enumerate(
+                _quoted(path, number, line, lines, separator, len(headers)), number
+            )
+        else:
+            yield number, line.split(separator)
 
-    def rows() -> Iterator[NumberedRow]:
-        number = skipped + 1
-        try:
-            for cells in reader:
-                yield number, cells
-                number = skipped + reader.line_num + 1
-        except csv.Error as error:
-            raise BadInput(f"{path}, row {number}: check the quotes ({error})") from error
 
-    return _grid(path, rows(), wanted)
+def _quoted(
+    path: Path, number: int, line: str, rest: Iterator[tuple[int, str]], separator: str, width: int
+) -> list[list[str]]:
+    """The record that starts on this line, or the rows that a stray quote would swallow."""
+    taken, cells = [line], None
+
+    def more() -> Iterator[str]:
+        for _, following in rest:
+            taken.append(following)
+            yield following
+
+    with suppress(csv.Error):
+        source = chain([line], more())
+        cells = next(csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True))
+    if cells and len(taken) == 1:
+        return [cells]
+    plain = [own.split(separator) for own in taken]
+    are_rows = all(len(own) == width and own[0].strip() for own in plain if "".join(own).strip())
+    # Tab-separated files are seldom quoted at all. In others, a comment may hold commas.
+    if are_rows and separator == "\t" and not plain[-1][0].startswith('"'):
+        return plain
+    numbers = (all(map(_NUMBER.fullmatch, column)) for column in zip(*plain, strict=False))
+    if cells and not (are_rows and any(numbers)):
+        return [cells]
+    raise BadInput(f"{path}, row {number}: check the quotes; one opens here and ends wrongly")
 
 
-def _workbook(path: Path, wanted: Wanted) -> Grid:
+def _workbook(path: Path, content: bytes, wanted: Wanted, has_merges: bool) -> Rows:
     try:
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(entry.file_size for entry in archive.infolist())
-        _check_size(path, unpacked, limits.WORKBOOK_BYTES, "unpacked bytes")
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = {
-                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
-                for name in book.sheet_names
-            }
-    except (zipfile.BadZipFile, CalamineError) as error:
-        raise BadInput(f"{path}: this is not a readable xlsx workbook ({error})") from error
-    headers = {}
-    for name, rows in sheets.items():
-        top = [[_text(cell) for cell in row] for row in rows[:_ROWS_ABOVE_HEADER]]
-        if top:
-            at = max(range(len(top)), key=lambda row: wanted.likeness(top[row]))
-            headers[name] = wanted.likeness(top[at]), at
-    if not headers:
+        unsaved = _inspect(path, content) if zipfile.is_zipfile(io.BytesIO(content)) else []
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            sheets = {}
+            for name in book.sheet_names:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+                cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                sheets[name] = rows = [list(map(_text, row)) for row in cells]
+                for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
+                    for row in rows[top + 1 : bottom + 1]:
+                        row[left : left + 1] = rows[top][left : left + 1]
+    except (CalamineError, *ZIP_ERRORS) as error:
+        raise BadInput(f"{path}: this is not a readable workbook ({error})") from error
+    likenesses = {
+        (name, at): wanted.likeness(row)
+        for name, rows in sheets.items()
+        for at, row in enumerate(rows[:_ROWS_ABOVE_HEADER])
+    }
+    if not likenesses:
         raise BadInput(f"{path}: the workbook is empty")
-    best = max(headers, key=lambda name: headers[name][0])
-    rivals = [name for name in headers if headers[name][0] == headers[best][0]]
-    if len(rivals) > 1 and headers[best][0][0] == len(wanted.required):
-        raise BadInput(f"{path}: the sheets {rivals} all hold such a table; import one a file")
-    numbered = islice(enumerate(sheets[best], 1), headers[best][1], None)
-    return _grid(path, ((n, [_text(cell) for cell in row]) for n, row in numbered), wanted)
+    name, first = best = max(likenesses, key=likenesses.__getitem__)
+    rivals = {place[0] for place, own in likenesses.items() if own == likenesses[best]}
+    if len(rivals) > 1 and likenesses[best][0] == len(wanted.required):
+        raise BadInput(
+            f"{path}: the sheets {sorted(rivals)} all hold such a table; import one a file"
+        )
+    for at, column in unsaved:
+        for row in sheets[name][at : at + 1]:
+            row[column : column + 1] = [
+                cell or UNSAVED_FORMULA for cell in row[column : column + 1]
+            ]
+    return islice(enumerate(sheets[name], 1), first, None)
 
 
-def _json_lines(path: Path, wanted: Wanted) -> Grid:
-    content = _utf8(path)
+def _inspect(path: Path, content: bytes) -> list[tuple[int, int]]:
+    """Checks a zipped workbook's size, and finds the formulas that calamine would read as blank."""
 
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, line in enumerate(_lines(content), 1):
-            if not line.strip():
-                continue
+    def column(letters: bytes) -> int:
+        return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
+
+    archive, unsaved = zipfile.ZipFile(io.BytesIO(content)), []
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    check_size(path, unpacked, limits.WORKBOOK_BYTES, "unpacked bytes")
+    for sheet in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+        for letters, row in _EXTENT.findall(sheet):
+            check_size(path, column(letters) * int(row), limits.SHEET_CELLS, "cells in a sheet")
+        unsaved += [(int(row) - 1, column(letters) - 1) for letters, row in _UNSAVED.findall(sheet)]
+    return unsaved
+
+
+def _json(path: Path, text: str) -> Rows:
+    def records() -> Iterator[tuple[int, Any]]:
+        if re.match(r"\s*\[", text):
             try:
-                record = orjson.loads(line)
-            except orjson.JSONDecodeError as error:
-                raise BadInput(f"{path}, row {number}: this is not JSON ({error.msg})") from error
-            if not isinstance(record, dict):
-                raise BadInput(f"{path}, row {number}: each line must be one JSON object")
-            if isinstance(record.get("criteria"), dict):
-                record = record.pop("criteria") | record
-            yield number, record
+                return enumerate(map(_flat, json.loads(text, parse_int=str)), 1)
+            except (ValueError, RecursionError) as error:
+                raise BadInput(f"{path}: this is not JSON ({error})") from error
+        lines = enumerate(_lines(text), 1)
+        return ((number, _flat(_parsed(line))) for number, line in lines if line.strip())
 
-    headers: dict[str, None] = {}
+    headers: dict[str, Any] = {}
     for _, record in records():
-        headers.update(dict.fromkeys(record))
-        _check_size(path, len(headers), limits.FILE_COLUMNS, "columns")
-
-    def rows() -> Iterator[NumberedRow]:
-        yield 1, list(headers)
-        for number, record in records():
-            yield number, [_text(record.get(header)) for header in headers]
-
-    return _grid(path, rows(), wanted)
+        headers |= record or {}
+        check_size(path, len(headers), limits.FILE_COLUMNS, "columns")
+    if not headers:
+        raise BadInput(f"{path}: this is not a JSON array of objects, nor an object on each line")
+    yield 1, list(map(_text, headers))
+    for number, record in records():
+        yield number, _NO_OBJECT if record is None else [_text(record.get(h)) for h in headers]
 
 
-def _parquet(path: Path, _: Wanted) -> Grid:
-    """A list of numbers is a feature vector; it is left blank here and streamed later."""
-    try:
-        file = pq.ParquetFile(path)
-        count, schema = file.metadata.num_rows, file.schema_arrow
-        _check_size(path, count, limits.FILE_ROWS, "rows")
-        _check_size(path, len(schema), limits.FILE_COLUMNS, "columns")
-        headers = [name for name in schema.names if not name.startswith("__index_level")]
-        columns = {}
-        for at, name in enumerate(headers):
-            kind = schema.field(name).type
-            if str(getattr(kind, "value_type", "")).endswith("string") and pa.types.is_nested(kind):
-                column = pl.Series(file.read([name]).column(0)).list.join(_LIST_SEPARATOR)
-            elif pa.types.is_nested(kind):
-                column = pl.Series([None] * count, dtype=pl.String)
-            else:
-                column = pl.Series(file.read([name]).column(0))
-            text = column.cast(pl.String)
-            if column.dtype.is_float():
-                text = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-            columns[str(at)] = text
-    except (pa.ArrowException, pl.exceptions.PolarsError, OSError) as error:
-        raise BadInput(f"{path}: this is not a readable Parquet file ({error})") from error
-    return Grid(headers, _blanked(pl.DataFrame(columns)), pl.Series(range(1, count + 1)))
+def _parsed(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_int=str)  # as text, so that a long id stays whole
+
+
+def _flat(record: Any) -> dict[str, Any] | None:
+    if not isinstance(record, dict):
+        return None
+    nested = {key: own for key, own in record.items() if isinstance(own, dict)}
+    inner = {nested_name(key, leaf): own[leaf] for key, own in nested.items() for leaf in own}
+    return inner | {key: own for key, own in record.items() if key not in nested}
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))  # a spreadsheet keeps the id 7 as 7.0
-    if isinstance(cell, date):
-        return cell.isoformat()
+    if isinstance(cell, float) and cell.is_integer():  # a spreadsheet keeps the id 7 as 7.0
+        return str(int(cell)) if abs(cell) < _EXACT_BELOW else f"{cell:.16e}"
     if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
-        return _LIST_SEPARATOR.join(cell)
-    return "" if cell is None else str(cell)
-
-
-def _blanked(cells: pl.DataFrame) -> pl.DataFrame:
-    return cells.select(pl.all().str.strip_chars().replace("", None))
-
-
-def _grid(path: Path, rows: Iterable[NumberedRow], wanted: Wanted) -> Grid:
-    """The first row is the header. Blank rows, and repeats of the header, are dropped."""
-    rows = iter(rows)
-    header_row, headers = next(rows)
-    headers = list(headers)
-    while headers and not headers[-1].strip():
-        headers.pop()
-    width = len(headers)
-    _check_size(path, width, limits.FILE_COLUMNS, "columns")
-    roles = wanted.resolve(headers, f"{path}, row {header_row}")
-    schema = {str(at): pl.String for at in range(width)}
-    frames = [pl.DataFrame(schema=schema | {"row": pl.Int64})]
-    count = 0
-    for piece in batched(rows, 50_000):
-        count += len(piece)
-        _check_size(path, count, limits.FILE_ROWS, "rows")
-        fitted = []
-        for number, cells in piece:
-            if len(cells) != width:
-                if "".join(cells[width:]).strip():
-                    raise BadInput(
-                        f"{path}, row {number}: {len(cells)} cells under {width} headers; "
-                        "quote any value that holds the separator"
-                    )
-                cells = [*cells, *[""] * width][:width]
-            fitted.append(cells)
-        frame = _blanked(pl.DataFrame(fitted, schema=schema, orient="row"))
-        frames.append(frame.with_columns(row=pl.Series([number for number, _ in piece])))
-    repeated = pl.all_horizontal(
-        pl.col(str(at)).eq_missing(header.strip())
-        for at, header in enumerate(headers)
-        if at in roles.values() or spelling(header)
-    )
-    table = pl.concat(frames).filter(pl.any_horizontal(pl.exclude("row").is_not_null()) & ~repeated)
-    return Grid(headers, table.drop("row"), table["row"])
+        cell = LIST_SEPARATOR.join(cell)
+    text = cell.value if isinstance(cell, CellError) else "" if cell is None else str(cell)
+    return text if text.isascii() else text.encode(errors="replace").decode()  # half an emoji

@@ -1,5 +1,6 @@
 """A table of items' details."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from palate.answers.items import ItemDetails
 from palate.details import DEGREES, Price, Tags, distinct_tags
 from palate.errors import BadInput
 from palate.files.columns import LEFT_OUT, ReadOptions
-from palate.files.table import Table, read_table
+from palate.files.table import Table
 from palate.text import folded
 
 _ROLES = list(ItemDetails.__annotations__)
@@ -23,7 +24,7 @@ _PARSED: dict[str, TypeAdapter[Any]] = {
 
 def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, Any]]:
     """The details given for each item. Its later rows add tags, and replace the others."""
-    table = read_table(path, ["item_id"], _ROLES, options)
+    table = Table(path, ["item_id"], _ROLES, options)
     columns = {role: _column(table, role) for role in _ROLES if role in table.roles}
     if not columns:
         raise BadInput(
@@ -31,6 +32,8 @@ def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, A
         )
     items: dict[str, Any] = {}
     for row, item_id in enumerate(table.ids("item_id")):
+        if table.faults.bad[row]:
+            continue
         given = {role: cells[row] for role, cells in columns.items() if cells[row] is not None}
         is_total = row == len(table) - 1 and folded(item_id) == "total" and "name" not in given
         if given and not is_total:  # a footer line must not become a restaurant
@@ -38,8 +41,10 @@ def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, A
             if "tags" in given:
                 given["tags"] = distinct_tags(details.get("tags", []) + given["tags"])
                 if len(given["tags"]) > limits.TAGS:
-                    raise BadInput(f"{table.place(row)}: the item has over {limits.TAGS} tags")
+                    table.faults.add_each({row: f"the item has over {limits.TAGS} tags"})
+                    continue
             details.update(given)
+    table.faults.check()
     return table, items
 
 
@@ -49,15 +54,16 @@ def _column(table: Table, role: str) -> list[Any]:
         table.reject(role, degrees.abs() > most, f"is outside -{most} to {most}")
         return degrees.to_list()
     if role not in _PARSED:
-        return table.texts(role).to_list()
-    texts = table.given(role, limits.TAGS * limits.TAG_LENGTH)
-    values: dict[str | None, Any] = {None: None}
+        return table.texts(role, exact=role == "name").to_list()
+    texts = table.texts(role, limits.TAGS * limits.TAG_LENGTH)
+    values, faulty = {}, defaultdict(list)
     for text in texts.drop_nulls().unique(maintain_order=True):
         try:
             values[text] = _PARSED[role].validate_python(text)
         except ValidationError as error:
             first = error.errors()[0]
             cause = first.get("ctx", {}).get("error") or f"is not valid: {first['msg']}"
-            way_out = f"--column {role}={LEFT_OUT} leaves the column out"
-            table.reject(role, texts == text, f"{cause}. {way_out}")
-    return [values[text] for text in texts]
+            faulty[f"{cause}. --column {role}={LEFT_OUT} leaves the column out"].append(text)
+    for cause, own in faulty.items():
+        table.reject(role, texts.is_in(own), cause)
+    return list(map(values.get, texts))

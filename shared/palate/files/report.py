@@ -1,6 +1,16 @@
 """What an import did."""
 
+import json
 from dataclasses import dataclass
+from typing import Any, Self
+
+import polars as pl
+
+from palate.files.columns import display_name
+from palate.files.dates import as_iso
+from palate.files.table import Table
+
+SAMPLE_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -22,12 +32,43 @@ class Deleted:
 
 @dataclass(frozen=True)
 class ImportReport:
+    """`skipped` includes the `bad`. `removed` is of a sync, and `sample` of a dry run."""
+
     columns: dict[str, str]
     ignored: list[str]
     added: int
     replaced: int
     skipped: int
+    bad: int
     deleted: Deleted
+    removed: int | None
+    sample: list[dict[str, Any]] | None
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        understood: pl.DataFrame,
+        added: int,
+        replaced: int,
+        deleted: Deleted,
+        removed: int | None = None,
+    ) -> Self:
+        """`understood` has a column for each role that is to be shown in a dry run."""
+        shown = understood.head(SAMPLE_ROWS).select(
+            n for n in understood.columns if n in table.roles
+        )
+        return cls(
+            columns={role: display_name(table.headers[at]) for role, at in table.roles.items()},
+            ignored=[name for name, _ in table.spare_columns()],
+            added=added,
+            replaced=replaced,
+            skipped=len(table) - added - replaced,
+            bad=int(table.faults.bad.sum()),
+            deleted=deleted,
+            removed=removed,
+            sample=shown.to_dicts() if table.options.dry_run else None,
+        )
 
     def __str__(self) -> str:
         taken = (
@@ -37,7 +78,21 @@ class ImportReport:
         lines = [f"Columns: {', '.join(taken)}"]
         if self.ignored:
             lines.append(f"Ignored: {', '.join(self.ignored)}")
+        lines += [f"  {_as_understood(row)}" for row in self.sample or ()]
         lines.append(f"Rows: {self.added} added, {self.replaced} replaced, {self.skipped} skipped")
+        if self.removed is not None:
+            lines[-1] += f", {self.removed} removed"
+        if self.bad:
+            lines.append(f"Of those skipped, {self.bad} were bad")
         if self.deleted.rows:
             lines.append(str(self.deleted))
+        if self.sample is not None:
+            lines.append("This was a dry run: nothing was stored")
         return "\n".join(lines)
+
+
+def _as_understood(row: dict[str, Any]) -> str:
+    if row.get("date") is not None:
+        row = row | {"date": as_iso(row["date"])}
+    cells = (f"{role}={json.dumps(value, ensure_ascii=False)}" for role, value in row.items())
+    return ", ".join(cells)

@@ -1,4 +1,4 @@
-"""A file's table, with typed columns whose errors name the file, the row and the cause."""
+"""A file's typed columns. Reading one notes its faulty rows, and `check` then names them all."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,125 +7,153 @@ import polars as pl
 
 from palate import limits
 from palate.errors import BadInput
-from palate.files.columns import ReadOptions, Wanted, display_name
-from palate.files.dates import FUTURE, UnreadableDate, latest_plausible, parse_dates
-from palate.files.formats import Grid, read_grid
-from palate.files.report import Deleted, ImportReport
+from palate.files.columns import ReadOptions, Wanted, display_name, spelling
+from palate.files.dates import FUTURE, latest_plausible, parse_dates
+from palate.files.faults import Faults
+from palate.files.grid import read_grid
 from palate.scale import Scale
 
-# In a column of numbers or dates these mean "not given". In a column of ids they are ids.
-_NOT_GIVEN = ["na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "\\n", "-", "--", "–", "—", "?"]
+# Outside a column of ids, these mean "not given". Nan, with one capital, is a city.
+_NOT_GIVEN = (
+    r"^(NaN|nan|NAN|(?i:na|#?n/a|n\.a\.|null|none|\\n|not (applicable|rated|given))|-+|[–—?])$"
+)
+_LOST = r"^#[A-Z/0 ]+[!?]$|^#N/A$"
+_IS_LOST = "is a spreadsheet's error; mend the cell, and save the file from a spreadsheet"
+_ROUNDED = r"^\d([.,]\d+)?[Ee]\+\d+$"
+# 4/5, 4 out of 5, 4 stars, and 5 - Excellent.
+_WORDED = r"(?i)^([\d.,]+)(?: ?(?:/|out of|of) ?(\d+))?(?: ?(?:stars?|★|[-–:=(] ?\pL.*))?$"
+_CLOCK = r"^\d\d?(:\d\d|(?i: ?[ap]m))"
 _WITH_ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d)"
+_MOST_PLACEHOLDERS = 3
 
 
 class Table:
-    def __init__(self, path: Path, grid: Grid, roles: dict[str, int], options: ReadOptions) -> None:
-        self.path = path
-        self.headers = grid.headers
-        self.roles = roles
-        self._grid = grid
-        self._options = options
+    def __init__(
+        self, path: Path, required: Sequence[str], optional: Sequence[str], options: ReadOptions
+    ) -> None:
+        grid = read_grid(path, Wanted(required, optional, options.columns), options.encoding)
+        if not len(grid.cells):
+            raise BadInput(f"{path}: there is a header but no rows")
+        self.path, self.options, self._cells = path, options, grid.cells
+        self.headers, self.roles = grid.headers, grid.roles
+        self.faults = Faults(path, grid.cells["row"], options.skip_bad)
+        for cause in self._cells["fault"].drop_nulls().unique(maintain_order=True):
+            self.faults.add((self._cells["fault"] == cause).arg_true(), self._cells["fault"].item)
+        date = None if "date" in required else self.roles.get("date")
+        is_time = date is not None and spelling(self.headers[date]) == "time"
+        if is_time and self.given("date").str.contains(r"^\d{1,3}([.,]\d+)?$").all():
+            del self.roles["date"]  # a criterion
 
     def __len__(self) -> int:
-        return len(self._grid.row_numbers)
+        return len(self._cells)
 
-    def place(self, index: int) -> str:
-        return f"{self.path}, row {self._grid.row_numbers[index]}"
-
-    def spare_columns(self) -> dict[str, int]:
+    def spare_columns(self) -> list[tuple[str, int]]:
         """Named columns that have no role."""
         names = enumerate(map(display_name, self.headers))
-        return {name: at for at, name in names if name and at not in self.roles.values()}
+        return [(name, at) for at, name in names if name and at not in self.roles.values()]
 
-    def holds_numbers(self, column: int) -> bool:
-        """Mostly numbers, so that one typo is an error rather than a dropped column."""
-        given = self._given(column).drop_nulls()
-        return len(given) > 0 and 2 * _numbers(given).count() >= len(given)
+    def holds_ratings(self, column: int) -> bool:
+        """Mostly numbers, or numbers and a placeholder: a typo must not drop a whole column."""
+        given = self.given(column).drop_nulls()
+        words = given.filter(_ratings(given)[0].is_null() & ~given.str.contains(_LOST))
+        are_placeholders = words.n_unique() <= min(_MOST_PLACEHOLDERS, len(words) // 2)
+        return len(words) < len(given) and (2 * len(words) <= len(given) or are_placeholders)
 
-    def holds_words(self, column: int, words: Sequence[str]) -> bool:
-        """Mostly these, in any case."""
-        given = self._given(column).drop_nulls()
-        return 2 * given.str.to_lowercase().is_in(words).sum() > len(given)
+    def cells(self, column: int | str) -> pl.Series:
+        """By position or role. A role that the file lacks is all null."""
+        at = self.roles.get(column) if isinstance(column, str) else column
+        return (
+            pl.repeat(None, len(self), dtype=pl.String, eager=True)
+            if at is None
+            else self._cells[str(at)]
+        )
 
-    def texts(self, role: str, longest: int = limits.TEXT_LENGTH) -> pl.Series:
-        if role not in self.roles:
-            return pl.Series([None] * len(self), dtype=pl.String)
-        cells = self.cells(self.roles[role])
+    def given(self, column: int | str) -> pl.Series:
+        """The cells, with null for a placeholder such as N/A."""
+        cells, extra = self.cells(column), pl.Series(self.options.not_rated, dtype=pl.String)
+        absent = cells.str.contains(_NOT_GIVEN)
+        if len(extra):
+            absent |= cells.str.to_lowercase().is_in(extra.str.to_lowercase().to_list())
+            absent |= _numbers(cells).is_in(_numbers(extra).to_list()).fill_null(False)
+        return cells.set(absent.fill_null(False), None)
+
+    def texts(self, role: str, longest: int = limits.TEXT_LENGTH, exact: bool = False) -> pl.Series:
+        """Unless `exact`, a placeholder is null."""
+        cells = self.cells(role) if exact else self.given(role)
         self.reject(role, cells.str.len_chars() > longest, f"is over {longest} characters long")
         self.reject(role, cells.str.contains("\0", literal=True), "holds a NUL character")
+        self.reject(role, cells.str.contains(_LOST), _IS_LOST)
         return cells
 
-    def ids(self, role: str) -> pl.Series:
-        cells = self.texts(role, limits.ID_LENGTH)
-        self.reject(role, cells.is_null(), "is blank")
+    def ids(self, role: str, required: bool = True) -> pl.Series:
+        cells = self.texts(role, limits.ID_LENGTH, exact=required)
+        self.reject(role, cells.is_null() & required, "is blank")
+        rounded = "was rounded by a spreadsheet; export the ids again, as text"
+        self.reject(role, cells.str.contains(_ROUNDED), rounded)
         return cells
 
-    def given(self, role: str, longest: int = limits.TEXT_LENGTH) -> pl.Series:
-        """Texts, with null for a placeholder such as N/A."""
-        texts = self.texts(role, longest)
-        return self._given(self.roles[role]) if role in self.roles else texts
-
-    def numbers(self, role: str, advice: str = "") -> pl.Series:
-        if role not in self.roles:
-            return pl.Series([None] * len(self), dtype=pl.Float64)
-        given = self._given(self.roles[role])
+    def numbers(self, role: str) -> pl.Series:
+        given = self.given(role)
         numbers = _numbers(given)
-        self.reject(role, given.is_not_null() & numbers.is_null(), f"is not a number{advice}")
+        self.reject(role, given.is_not_null() & numbers.is_null(), "is not a number")
         return numbers
 
     def ratings(self, role: str, scale: Scale, advice: str = "") -> pl.Series:
-        numbers = self.numbers(role, advice)
-        outside = ~numbers.is_between(scale.low, scale.high)
-        self.reject(role, outside, f"is off the scale {scale}; --scale gives another{advice}")
+        given = self.given(role)
+        numbers, out_of = _ratings(given)
+        cause = f"is not a number; if it means no rating, pass it to --not-rated{advice}"
+        is_lost = given.str.contains(_LOST)
+        self.reject(role, is_lost, _IS_LOST)
+        self.reject(role, ~is_lost & numbers.is_null(), cause)
+        outside = ~numbers.is_between(scale.low, scale.high) | (out_of != scale.high)
+        zero = ", and --not-rated 0 takes a 0 for no rating" * bool(
+            (numbers.filter(outside) == 0).any()
+        )
+        cause = f"is off the scale {scale}; --scale gives another{zero}{advice}"
+        self.reject(role, outside, cause, may_be_systematic=True)
         return numbers
 
-    def dates(self, role: str = "date") -> pl.Series:
-        if role not in self.roles:
-            return pl.Series([None] * len(self), dtype=pl.Float64)
-        given = self._given(self.roles[role])
+    def dates(self, strict_future: bool = False) -> pl.Series:
+        """With the time of day, where a column has it. Hours ahead may be a time zone."""
+        given = self.given("date").str.replace(r"[ T]00:00:00$", "")
+        for name, at in self.spare_columns() if "date" in self.roles else ():
+            has_clock = self.given(at).str.contains(_CLOCK).any()
+            is_time = spelling(name) in (
+                "time",
+                spelling(self.headers[self.roles["date"]]).replace("date", "time"),
+            )
+            if is_time and has_clock and not given.str.contains(":").any():
+                self.roles["time of day"] = at
+                given = (given + " " + self.given(at)).fill_null(given)
         distinct = given.drop_nulls().unique(maintain_order=True).to_list()
-        try:
-            seconds = parse_dates(distinct, self._options.date_order)
-        except UnreadableDate as error:
-            self.reject(role, given == error.text, str(error))
-            raise
-        return given.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64)
-
-    def past_dates(self, role: str = "date") -> pl.Series:
-        """None may be blank, or in the future."""
-        dates = self.dates(role)
-        self.reject(role, dates.is_null(), "is blank")
-        has_zone = self.cells(self.roles[role]).str.contains(_WITH_ZONE)
-        is_future = (dates > latest_plausible(False)) | (
-            has_zone & (dates > latest_plausible(True))
-        )
-        self.reject(role, is_future, FUTURE)
+        parsed = parse_dates(distinct, self.options)
+        if parsed is None:
+            cause = "could have the day or the month first; pass --date-order dmy or mdy"
+            raise BadInput(
+                f"{self.faults.place(given.is_not_null().arg_true()[0])}: {distinct[0]!r} {cause}"
+            )
+        causes = {
+            text: own for text, own in zip(distinct, parsed, strict=True) if isinstance(own, str)
+        }
+        for cause in dict.fromkeys(causes.values()):
+            self.reject(
+                "date", given.is_in([text for text in causes if causes[text] == cause]), cause
+            )
+        seconds = [None if isinstance(own, str) else own for own in parsed]
+        dates = given.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64)
+        is_early = given.str.contains(_WITH_ZONE) & strict_future & (dates > latest_plausible(True))
+        self.reject("date", (dates > latest_plausible(False)) | is_early, FUTURE)
         return dates
 
-    def reject(self, role: str, faulty: pl.Series, cause: str) -> None:
-        """Stop at the first faulty row, if there is one."""
-        rows = faulty.fill_null(False).arg_true()
-        if len(rows):
-            column = self.roles[role]
-            cell = self.cells(column)[rows[0]]
-            value = "" if cell is None else f" {cell[:60]!r}"
-            others = f" ({len(rows) - 1:,} more rows too)" if len(rows) > 1 else ""
-            header = display_name(self.headers[column])
-            raise BadInput(f"{self.place(rows[0])}: {header}{value} {cause}{others}")
+    def reject(
+        self, role: str, faulty: pl.Series, cause: str, may_be_systematic: bool = False
+    ) -> None:
+        def describe(row: int) -> str:
+            cell, header = self.cells(role)[row], display_name(self.headers[self.roles[role]])
+            return f"{header}{'' if cell is None else f' {cell[:60]!r}'} {cause}"
 
-    def report(self, added: int, replaced: int, deleted: Deleted) -> ImportReport:
-        columns = {role: display_name(self.headers[at]) for role, at in self.roles.items()}
-        skipped = len(self) - added - replaced
-        ignored = list(self.spare_columns())
-        return ImportReport(columns, ignored, added, replaced, skipped, deleted)
-
-    def cells(self, column: int) -> pl.Series:
-        return self._grid.cells[str(column)]
-
-    def _given(self, column: int) -> pl.Series:
-        cells = self.cells(column)
-        absent = cells.str.to_lowercase().is_in(_NOT_GIVEN)
-        return pl.select(pl.when(~absent).then(cells)).to_series()
+        rows = (faulty & self._cells["fault"].is_null()).arg_true()
+        self.faults.add(rows, describe, may_be_systematic)
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
@@ -133,15 +161,13 @@ def _numbers(cells: pl.Series) -> pl.Series:
     return plain.cast(pl.Float64, strict=False)
 
 
-def read_table(
-    path: Path, required: Sequence[str], optional: Sequence[str], options: ReadOptions
-) -> Table:
-    wanted = Wanted(required, optional, options.columns)
-    grid = read_grid(path, wanted)
-    table = Table(path, grid, wanted.resolve(grid.headers, str(path)), options)
-    if not len(table):
-        raise BadInput(f"{path}: there is a header but no rows")
-    return table
+def _ratings(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The numbers, and what each is said to be out of."""
+    numbers = _numbers(cells)
+    worded, out_of = (
+        cells.set(numbers.is_not_null(), None).str.extract_groups(_WORDED).struct.unnest()
+    )
+    return numbers.fill_null(_numbers(worded)), _numbers(out_of)
 
 
 def latest_rows(rows: pl.DataFrame, key: list[str]) -> pl.DataFrame:

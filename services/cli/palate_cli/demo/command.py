@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from palate.errors import BadInput
+from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate.progress import say
 from palate.settings import Settings
@@ -19,7 +20,9 @@ Diners = Annotated[int, Option(min=20, max=100_000, help="The size of the genera
 _DRAWINGS_TAUGHT = 80
 
 
+@opt.reading("dry_run")
 def demo(
+    read: ReadOptions,
     ratings: Given = None,
     photos: Given = None,
     items: Given = None,
@@ -28,10 +31,7 @@ def demo(
     scale: opt.Scale = None,
     liked_from: opt.LikedFrom = None,
     backbone: opt.Backbone = None,
-    skip_bad: opt.SkipBad = False,
     allow_host: opt.AllowHost = None,
-    columns: opt.Columns = None,
-    date_order: opt.Dates = None,
     diners: Diners = 150,
     folder: Annotated[Path, Option(help="Where the demo keeps its state")] = Path(".palate-demo"),
     frontend_port: opt.Port = 8000,
@@ -49,7 +49,7 @@ def demo(
     ports.check_free()
     # Each choice of files and options gets its own home, which a second run reuses.
     paths = [path and path.absolute() for path in (ratings, photos, events)]
-    choice = repr([paths, criteria, scale, liked_from, backbone, columns, diners])
+    choice = repr([paths, criteria, scale, liked_from, backbone, read.columns, diners])
     own = folder / hashlib.sha256(choice.encode()).hexdigest()[:8]
     settings = Settings(home=own, database_url=None, store_url=None, ray_address=None)
     generated = not (ratings or photos or events)
@@ -60,14 +60,11 @@ def demo(
     if generated:
         say("No files were given, so the diners, ratings and photos are all generated.")
         files = write_town(own / "town", diners)
-    read = opt.read_options(columns, date_order)
     prepare(
         home,
         files,
         RatingOptions(opt.listed(criteria), scale, liked_from, read),
-        PhotoOptions(
-            backbone, None, scale, liked_from, skip_bad, read, allowed_hosts=allow_host or ()
-        ),
+        PhotoOptions(backbone, None, scale, liked_from, read, allowed_hosts=allow_host or ()),
     )
     run(home, ports, generated)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from palate.database.connection import Service
 from palate.database.item_import import import_items
 from palate.database.journal import Position, changes_exceed, read_position
-from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate.progress import say
 from palate.registry.releases import Releases
@@ -66,7 +65,9 @@ def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptio
     }
     for service in filter(given.get, given):
         if files.items:
-            import_items(home.database, service, files.items, ReadOptions())
+            import_items(
+                home.database, service, files.items, replace(ratings.read, columns={}, not_rated=())
+            )
         if _is_current(home, service, before):
             say(f"Nothing has changed, so the {service} model is not trained again.")
         else:

@@ -6,14 +6,13 @@ from typing import get_args
 
 import polars as pl
 
-from palate import limits
 from palate.answers.criteria import EventType
 from palate.database.conflicts import Deletions
 from palate.database.connection import Database
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
-from palate.files.table import Table, read_table
+from palate.files.table import Table
 from palate.progress import progress
 from palate_criteria.storage.events import NewEvent, append_events
 
@@ -23,23 +22,25 @@ _DEFAULT_TYPE: EventType = "visit"
 
 def read_event_file(path: Path, options: ReadOptions) -> tuple[Table, pl.DataFrame]:
     """The rows have the first fields of `NewEvent`."""
-    table = read_table(path, ["user_id", "item_id", "date"], ["type", "event_id"], options)
+    table = Table(path, ["user_id", "item_id", "date"], ["type", "event_id"], options)
     columns = {
         "user_id": table.ids("user_id"),
         "item_id": table.ids("item_id"),
         "type": _types(table),
-        "date": table.past_dates(),
-        "event_id": table.texts("event_id", limits.ID_LENGTH),
+        "date": table.dates(strict_future=True),
+        "event_id": table.ids("event_id", required=False),
     }
-    return table, pl.DataFrame(columns)
+    table.reject("date", table.given("date").is_null(), "is blank")
+    table.faults.check()
+    return table, pl.DataFrame(columns).filter(~table.faults.bad)
 
 
 def import_events(
     database: Database, path: Path, options: ReadOptions, restore_deleted: bool = False
 ) -> ImportReport:
-    table, rows = read_event_file(path, options)
-    rows = rows.sort("user_id", maintain_order=True)  # the table's own order, which writes fastest
-    with database.write("events") as write:
+    table, understood = read_event_file(path, options)
+    rows = understood.sort("user_id", maintain_order=True)  # the order that writes fastest
+    with database.write("events", dry_run=options.dry_run) as write:
         subjects = (
             (date, [("user", user_id), ("item", item_id)])
             for user_id, item_id, date in rows.select("user_id", "item_id", "date").iter_rows()
@@ -47,17 +48,18 @@ def import_events(
         deletions = Deletions(write.connection, "criteria", subjects, len(rows), restore_deleted)
         events = (NewEvent(*row) for row in progress(rows.iter_rows(), "Storing events", len(rows)))
         added = append_events(write, compress(events, ~deletions.rows | restore_deleted))
-        return table.report(added, 0, deletions.settle(write.connection))
+        return ImportReport.of(table, understood, added, 0, deletions.settle(write.connection))
 
 
 def _types(table: Table) -> pl.Series:
     if "type" not in table.roles:
-        for header, column in table.spare_columns().items():
-            if table.holds_words(column, _TYPES):  # or every view would count as a visit
+        for header, column in table.spare_columns():
+            are_types = table.given(column).drop_nulls().str.to_lowercase().is_in(_TYPES)
+            if 2 * are_types.sum() > len(are_types):  # or every view would count as a visit
                 raise BadInput(
                     f"{table.path}: the column {header!r} seems to hold the events' types; "
                     f"name it with --column type={header}"
                 )
-    types = table.texts("type").str.to_lowercase().fill_null(_DEFAULT_TYPE)
+    types = table.texts("type", exact=True).str.to_lowercase().fill_null(_DEFAULT_TYPE)
     table.reject("type", ~types.is_in(_TYPES), f"is none of {', '.join(_TYPES)}")
     return types

@@ -7,8 +7,8 @@ from typing import Any
 from palate.batches import map_batches
 from palate.database.bulk import batched
 from palate.files.columns import ReadOptions
-from palate.files.export import write_export
-from palate.files.table import read_table
+from palate.files.export import as_exported, write_export
+from palate.files.table import Table
 from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
@@ -48,7 +48,11 @@ def export_recommendations(
     home: Home, path: Path, limit: int, users: Path | None, options: ReadOptions
 ) -> int:
     """For the users in the table `users`, known or not; with none, for every user."""
-    chosen = read_table(users, ["user_id"], [], options).ids("user_id") if users else None
+    chosen = None
+    if users:
+        table = Table(users, ["user_id"], [], options)
+        chosen = as_exported(users, table.ids("user_id"))
+        table.faults.check()
     index = criteria_replica(home).snapshot()
     user_ids = index.user_ids() if chosen is None else dict.fromkeys(chosen)
     columns = _FIRST_COLUMNS | {f"predicted_{name}": float for name in index.schema.criteria}

@@ -67,7 +67,7 @@ def append_events(write: Write, new: Iterable[NewEvent]) -> int:
 
 
 def _identity(event: NewEvent) -> int:
-    date = round(event.date, 3)  # a spreadsheet's serial dates are off by microseconds
+    date = round(event.date, 3)  # a file may hold it less exactly
     return short_hash(event.event_id or [event.item_id, event.type, date])
 
 

@@ -25,7 +25,8 @@ class Rating(NamedTuple):
 def read_ratings(
     connection: Connection, by: Side = "user", ids: Iterable[str] | None = None
 ) -> Iterator[Rating]:
-    return map(Rating._make, select_in(connection, select(ratings), ratings.c[f"{by}_id"], ids))
+    query = select(*(ratings.c[name] for name in Rating._fields))
+    return map(Rating._make, select_in(connection, query, ratings.c[f"{by}_id"], ids))
 
 
 def stored_pairs(
@@ -58,7 +59,8 @@ def put_ratings(write: Write, new: Iterable[Rating]) -> int:
     return replaced
 
 
-def delete_ratings(write: Write, pairs: Collection[tuple[str, str]]) -> None:
+def delete_ratings(write: Write, pairs: Collection[tuple[str, str]], for_good: bool = True) -> None:
+    """Unless `for_good`, a later file may bring them back."""
     for table in (ratings, withheld):
         statement = delete(table).where(
             table.c.user_id == bindparam("user"), table.c.item_id == bindparam("item")
@@ -66,7 +68,9 @@ def delete_ratings(write: Write, pairs: Collection[tuple[str, str]]) -> None:
         for batch in batched(pairs):
             named = [{"user": user_id, "item": item_id} for user_id, item_id in batch]
             write.connection.execute(statement, named)
-    record_deletions(write, (("rating", *pair) for pair in pairs))
+    (record_deletions if for_good else forget_receipts)(
+        write, (("rating", *pair) for pair in pairs)
+    )
     _touch(write, pairs)
 
 

@@ -1,7 +1,7 @@
 """The criteria and the scale. The first import records them, and a later one may add criteria."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +17,39 @@ from palate.scale import Scale
 
 @dataclass(frozen=True)
 class Schema:
+    """A dropped criterion keeps its slot in the stored scores, which older models count on.
+
+    `dropped` has each one's slot, where the overall rating is 0, and its name.
+    """
+
     criteria: list[str]
     scale: Scale
+    dropped: tuple[tuple[int, str], ...] = ()
 
     @classmethod
     def parse(cls, fields: dict[str, Any]) -> Self:
-        return cls(fields["criteria"], Scale(**fields["scale"]))
+        dropped = tuple((slot, name) for slot, name in fields.get("dropped", ()))
+        return cls(fields["criteria"], Scale(**fields["scale"]), dropped)
+
+    @property
+    def width(self) -> int:
+        return 1 + len(self.criteria) + len(self.dropped)
+
+    @property
+    def slots(self) -> list[int]:
+        """Of the overall rating and each criterion."""
+        return [slot for slot in range(self.width) if slot not in dict(self.dropped)]
+
+    def spread(self, values: Floats) -> Floats:
+        """(rows, 1 + criteria) as it is stored."""
+        stored = np.full((len(values), self.width), np.nan, "<f4")
+        stored[:, self.slots] = values
+        return stored
+
+    def stars(self, rows: Iterable[bytes]) -> Floats:
+        """Stored scores as (rows, 1 + criteria), on the data's own scale."""
+        scores = decode_scores(rows, self.width)
+        return np.ascontiguousarray(scores[:, self.slots]) if self.dropped else scores
 
     def column(self, name: str, place: str) -> int:
         spellings = [spelling(known) for known in self.criteria]
@@ -44,11 +71,12 @@ class Schema:
     def encode(self, overall: float, criteria: Mapping[str, float | None], place: str) -> bytes:
         """A checked rating, as it is stored."""
         self.scale.check(overall, f"{place}.overall")
-        return np.array([overall, *self.vector(criteria, f"{place}.criteria")], "<f4").tobytes()
+        values = np.array([[overall, *self.vector(criteria, f"{place}.criteria")]])
+        return self.spread(values).tobytes()
 
     def decode(self, rows: Iterable[bytes]) -> Floats:
         """Stored scores as (rows, 1 + criteria) on 0–1."""
-        return self.scale.to_unit(decode_scores(rows, 1 + len(self.criteria)))
+        return self.scale.to_unit(self.stars(rows))
 
 
 # Of an installation that has only events.
@@ -73,14 +101,23 @@ def record_schema(write: Write, schema: Schema) -> None:
     """The criteria may grow at their end; nothing else may change."""
     recorded = Schema.parse(record_metadata(write, "schema", asdict(schema)))
     count = len(recorded.criteria)
-    if recorded != Schema(schema.criteria[:count], schema.scale):
+    if recorded != replace(schema, criteria=schema.criteria[:count]):
         raise BadInput("another import has just recorded different criteria or another scale")
     if recorded != schema:
-        record_metadata(write, "first_criteria_count", count)
+        record_metadata(write, "first_criteria_count", recorded.width - 1)
         record_metadata(write, "schema", asdict(schema), overwrite=True)
+
+
+def drop_criterion(write: Write, name: str) -> Schema:
+    recorded = read_schema(write.connection) or STARS_ALONE
+    at = recorded.column(name, "drop-criterion")
+    dropped = (*recorded.dropped, (recorded.slots[1 + at], recorded.criteria[at]))
+    schema = Schema(recorded.criteria[:at] + recorded.criteria[at + 1 :], recorded.scale, dropped)
+    record_metadata(write, "schema", asdict(schema), overwrite=True)
+    return schema
 
 
 def first_criteria_count(connection: Connection, schema: Schema) -> int:
     """How many criteria the first import recorded."""
     count: int | None = read_metadata(connection, "criteria", "first_criteria_count")
-    return len(schema.criteria) if count is None else count
+    return schema.width - 1 if count is None else count

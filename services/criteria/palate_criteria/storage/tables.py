@@ -13,6 +13,7 @@ ratings = Table(
     Column("item_id", Text, primary_key=True, index=True),
     Column("scores", LargeBinary, nullable=False),
     Column("date", Double),
+    Column("syncs", Text),
     sqlite_with_rowid=False,
 )
 

@@ -8,26 +8,28 @@ from palate.answers.criteria import StoredEvent, StoredRating, UserFeedback
 from palate.database.connection import Database
 from palate.files.dates import as_iso
 from palate_criteria.storage.ratings import read_ratings
-from palate_criteria.storage.schema import STARS_ALONE, decode_scores, read_schema
+from palate_criteria.storage.schema import STARS_ALONE, read_schema
 from palate_criteria.storage.tables import events
 
 
 def feedback_of(database: Database, user_id: str) -> UserFeedback:
     own = select(events).where(events.c.user_id == user_id)
     with database.read() as connection:
-        names = (read_schema(connection) or STARS_ALONE).criteria
+        schema = read_schema(connection) or STARS_ALONE
         ratings = list(read_ratings(connection, "user", [user_id]))
         found = connection.execute(own.order_by(events.c.date.desc(), events.c.identity)).all()
     ratings.sort(key=lambda rating: (-(rating.date or -math.inf), rating.item_id))
     # By way of text, so that a stored 4.3 does not come back as 4.300000190734863.
-    scores = decode_scores((rating.scores for rating in ratings), 1 + len(names)).astype(str)
+    scores = schema.stars(rating.scores for rating in ratings).astype(str)
     return UserFeedback(
         user_id=user_id,
         ratings=[
             StoredRating(
                 item_id=rating.item_id,
                 overall=overall,
-                criteria={n: r for n, r in zip(names, given, strict=True) if not math.isnan(r)},
+                criteria={
+                    n: r for n, r in zip(schema.criteria, given, strict=True) if not math.isnan(r)
+                },
                 date=None if rating.date is None else as_iso(rating.date),
             )
             for rating, (overall, *given) in zip(

@@ -127,10 +127,12 @@ def _news(scores: Floats, shown: Floats) -> Bools:
 
 def shown_ratings(connection: Connection, item_id: str) -> Mapping[str, Dated]:
     """Each rater's rating as the item's owner may see it, in the order of their ids."""
-    query = select(ratings, withheld.c.shown, withheld.c.shown_date)
+    query = select(
+        ratings.c.user_id, ratings.c.scores, ratings.c.date, withheld.c.shown, withheld.c.shown_date
+    )
     query = query.join_from(ratings, withheld, _SAME_PAIR, isouter=True)
     found = {}
-    for user_id, _, scores, date, shown, shown_date in connection.execute(
+    for user_id, scores, date, shown, shown_date in connection.execute(
         query.where(ratings.c.item_id == item_id)
     ):
         found[user_id] = Dated(scores, date) if shown is None else Dated(shown, shown_date)

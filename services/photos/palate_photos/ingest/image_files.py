@@ -1,6 +1,8 @@
 """An import's features, extracted from image files on disk or at addresses."""
 
+import os
 import tempfile
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +16,7 @@ from palate.files.table import Table
 from palate.home import Home
 from palate.progress import progress, say
 from palate_photos.features.extractor import Extracted, Extractor, read_image_file
+from palate_photos.features.images import decode
 from palate_photos.features.space import FeatureSpace
 from palate_photos.ingest.downloads import Downloader, is_address, without_secrets
 from palate_photos.storage.addresses import known_digests, remember_digests
@@ -22,6 +25,18 @@ from palate_photos.storage.contents import digest_of
 _IMAGES_A_BATCH = 16
 _DOWNLOADS_A_BATCH = 64
 _ADDRESS_LENGTH = 8_000
+_REHEARSAL_SIDE = 64
+
+
+def _located(folder: Path, name: str) -> Path:
+    """macOS spells an accent in a file's name as two characters, and a table seldom does."""
+    name = name.replace("\\", "/")
+    if name.isascii():
+        return folder / name
+    forms = [
+        folder / own for own in (name, *(unicodedata.normalize(f, name) for f in ("NFC", "NFD")))
+    ]
+    return next(filter(os.path.exists, forms), forms[0])
 
 
 class ImageFiles:
@@ -32,8 +47,10 @@ class ImageFiles:
         self.faults: dict[int, str] = {}
         self._home = home
         self._downloader = Downloader(allowed_hosts, home.settings.download_seconds)
-        names = table.given("path", _ADDRESS_LENGTH)
-        self._names: dict[int, str] = {row: name for row, name in enumerate(names) if name}
+        names = table.texts("path", _ADDRESS_LENGTH)
+        self._names: dict[int, str] = {
+            row: name for row, name in enumerate(names) if name and not table.faults.bad[row]
+        }
         self._files: dict[int, Path] = {}
         self._rows_at: dict[str, list[int]] = defaultdict(list)
         folder = table.path.absolute().parent
@@ -41,7 +58,7 @@ class ImageFiles:
             if is_address(name):
                 self._rows_at[name].append(row)
             else:
-                self._files[row] = folder / name.replace("\\", "/")
+                self._files[row] = _located(folder, name)
         self._to_download: list[str] = []
 
     def digests(self) -> dict[int, str]:
@@ -59,6 +76,19 @@ class ImageFiles:
                 else:
                     self._to_download.append(address)
         return found
+
+    def rehearse(self) -> dict[int, str]:
+        """A dry run downloads and extracts nothing, so an address stands for its content."""
+        for row in progress(self._files, "Checking images", len(self._files)):
+            try:
+                decode(read_image_file(self._files[row]), _REHEARSAL_SIDE)
+            except BadInput as error:
+                self._fault([row], str(error))
+        return {
+            row: digest_of(self.space, address.encode())
+            for address in self._to_download
+            for row in self._rows_at[address]
+        }
 
     def download(self) -> Iterator[dict[int, str]]:
         batches = list(batched(self._to_download, _DOWNLOADS_A_BATCH))

@@ -7,12 +7,12 @@ from typing import Literal, Protocol
 
 import polars as pl
 
-from palate import limits
 from palate.database.connection import Lock
+from palate.database.syncing import Sync
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
-from palate.files.report import ImportReport
-from palate.files.table import Table, latest_rows, read_table
+from palate.files.report import SAMPLE_ROWS, ImportReport
+from palate.files.table import Table, latest_rows
 from palate.home import Home
 from palate.progress import say
 from palate.scale import Scale
@@ -20,7 +20,7 @@ from palate_photos.features.extractor import Extracted
 from palate_photos.features.runtime import CPU, choose_provider
 from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
 from palate_photos.ingest.image_files import ImageFiles
-from palate_photos.ingest.storing import ledger_of, not_deleted, plan_import, store_rows
+from palate_photos.ingest.storing import ledger_of, not_deleted, plan_import, store_rows, sync_rows
 from palate_photos.ingest.vector_column import VectorColumn
 from palate_photos.storage.contents import images_stored, store_vectors, stored_digests, sweep
 from palate_photos.storage.identifiers import fingerprint
@@ -29,6 +29,7 @@ from palate_photos.storage.photos import (
     read_schema,
     record_schema,
 )
+from palate_photos.storage.tables import photos
 
 _OPTIONAL = [
     "path",
@@ -42,7 +43,6 @@ _OPTIONAL = [
     "split",
 ]
 _SPLITS = ["train", "dev", "test"]
-_FAULTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ class PhotoOptions:
     precision: Literal["int8", "float32"] | None = None
     scale: str | None = None
     liked_from: float | None = None
-    skip_bad: bool = False
     read: ReadOptions = field(default_factory=ReadOptions)
     restore_deleted: bool = False
     allowed_hosts: Sequence[str] = ()
+    sync: Sync | None = None
 
 
 class Source(Protocol):
@@ -65,6 +65,9 @@ class Source(Protocol):
 
     def digests(self) -> dict[int, str]:
         """All that need no download."""
+
+    def rehearse(self) -> dict[int, str]:
+        """For a dry run, in place of the two below: finds faults, and stands in for downloads."""
 
     def download(self) -> Iterator[dict[int, str]]:
         """The other digests, in batches. A batch can be extracted until the next is asked for."""
@@ -81,47 +84,73 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
     with home.database.read() as connection:
         recorded = read_schema(connection)
     scale = Scale.choose(options.scale, options.liked_from, recorded.scale if recorded else None)
-    table = read_table(path, ["user_id", "item_id"], _OPTIONAL, options.read)
+    table = Table(path, ["user_id", "item_id"], _OPTIONAL, options.read)
     described = _described(table, scale)
     source = _source(home, table, options, recorded.space if recorded else None)
-    digests = source.digests()
-    if not options.skip_bad:
-        _refuse_faults(table, source.faults)
+    digests = _sound(table, source, source.digests())
+    if options.read.dry_run:
+        digests |= source.rehearse()
+    else:
+        _bring_in(home, source, described, digests, options)
+    digests = _sound(table, source, digests)
+    if not digests:
+        raise BadInput(f"{path}: no row has a photo that can be imported")
+    if photoless := len(table) - len(digests) - table.faults.bad.sum():
+        say(f"Skipped {photoless:,} rows with no photo")
 
+    rows = _identified(described, digests)
+    with home.database.read() as connection:
+        ledger = ledger_of(connection, rows, is_current=bool(options.sync))
+    with home.database.write("photos", dry_run=options.read.dry_run) as write:
+        record_schema(write, Schema(scale, source.space))
+        held = options.sync.count(write.connection, photos) if options.sync else 0
+        added, replaced, deleted = store_rows(write, table, rows, ledger, options.restore_deleted)
+        unread = set(described.filter(table.faults.bad).select("user_id", "item_id").iter_rows())
+        removed = sync_rows(write, options.sync, held, rows, unread) if options.sync else None
+    sweep(home)
+    understood = described.with_columns(path=table.cells("path"))[sorted(digests)[:SAMPLE_ROWS]]
+    return ImportReport.of(table, understood, added, replaced, deleted, removed)
+
+
+def _bring_in(
+    home: Home,
+    source: Source,
+    described: pl.DataFrame,
+    digests: dict[int, str],
+    options: PhotoOptions,
+) -> None:
+    """Stores the features of every row that is wanted, and adds the downloads to `digests`."""
     for downloaded in source.download():
         digests |= downloaded
-        rows = _identified(table, described, downloaded)
+        rows = _identified(described, downloaded)
         if not options.restore_deleted:
             with home.database.read() as connection:
                 rows = not_deleted(connection, rows)
         _store_features(home, source, rows)
-
-    rows = _identified(table, described, digests)
+    rows = _identified(described, digests)
     with home.database.read() as connection:
-        ledger = ledger_of(connection, rows)
+        ledger = ledger_of(connection, rows, is_current=bool(options.sync))
         plan = plan_import(connection, rows, ledger, options.restore_deleted)
     _store_features(home, source, rows.filter(plan.wanted))
 
+
+def _sound(table: Table, source: Source, digests: dict[int, str]) -> dict[int, str]:
+    """The digests of the rows with no fault so far. Raises unless the others may be left out."""
     broken = {digests[row]: cause for row, cause in source.faults.items() if row in digests}
-    faults = {row: broken[d] for row, d in digests.items() if d in broken} | source.faults
-    is_empty = digests.keys() <= faults.keys()
-    if is_empty or not options.skip_bad:
-        _refuse_faults(table, faults)
-    if is_empty:
-        raise BadInput(f"{path}: no row has a photo")
-    if photoless := len(table) - len(digests.keys() | faults.keys()):
-        say(f"Skipped {photoless:,} rows with no photo")
-    for row in sorted(faults):
-        say(f"Skipped {table.place(row)}: {faults[row]}")
-    sound = rows.filter(~pl.col("row").is_in(list(faults)))
-    if len(sound) < len(rows):
-        with home.database.read() as connection:
-            ledger = ledger_of(connection, sound)
-    with home.database.write("photos") as write:
-        record_schema(write, Schema(scale, source.space))
-        report = store_rows(write, table, sound, ledger, options.restore_deleted)
-    sweep(home)
-    return report
+    causes = {row: broken[own] for row, own in digests.items() if own in broken} | source.faults
+    first: dict[str, tuple[str, str, str]] = {}
+    photo_ids, user_ids, item_ids = (
+        table.given("photo_id"),
+        *map(table.cells, ("user_id", "item_id")),
+    )
+    for row, (photo_id, *pair) in enumerate(zip(photo_ids, user_ids, item_ids, strict=True)):
+        if photo_id and row in digests and row not in causes and not table.faults.bad[row]:
+            identity = pair[0], pair[1], digests[row]
+            if first.setdefault(photo_id, identity) != identity:
+                causes[row] = f"an earlier row gives the photo_id {photo_id!r} to another photo"
+    table.faults.add_each({row: why for row, why in causes.items() if not table.faults.bad[row]})
+    table.faults.check()
+    return {row: digest for row, digest in digests.items() if not table.faults.bad[row]}
 
 
 def _store_features(home: Home, source: Source, rows: pl.DataFrame) -> None:
@@ -140,10 +169,10 @@ def _described(table: Table, scale: Scale) -> pl.DataFrame:
     splits = table.texts("split").str.to_lowercase()
     table.reject("split", ~splits.is_in(_SPLITS), f"is none of {', '.join(_SPLITS)}")
     columns = {
-        "photo_id": table.texts("photo_id", limits.ID_LENGTH),
+        "photo_id": table.ids("photo_id", required=False),
         "user_id": table.ids("user_id"),
         "item_id": table.ids("item_id"),
-        "review_id": table.texts("review_id", limits.ID_LENGTH),
+        "review_id": table.ids("review_id", required=False),
         "date": table.dates(),
         "rating": table.ratings("rating", scale),
         "credit": table.texts("credit"),
@@ -183,16 +212,7 @@ def _source(
     return source
 
 
-def _refuse_faults(table: Table, faults: dict[int, str]) -> None:
-    if faults:
-        lines = [f"{table.place(row)}: {faults[row]}" for row in sorted(faults)[:_FAULTS_SHOWN]]
-        lines.append(f"Nothing was imported; {len(faults):,} of {len(table):,} rows are bad")
-        if len(faults) < len(table):
-            lines.append("Fix them or pass --skip-bad: finished features are kept")
-        raise BadInput("\n".join(lines))
-
-
-def _identified(table: Table, described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
+def _identified(described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
     """One row for each photo, with its content's digest. A fingerprint stands in for no id."""
     rows = described[sorted(digests)].with_columns(
         digest=pl.Series([digests[row] for row in sorted(digests)], dtype=pl.String)
@@ -203,12 +223,4 @@ def _identified(table: Table, described: pl.DataFrame, digests: dict[int, str]) 
         for given, *parts in rows.select("photo_id", *identity).iter_rows()
     ]
     rows = rows.with_columns(photo_id=pl.Series(ids, dtype=pl.String))
-    clashes = rows.unique(["photo_id", *identity], keep="first", maintain_order=True).filter(
-        ~pl.col("photo_id").is_first_distinct()
-    )
-    if len(clashes):
-        raise BadInput(
-            f"{table.place(clashes['row'][0])}: an earlier row gives the photo_id "
-            f"{clashes['photo_id'][0]!r} to another photo"
-        )
     return latest_rows(rows, ["photo_id"])

@@ -1,29 +1,34 @@
 """A checked file's rows against the stored photos: which are new, and which are corrections."""
 
+import time
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from palate.answers.items import ItemDetails
 from palate.database.conflicts import ImportPlan, Tombstones, is_outdated
 from palate.database.connection import Write
 from palate.database.items import put_items, read_items
 from palate.database.ledger import ImportLedger, Subject, short_hash
+from palate.database.syncing import Key, Sync
 from palate.errors import Unavailable
-from palate.files.report import ImportReport
+from palate.files.report import Deleted
 from palate.files.table import Table
+from palate_photos.storage import tables
 from palate_photos.storage.contents import stored_digests
 from palate_photos.storage.identifiers import default_ids
-from palate_photos.storage.photos import Photo, put_photos, read_photos
+from palate_photos.storage.photos import Photo, delete_photos, put_photos, read_photos
 
 _IDENTIFYING = ["photo_id", "user_id", "item_id", "digest"]
 _DESCRIBING = ["review_id", "date", "rating", "credit", "split"]
 
 
-def ledger_of(connection: Connection, rows: pl.DataFrame) -> ImportLedger:
+def ledger_of(connection: Connection, rows: pl.DataFrame, is_current: bool) -> ImportLedger:
     contents = zip(rows["photo_id"], rows.drop("row").iter_rows(), strict=True)
-    return ImportLedger(connection, "photos", ((("photo", key), row) for key, row in contents))
+    subjects = ((("photo", key), row) for key, row in contents)
+    return ImportLedger(connection, "photos", subjects, is_current)
 
 
 def plan_import(
@@ -44,9 +49,12 @@ def not_deleted(connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
 
 def store_rows(
     write: Write, table: Table, rows: pl.DataFrame, ledger: ImportLedger, restore_deleted: bool
-) -> ImportReport:
+) -> tuple[int, int, Deleted]:
+    """Returns the numbers added and replaced."""
     plan = plan_import(write.connection, rows, ledger, restore_deleted)
     rows = rows.with_columns(restored=plan.deleted).filter(plan.wanted)
+    # A few hours ahead is a time zone, and counts as now.
+    rows = rows.with_columns(pl.col("date").clip(None, time.time()))
     photos = _named(write.connection, _photos(rows))
     ids = [photo.photo_id for photo in photos]
     stored = {photo.photo_id: photo for photo in read_photos(write.connection, "photo", ids)}
@@ -63,14 +71,26 @@ def store_rows(
             cities[photo.item_id] = {"city": city}
     replaced = [stored[photo_id] for photo_id in new if photo_id in stored]
     digests = {photo.digest for photo in new.values()}
-    if stored_digests(write.connection, digests) != digests:
+    if not table.options.dry_run and stored_digests(write.connection, digests) != digests:
         raise Unavailable("a deletion removed cached features: run the import again")
     put_photos(write, list(new.values()), replaced)
     # A restaurant's own details outrank a photo's row.
     described = read_items(write.connection, "criteria", cities)
     kept = {item_id for item_id, details in described.items() if details.get("city")}
     put_items(write, {item_id: city for item_id, city in cities.items() if item_id not in kept})
-    return table.report(len(new) - len(replaced), len(replaced), plan.record(write))
+    return len(new) - len(replaced), len(replaced), plan.record(write)
+
+
+def sync_rows(write: Write, sync: Sync, held: int, rows: pl.DataFrame, unread: set[Key]) -> int:
+    named = _named(write.connection, _photos(rows))
+    listed: dict[Key, Photo] = {(photo.photo_id,): photo for photo in named}
+
+    def is_from_file(row: Row[Any]) -> bool:
+        return listed[row.photo_id,].identity == (row.user_id, row.item_id, row.digest)
+
+    gone = sync.settle(write.connection, tables.photos, held, listed, is_from_file, unread)
+    delete_photos(write, "photo", [photo_id for (photo_id,) in gone], for_good=False)
+    return len(gone)
 
 
 def _photos(rows: pl.DataFrame) -> list[Photo]:

@@ -54,6 +54,9 @@ class VectorColumn:
                     found[row] = digest_of(self.space, hashlib.sha256(vector.tobytes()).digest())
         return found
 
+    def rehearse(self) -> dict[int, str]:
+        return {}
+
     def download(self) -> Iterator[dict[int, str]]:
         return iter(())
 

@@ -10,8 +10,8 @@ from palate.batches import map_batches
 from palate.database.bulk import batched
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
-from palate.files.export import write_export
-from palate.files.table import read_table
+from palate.files.export import as_exported, write_export
+from palate.files.table import Table
 from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
@@ -73,14 +73,16 @@ def export_explanations(
 ) -> int:
     if link_days and not home.settings.public_url:
         raise BadInput("--link-days needs PALATE_PUBLIC_URL, the photos service's outside address")
-    table = read_table(pairs, ["user_id", "item_id"], [], options)
-    spare = table.spare_columns()
+    table = Table(pairs, ["user_id", "item_id"], [], options)
+    spare = dict(table.spare_columns())
     carried = {
-        name: table.cells(spare[name]).cast(kind, strict=False)
+        name: as_exported(pairs, table.cells(spare[name])).cast(kind, strict=False)
         for name, kind in _CARRIED.items()
         if name in spare
     }
-    given = zip(table.ids("user_id"), table.ids("item_id"), *carried.values(), strict=True)
+    ids = [as_exported(pairs, table.ids(role)) for role in ("user_id", "item_id")]
+    table.faults.check()
+    given = zip(*ids, *carried.values(), strict=True)
     batches = list(batched(given, _PAIRS_A_BATCH))
     expires = int(time.time()) + link_days * _DAY_SECONDS if link_days else None
     job = _Job(photos_replica(home).snapshot().manifest.version, eligibility, expires)

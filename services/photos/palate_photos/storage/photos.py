@@ -49,6 +49,7 @@ class Photo(NamedTuple):
     reported_at: float | None = None
     report_reason: str | None = None
     pinned: bool = False
+    syncs: str | None = None
 
     @property
     def identity(self) -> tuple[str, str, str]:
@@ -145,13 +146,16 @@ def _stamped(photo: Photo, position: int) -> Photo:
     return photo._replace(position=position, arrival=photo.arrival or position)
 
 
-def delete_photos(write: Write, by: Scope, ids: list[str]) -> None:
+def delete_photos(write: Write, by: Scope, ids: list[str], for_good: bool = True) -> None:
+    """Unless `for_good`, a later file may bring the photos back."""
     gone = list(read_photos(write.connection, by, ids))
     delete_in(write.connection, delete(photos), photos.c[f"{by}_id"], ids)
     _touch(write, gone)
     discard_unused(write, (photo.digest for photo in gone))
     names = [("photo", name) for photo in gone for name in (photo.photo_id, photo.fingerprint)]
     forget_receipts(write, names)
+    if not for_good:
+        return
     if by == "item":
         remove_items(write, ids)
     else:

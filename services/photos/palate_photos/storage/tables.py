@@ -26,6 +26,7 @@ photos = Table(
     Column("reported_at", Double, index=True),
     Column("report_reason", Text),
     Column("pinned", Boolean, nullable=False, server_default=false()),
+    Column("syncs", Text),
 )
 
 # Little-endian float32, by content digest. This is also the cache that lets an import resume.

@@ -1,0 +1,116 @@
+"""A file as a grid of text cells that remember their row numbers."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from palate import limits
+from palate.database.bulk import batched
+from palate.errors import BadInput
+from palate.files.columns import Wanted, nested_name
+from palate.files.formats import LIST_SEPARATOR, Rows, read_rows
+from palate.files.unpacking import check_size
+
+_ROWS_AT_ONCE = 50_000
+_SURPLUS = "there are more cells than headers; quote any value that holds the separator"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`cells` has a column for each header, named by position, then `row` and `fault`.
+
+    A blank cell is null. `fault` says why a row's cells cannot be trusted.
+    """
+
+    headers: list[str]
+    roles: dict[str, int]
+    cells: pl.DataFrame
+
+
+def read_grid(path: Path, wanted: Wanted, encoding: str | None) -> Grid:
+    if not path.is_file():
+        raise BadInput(f"{path}: there is no such file")
+    if path.suffix.lower() == ".parquet":
+        return _parquet(path, wanted)
+    return _from_rows(path, read_rows(path, wanted, encoding), wanted)
+
+
+def _from_rows(path: Path, rows: Rows, wanted: Wanted) -> Grid:
+    """Blank rows, and repeats of the header, are dropped."""
+    header_row, cells = next(rows)
+    headers = [cell.strip() for cell in cells]
+    while headers and not headers[-1]:
+        headers.pop()
+    width, count, frames = len(headers), 0, []
+    check_size(path, width, limits.FILE_COLUMNS, "columns")
+    roles = wanted.resolve(headers, f"{path}, row {header_row}")
+    schema = {str(at): pl.String for at in range(width)}
+    for piece in batched(rows, _ROWS_AT_ONCE):
+        check_size(path, count := count + len(piece), limits.FILE_ROWS, "rows")
+        numbers, fitted, faults = zip(*(_fitted(*row, width) for row in piece), strict=True)
+        frame = _blanked(pl.DataFrame(fitted, schema=schema, orient="row"))
+        frames.append(
+            frame.with_columns(row=pl.Series(numbers), fault=pl.Series(faults, dtype=pl.String))
+        )
+    is_filled = pl.any_horizontal(pl.exclude("row").is_not_null())
+    is_header = pl.all_horizontal(
+        pl.col(str(at)).eq_missing(h) for at, h in enumerate(headers) if h
+    )
+    return Grid(
+        headers,
+        roles,
+        pl.concat(frames).filter(is_filled & ~is_header) if frames else pl.DataFrame(),
+    )
+
+
+def _fitted(number: int, cells: list[str] | str, width: int) -> tuple[int, list[str], str | None]:
+    if isinstance(cells, str):
+        return number, [""] * width, cells
+    if len(cells) == width:
+        return number, cells, None
+    return (
+        number,
+        [*cells, *[""] * width][:width],
+        _SURPLUS if "".join(cells[width:]).strip() else None,
+    )
+
+
+def _parquet(path: Path, wanted: Wanted) -> Grid:
+    """A list of numbers is a feature vector; it is left blank here and streamed later."""
+    check_size(path, path.stat().st_size, limits.PARQUET_BYTES, "bytes")
+    try:
+        file, columns = pq.ParquetFile(path), dict[str, pl.Series]()
+        count, schema = file.metadata.num_rows, file.schema_arrow
+        check_size(path, count, limits.FILE_ROWS, "rows")
+        check_size(path, len(file.schema), limits.FILE_COLUMNS, "columns")
+        for field in (field for field in schema if not field.name.startswith("__index_level")):
+            is_vector = re.search(r"list<\w+: (half|float|double|u?int)", str(field.type))
+            column = pl.Series(pa.nulls(count) if is_vector else file.read([field.name])[0])
+            if column.dtype == pl.Struct:
+                columns |= {
+                    nested_name(field.name, own.name): own for own in column.struct.unnest()
+                }
+            else:
+                columns[field.name] = column
+        cells = pl.DataFrame({str(at): _texts(own) for at, own in enumerate(columns.values())})
+    except (pa.ArrowException, pl.exceptions.PolarsError, OSError, ValueError) as error:
+        raise BadInput(f"{path}: this is not a readable Parquet file ({error})") from error
+    numbered = _blanked(cells).with_row_index("row", 1).with_columns(fault=pl.lit(None, pl.String))
+    return Grid(list(columns), wanted.resolve(list(columns), str(path)), numbered)
+
+
+def _texts(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if column.dtype == pl.List(pl.String):
+        return column.list.join(LIST_SEPARATOR)
+    is_text = not (column.dtype.is_nested() or column.dtype == pl.Binary)
+    return (column if is_text else pl.repeat(None, len(column), eager=True)).cast(pl.String)
+
+
+def _blanked(cells: pl.DataFrame) -> pl.DataFrame:
+    return cells.select(pl.all().str.strip_chars().replace("", None))
