@@ -10,7 +10,10 @@ from palate.text import NO_NUL, folded
 
 _PRICE_WORDS = {"low": 1, "cheap": 1, "medium": 2, "moderate": 2, "high": 3, "expensive": 3}
 _PRICE_SIGNS = re.compile(r"([$€£¥₹₩])\1{0,4}")
-_AMOUNT = re.compile(r"[$€£¥₹₩]? ?(\d+(?:\.\d+|,\d\d?)?(?:e[+-]?\d+)?) ?[$€£¥₹₩]?")
+# Not 1.200, which may be twelve hundred.
+_AMOUNT = re.compile(
+    r"[$€£¥₹₩]? ?(?![1-9]\d?\d?\.\d{3}\b)(\d+(?:\.\d+|,\d\d?)?(?:e[+-]?\d+)?) ?[$€£¥₹₩]?"
+)
 
 
 def _price(given: Any) -> Any:

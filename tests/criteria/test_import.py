@@ -9,6 +9,7 @@ from sqlalchemy import text
 from harness.data import import_text, plain_hash, stored_hashes, stored_ratings, train_criteria
 from palate.database.syncing import Sync
 from palate.errors import BadInput
+from palate.files.columns import ReadOptions
 from palate_criteria.storage.ratings import Rating, delete_all_of, delete_ratings, put_ratings
 
 HEADER = "user_id,item_id,overall,food\n"
@@ -195,15 +196,13 @@ def test_a_dry_run_gives_the_counts_and_stores_nothing(empty):
 
 
 def test_a_dropped_criterion_leaves_the_others_in_place_and_an_old_file_old(empty):
-    old = "user,item,rating,party,food\na,x,2,4,1\nb,x,3,2,5\nb,y,1,3,2\n"
+    old = "user,item,rating,wave,food\na,x,2,4,1\nb,x,3,2,5\nb,y,1,3,2\n"
     import_text(empty, old)
     train_criteria(empty)
     criteria = empty.serve("criteria")
     criteria.rate("a", "x", 5, food=4)
-    assert (
-        "none of party, food" in empty.run("criteria", "drop-criterion", "fod", fails=True).stderr
-    )
-    empty.run("criteria", "drop-criterion", "Party")
+    assert "none of wave, food" in empty.run("criteria", "drop-criterion", "fod", fails=True).stderr
+    empty.run("criteria", "drop-criterion", "Wave")
     import_text(empty, old + "c,x,4,1,3\n")
     import_text(empty, HEADER + "a,x,2,1\nd,y,4,2\n")
     criteria.rate("e", "y", 3, food=3)
@@ -212,10 +211,24 @@ def test_a_dropped_criterion_leaves_the_others_in_place_and_an_old_file_old(empt
         assert stored["criteria"] == {"food": food}
     criteria.await_version(train_criteria(empty))
     assert list(criteria.ask("GET", "/v1/expectations", user_id="b")["expectations"]) == ["food"]
-    assert counts(
-        import_text(empty, "user,item,rating,food,party\nf,x,2,3,4\n", criteria=["party"])
-    )[0]
+    assert counts(import_text(empty, "user,item,rating,food,wave\nf,x,2,3,4\n", criteria=["wave"]))[
+        0
+    ]
     assert criteria.ask("GET", "/v1/users", user_id="f")["ratings"][0]["criteria"] == {
         "food": 3,
-        "party": 4,
+        "wave": 4,
     }
+
+
+def test_a_sync_has_the_last_word_on_its_own_rows_alone(scratch):
+    def sync(rows, **options):
+        read = ReadOptions(**options)
+        return import_text(scratch, DATED + rows, sync=Sync("all", force=True), read=read)
+
+    first = "a,x,5,5,2025-01-01\nb,x,4,4,\n"
+    sync(first)
+    sync(first + "a,x,1,1,2025-02-01\n")
+    import_text(scratch, HEADER + "b,x,2,2\n")
+    sync(first)
+    assert overall(scratch) == {"a/x": 5, "b/x": 2}
+    assert sync(",x,5,5,\nc,y,1,1,\n", skip_bad=True).removed == 0

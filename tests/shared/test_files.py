@@ -80,6 +80,10 @@ SPELLINGS = {
     "month first": with_dates("3/14/26", "4/2/26"),
     "named months": with_dates("14 Mar 2026", '"April 2, 2026"'),
     "unix times": with_dates(str(int(MARCH)), str(int(APRIL))),
+    "weekdays": with_dates("Sat 14/03/2026", "Thu 02/04/2026"),
+    "zones in brackets": with_dates("2026-03-14 08:00 (GMT+8)", "2026-04-01 16:00 (PST)"),
+    "french quotes": widened("note", "«\xa0café\xa0»", "“café…”").encode("cp1252"),
+    "a time that is no time": widened("time", "lunch", "0:00"),
     "serials": with_dates("46095", "46114"),
     "digits alone": with_dates("202603140000", "202604020000"),
     "offsets after GMT": with_dates("2026/03/14 8:00:00 AM GMT+8", "2026/04/01 9:00:00 PM UTC-3"),
@@ -152,9 +156,10 @@ def test_options_name_an_encoding_and_what_means_no_rating(tmp_path):
 
 
 def test_a_time_is_part_of_the_date_or_else_a_criterion(tmp_path):
-    later = read(saved(tmp_path, widened("Time", "8:30 PM", "")))
-    assert [row[3] for row in later] == [MARCH + 20.5 * 3600, APRIL]
-    path = saved(tmp_path, "user,item,rating,time\na,x,4,3\n")
+    for clock in ("8:30 PM", "20h30", "20.30"):
+        later = read(saved(tmp_path, widened("Time", clock, "")))
+        assert [row[3] for row in later] == [MARCH + 20.5 * 3600, APRIL]
+    path = saved(tmp_path, "user,item,rating,time\na,x,4,3 stars\n")
     for criteria in (None, ["time"]):
         assert read_rating_file(path, RatingOptions(criteria), None).schema.criteria == ["time"]
 
@@ -272,6 +277,8 @@ def test_faults_come_together_and_can_be_left_out_unless_the_scale_is_wrong(tmp_
         (widened("stars", "2", "4").replace("overall", "rating"), "overall could be any of"),
         (widened("note", '"Best in town', 'get the 12"'), "row 2: check the quotes"),
         (CLEAN + "b,x,3,3,Skipped,\n" * 3, "row 4: service 'Skipped' .* --not-rated"),
+        (widened("time", "19:00-21:00", "0:00"), "row 2: time '19:00-21:00' is not one time"),
+        (CLEAN + "b,x,3,04. Mai,3,\nc,x,3,03. Mai,3,\nd,x,3,02. Mai,3,\n", "row 4: food '04. Mai'"),
         ("196\t242\t3\t881250949\n", "row 1: if it has no header"),
     ],
 )

@@ -65,6 +65,7 @@ def test_tags_may_be_a_list(scratch, name):
         ("latitude", "200", "is outside -90 to 90"),
         ("longitude", "west", "is not a number"),
         ("price", "tasty", "is not a price"),
+        ("price", "1.200", "is not a price"),
         ("price", "-3", "is not a price"),
         ("hidden", "perhaps", "is not valid"),
     ],
@@ -104,6 +105,12 @@ def test_an_id_beats_a_name_a_placeholder_is_no_city_and_merged_cells_fill_down(
         "3": {"name": "Elm"},
         "4": {"name": "NA", "city": "Nan"},
     }
+
+
+def test_tags_may_be_objects_in_json_under_any_name(scratch):
+    scratch.write("items.txt", '{"id": "#EAT!", "categories": [{"title": "Pizza"}, null, "Bar"]}')
+    scratch.run("criteria", "import-items", "items.txt")
+    assert details(scratch) == {"#EAT!": {"tags": ["Pizza", "Bar"]}}
 
 
 def test_one_column_can_take_two_roles_and_a_bad_row_be_left_out(scratch):

@@ -49,6 +49,7 @@ class ImportLedger:
         is_current: bool = False,
     ) -> None:
         self._is_current = is_current
+        self.was_seen = False
         hashes = np.fromiter(
             ((short_hash(subject), short_hash(content)) for subject, content in rows), (np.int64, 2)
         )
@@ -76,8 +77,9 @@ class ImportLedger:
             receipts.c.service == self.service
         )
         unseen = np.zeros(len(self._order), bool)
-        was_seen = connection.execute(query.where(receipts.c.subject_hash == self._file)).first()
-        if was_seen and not self._is_current:
+        own_receipt = query.where(receipts.c.subject_hash == self._file)
+        self.was_seen = connection.execute(own_receipt).first() is not None
+        if self.was_seen and not self._is_current:
             return unseen
         unseen[:] = True
         if connection.execute(query.limit(1)).first():

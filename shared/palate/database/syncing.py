@@ -5,11 +5,12 @@ rating clears it, so that the row then stays.
 """
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, bindparam, func, select, update
+from sqlalchemy import Connection, Row, Table, bindparam, select, update
 
 from palate.database.bulk import batched
 from palate.errors import BadInput
@@ -28,25 +29,25 @@ class Sync:
         if not re.fullmatch(r"[\w.-]{1,64}", self.name):
             raise BadInput("--sync takes a name of up to 64 letters, digits, dots and dashes")
 
-    def count(self, connection: Connection, table: Table) -> int:
+    def held(self, connection: Connection, table: Table) -> set[Key]:
         """The rows that this export holds. Ask before storing its new ones."""
-        query = select(table.c.syncs, func.count()).where(table.c.syncs.is_not(None))
-        counts = connection.execute(query.group_by(table.c.syncs))
-        return sum(count for names, count in counts if self.name in names.split())
+        query = select(table.c.syncs, *table.primary_key).where(table.c.syncs.is_not(None))
+        rows = connection.execute(query)
+        return {tuple(key) for names, *key in rows if self.name in names.split()}
 
     def settle(
         self,
         connection: Connection,
         table: Table,
-        held: int,
+        held: Collection[Key],
         listed: Container[Key],
         is_from_file: Callable[[Row[Any]], bool],
-        unread: Container[Key],
+        unread: Container[tuple[str | None, ...]],
     ) -> list[Key]:
         """Marks the file's rows once they are stored, and gives the keys of those to remove.
 
         `listed` has the file's keys. `unread` has the user and item of each row that was bad,
-        whose stored rows stay.
+        whose stored rows stay. Where either could not be read, it could be any.
         """
         key_names, renamed, gone = table.primary_key.columns.keys(), [], []
         for row in connection.execute(select(table).execution_options(yield_per=10_000)):
@@ -55,15 +56,15 @@ class Sync:
             if key in listed:
                 if self.name not in names and is_from_file(row):
                     renamed.append((key, names | {self.name}))
-            elif self.name in names and (row.user_id, row.item_id) not in unread:
+            elif self.name in names and not _may_be_unread(row, unread):
                 if others := names - {self.name}:
                     renamed.append((key, others))
                 else:
                     gone.append(key)
-        if len(gone) > _MOST_REMOVED * held and not self.force:
+        if len(gone) > _MOST_REMOVED * len(held) and not self.force:
             raise BadInput(
-                f"--sync {self.name} would remove {len(gone):,} of its {held:,} rows, which is "
-                "over a tenth. Nothing was imported; if the file is whole, pass --force"
+                f"--sync {self.name} would remove {len(gone):,} of its {len(held):,} rows, "
+                "which is over a tenth. Nothing was imported; if the file is whole, pass --force"
             )
         statement = update(table).where(*(table.c[n] == bindparam(f"key_{n}") for n in key_names))
         for batch in batched(renamed):
@@ -74,3 +75,7 @@ class Sync:
             ]
             connection.execute(statement, named)
         return gone
+
+
+def _may_be_unread(row: Row[Any], unread: Container[tuple[str | None, ...]]) -> bool:
+    return any(pair in unread for pair in product([row.user_id, None], [row.item_id, None]))

@@ -25,12 +25,15 @@ ALIASES = {
     "city": "city town",
     "credit": "credit photocredit attribution",
     "name": "name restaurantname itemname title restaurant",
-    "type": "type eventtype event action interaction",
+    "type": "type eventtype eventname event action interaction",
     "tags": "tags tag cuisines cuisine rcuisine categories category",
     "price": "price pricelevel pricerange pricetier",
+    "owner": "ownerid ownername label",
+    "email": "owneremail emailaddress",
     "latitude": "latitude lat",
     "longitude": "longitude lon lng long",
 }
+_OF_RATINGS = re.compile("(sub|aspect|detailed|category|criteria)?(criteria|ratings?|scores?)")
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def spelling(header: str) -> str:
 
 def nested_name(parent: str, leaf: str) -> str:
     """`food` within `ratings`, but `user_id` for the `id` within `user`."""
-    return leaf if re.search("criteri|rating|score", parent.lower()) else f"{parent}_{leaf}"
+    return leaf if _OF_RATINGS.fullmatch(spelling(parent)) else f"{parent}_{leaf}"
 
 
 @dataclass(frozen=True)

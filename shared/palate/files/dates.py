@@ -17,10 +17,14 @@ _FORMS = {
     "milliseconds": re.compile(r"\d{12,13}"),
     "microseconds": re.compile(r"\d{16}"),
     "year first": re.compile(r"\d{4}[/.-]\d\d?[/.-]\d.*"),
-    "day and month": re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?\d{2,4}\b.*"),
+    "day and month": re.compile(
+        r"(?:[^\d]+|[\d:]+:\d\d\D+)?(\d\d?)([/.-]) ?(\d\d?)\2 ?\d{2,4}\b.*"
+    ),
     "number": re.compile(r"(?!\d{4}(-\d\d)?$)[\d\W]+"),
     "spelt out": re.compile(r".*", re.DOTALL),
 }
+# JavaScript names a zone after its offset; elsewhere a bracket holds the zone itself.
+_AROUND_A_ZONE = r"(?i)\b(GMT|UTC) ?(?=[+-])|(?<=[+-]\d{4}) \(.*\)$|[()]"
 _UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6}
 _MONTHS, _DAY = 12, 24 * 3600
 _NO_DATE = "is not a date; write it as 2026-03-31, or pass --date-format"
@@ -88,6 +92,7 @@ def _moment(text: str, form: str, order: DateOrder | None) -> datetime:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(_DAY * float(text.replace(",", "."))))
     if form in _UNIX_UNITS:
         return datetime.fromtimestamp(float(text) / _UNIX_UNITS[form], UTC)
+    text = re.sub(r"(?<=\d\d[ T])(\d\d?)[.h](\d\d)$", r"\1:\2", text)  # 19.15 and 19h15
     if form == "year first":
         with suppress(ValueError):
             return datetime.fromisoformat(text)
@@ -95,7 +100,7 @@ def _moment(text: str, form: str, order: DateOrder | None) -> datetime:
     if form == "number" or (numeric and int(numeric[3 if order == "dmy" else 1]) > _MONTHS):
         raise ValueError  # dateutil would guess, or swap the two against the rest of the column
     # It also reads GMT+8 as POSIX does, eight hours behind.
-    plain = re.sub(r"\b(GMT|UTC) ?(?=[+-])| \(.*\)$", "", text.replace("−", "-"), flags=re.I)
+    plain = re.sub(_AROUND_A_ZONE, "", text.replace("−", "-"))
     is_day_first = bool(numeric) and order == "dmy"
     return parser.parse(plain, default=_NO_YEAR, dayfirst=is_day_first, tzinfos=_zone_seconds)
 

@@ -21,7 +21,7 @@ class Faults:
         self.bad = np.zeros(len(row_numbers), bool)
         self._path, self._row_numbers, self._skip_bad = path, row_numbers, skip_bad
         self._lines: list[tuple[int, str]] = []
-        self._is_systematic = False
+        self.are_systematic = False
 
     def place(self, row: int) -> str:
         return f"{self._path}, row {self._row_numbers[row]}"
@@ -32,7 +32,7 @@ class Faults:
         """Rows with faults of one kind."""
         self.bad[rows.to_numpy()] = True
         too_many = max(_SYSTEMATIC_SHARE * len(self.bad), _SYSTEMATIC_ROWS)
-        self._is_systematic |= may_be_systematic and len(rows) > too_many
+        self.are_systematic |= may_be_systematic and len(rows) > too_many
         shown = rows[: _SHOWN_OF_A_KIND if len(rows) <= _SHOWN_OF_A_KIND else 1]
         others = f" ({len(rows) - 1:,} more rows too)" if len(rows) > len(shown) else ""
         self._lines += [(row, f"{self.place(row)}: {describe(row)}{others}") for row in shown]
@@ -44,7 +44,7 @@ class Faults:
     def check(self) -> None:
         """Raises for the faults so far, unless they may be left out; then it lists them."""
         lines = [line for _, line in sorted(self._lines, key=lambda line: line[0])]
-        can_skip = not (self.bad.all() or self._is_systematic)
+        can_skip = not (self.bad.all() or self.are_systematic)
         if self.bad.any() and not (self._skip_bad and can_skip):
             count = f"Nothing was imported; {self.bad.sum():,} of {len(self.bad):,} rows are bad"
             advice = ". Fix them, or pass --skip-bad" if can_skip else ""

@@ -41,12 +41,14 @@ csv.field_size_limit(limits.TEXT_FILE_BYTES)
 
 def read_rows(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
     suffix, content = unpack(path)
-    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+    if content.startswith(b"PAR1"):
+        raise BadInput(f"{path}: this is Parquet; unpack it, and name it .parquet")
+    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods") or content.startswith(b"PK\3\4"):
         return _workbook(path, content, wanted, has_merges=suffix != ".ods")
     text = content and text_of(path, content, encoding)
     if not text or text.isspace():
         raise BadInput(f"{path}: the file is empty")
-    is_json = suffix in (".json", ".jsonl", ".ndjson")
+    is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r'[\s\[]*{\s*"', text)
     return _json(path, text) if is_json else _delimited(path, text, wanted)
 
 
@@ -133,15 +135,15 @@ def _workbook(path: Path, content: bytes, wanted: Wanted, has_merges: bool) -> R
         raise BadInput(
             f"{path}: the sheets {sorted(rivals)} all hold such a table; import one a file"
         )
-    for at, column in unsaved:
-        for row in sheets[name][at : at + 1]:
+    for number, at, column in unsaved:
+        for row in sheets[name][at : at + (list(sheets).index(name) == number - 1)]:
             row[column : column + 1] = [
                 cell or UNSAVED_FORMULA for cell in row[column : column + 1]
             ]
     return islice(enumerate(sheets[name], 1), first, None)
 
 
-def _inspect(path: Path, content: bytes) -> list[tuple[int, int]]:
+def _inspect(path: Path, content: bytes) -> list[tuple[int, int, int]]:
     """Checks a zipped workbook's size, and finds the formulas that calamine would read as blank."""
 
     def column(letters: bytes) -> int:
@@ -150,10 +152,14 @@ def _inspect(path: Path, content: bytes) -> list[tuple[int, int]]:
     archive, unsaved = zipfile.ZipFile(io.BytesIO(content)), []
     unpacked = sum(entry.file_size for entry in archive.infolist())
     check_size(path, unpacked, limits.WORKBOOK_BYTES, "unpacked bytes")
-    for sheet in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+    for name in filter(
+        None, map(re.compile(r".*worksheets/sheet(\d+)\.xml").match, archive.namelist())
+    ):
+        sheet = archive.read(name.string)
         for letters, row in _EXTENT.findall(sheet):
             check_size(path, column(letters) * int(row), limits.SHEET_CELLS, "cells in a sheet")
-        unsaved += [(int(row) - 1, column(letters) - 1) for letters, row in _UNSAVED.findall(sheet)]
+        found = _UNSAVED.findall(sheet)
+        unsaved += [(int(name[1]), int(row) - 1, column(letters) - 1) for letters, row in found]
     return unsaved
 
 
@@ -194,7 +200,8 @@ def _flat(record: Any) -> dict[str, Any] | None:
 def _text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():  # a spreadsheet keeps the id 7 as 7.0
         return str(int(cell)) if abs(cell) < _EXACT_BELOW else f"{cell:.16e}"
-    if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
-        cell = LIST_SEPARATOR.join(cell)
+    if isinstance(cell, list):  # of tags, each of which may be an object
+        names = (p.get("title", p.get("name")) if isinstance(p, dict) else p for p in cell)
+        cell = LIST_SEPARATOR.join(str(name) for name in names if name is not None)
     text = cell.value if isinstance(cell, CellError) else "" if cell is None else str(cell)
     return text if text.isascii() else text.encode(errors="replace").decode()  # half an emoji

@@ -16,7 +16,7 @@ from palate.files.formats import LIST_SEPARATOR, Rows, read_rows
 from palate.files.unpacking import check_size
 
 _ROWS_AT_ONCE = 50_000
-_SURPLUS = "there are more cells than headers; quote any value that holds the separator"
+_SURPLUS = "there are more cells than headers; name each column, and quote any separator"
 
 
 @dataclass(frozen=True)

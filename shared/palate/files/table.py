@@ -17,14 +17,17 @@ from palate.scale import Scale
 _NOT_GIVEN = (
     r"^(NaN|nan|NAN|(?i:na|#?n/a|n\.a\.|null|none|\\n|not (applicable|rated|given))|-+|[–—?])$"
 )
-_LOST = r"^#[A-Z/0 ]+[!?]$|^#N/A$"
+_LOST = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FORMULA WITH NO SAVED VALUE)!)$"
+# A spreadsheet that expects a decimal comma takes 4.5 for the fourth of May.
+_MANGLED = r"^\d\d?[. -]+\pL{3}\.?$|^\d{4}-(05-0\d|0\d-05)( 00:00:00)?$"
 _IS_LOST = "is a spreadsheet's error; mend the cell, and save the file from a spreadsheet"
 _ROUNDED = r"^\d([.,]\d+)?[Ee]\+\d+$"
 # 4/5, 4 out of 5, 4 stars, and 5 - Excellent.
 _WORDED = r"(?i)^([\d.,]+)(?: ?(?:/|out of|of) ?(\d+))?(?: ?(?:stars?|★|[-–:=(] ?\pL.*))?$"
-_CLOCK = r"^\d\d?(:\d\d|(?i: ?[ap]m))"
+_LIKE_A_CLOCK = r"(?i)^\d\d?([:h]\d\d| ?[ap]m)|^([6-9]|[12]\d)\.[0-5]\d$"
+_CLOCK = r"(?i)^\d\d?([:.h]\d\d(:[\d.]+)?)? ?([ap]m)?( [a-z].*| ?Z| ?\+[\d:]+| -[\d:]+)?$"
 _WITH_ZONE = r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d)"
-_MOST_PLACEHOLDERS = 3
+_MOST_PLACEHOLDERS, _MOST_STARS = 3, 100
 
 
 class Table:
@@ -41,7 +44,7 @@ class Table:
             self.faults.add((self._cells["fault"] == cause).arg_true(), self._cells["fault"].item)
         date = None if "date" in required else self.roles.get("date")
         is_time = date is not None and spelling(self.headers[date]) == "time"
-        if is_time and self.given("date").str.contains(r"^\d{1,3}([.,]\d+)?$").all():
+        if is_time and _ratings(self.given("date"))[0].is_between(0, _MOST_STARS).any():
             del self.roles["date"]  # a criterion
 
     def __len__(self) -> int:
@@ -56,6 +59,8 @@ class Table:
         """Mostly numbers, or numbers and a placeholder: a typo must not drop a whole column."""
         given = self.given(column).drop_nulls()
         words = given.filter(_ratings(given)[0].is_null() & ~given.str.contains(_LOST))
+        if len(words) < len(given):
+            words = words.filter(~words.str.contains(_MANGLED))
         are_placeholders = words.n_unique() <= min(_MOST_PLACEHOLDERS, len(words) // 2)
         return len(words) < len(given) and (2 * len(words) <= len(given) or are_placeholders)
 
@@ -116,22 +121,18 @@ class Table:
     def dates(self, strict_future: bool = False) -> pl.Series:
         """With the time of day, where a column has it. Hours ahead may be a time zone."""
         given = self.given("date").str.replace(r"[ T]00:00:00$", "")
-        for name, at in self.spare_columns() if "date" in self.roles else ():
-            has_clock = self.given(at).str.contains(_CLOCK).any()
-            is_time = spelling(name) in (
-                "time",
-                spelling(self.headers[self.roles["date"]]).replace("date", "time"),
-            )
-            if is_time and has_clock and not given.str.contains(":").any():
-                self.roles["time of day"] = at
-                given = (given + " " + self.given(at)).fill_null(given)
+        if times := self._times_of_day():
+            clock = self.given(times)
+            has_digits = clock.str.contains(r"\d")
+            self.reject(times, has_digits & ~clock.str.contains(_CLOCK), "is not one time of day")
+            joined = given + " " + clock.set(~clock.str.contains(_CLOCK).fill_null(False), None)
+            given = given.zip_with(given.str.contains(":") | joined.is_null(), joined)
         distinct = given.drop_nulls().unique(maintain_order=True).to_list()
         parsed = parse_dates(distinct, self.options)
         if parsed is None:
             cause = "could have the day or the month first; pass --date-order dmy or mdy"
-            raise BadInput(
-                f"{self.faults.place(given.is_not_null().arg_true()[0])}: {distinct[0]!r} {cause}"
-            )
+            self.reject("date", given.is_not_null(), cause)
+            self.faults.are_systematic, parsed = True, [0.0] * len(distinct)
         causes = {
             text: own for text, own in zip(distinct, parsed, strict=True) if isinstance(own, str)
         }
@@ -144,6 +145,18 @@ class Table:
         is_early = given.str.contains(_WITH_ZONE) & strict_future & (dates > latest_plausible(True))
         self.reject("date", (dates > latest_plausible(False)) | is_early, FUTURE)
         return dates
+
+    def _times_of_day(self) -> str | None:
+        """The role of a `time` beside the date, or of a `visit_time` beside a `visit_date`."""
+        for name, at in self.spare_columns() if "date" in self.roles else ():
+            paired = spelling(self.headers[self.roles["date"]]).replace("date", "time")
+            if (
+                spelling(name) in ("time", paired)
+                and self.given(at).str.contains(_LIKE_A_CLOCK).any()
+            ):
+                self.roles["time of day"] = at
+                return "time of day"
+        return None
 
     def reject(
         self, role: str, faulty: pl.Series, cause: str, may_be_systematic: bool = False

@@ -12,8 +12,8 @@ from palate import limits
 from palate.errors import BadInput, TooLarge
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-# An accent, a Greek or Cyrillic letter, or any later character, in UTF-8.
-_UTF8_SIGN = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+# In UTF-8: an accent, a Greek or Cyrillic letter, a curly quote, or two East Asian characters.
+_UTF8_SIGN = re.compile(rb"[\xc2-\xc5\xce-\xd1][\x80-\xbf]|\xe2\x80|([\xe0-\xef][\x80-\xbf]{2}){2}")
 
 
 def check_size(path: Path, size: int, limit: int, unit: str) -> None:
@@ -51,7 +51,7 @@ def text_of(path: Path, content: bytes, encoding: str | None) -> str:
         return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         row = content.count(b"\n", 0, error.start) + 1
-        cause = f"this is not {encoding}; mend it, or name the encoding, as in --encoding cp1250"
+        cause = f"this is not {encoding}; mend it, or name its encoding, as in --encoding cp1252"
         raise BadInput(f"{path}, row {row}: {cause}") from error
     except (LookupError, UnicodeError) as error:
         raise BadInput(f"--encoding {encoding}: there is no such text encoding") from error

@@ -13,8 +13,9 @@ from palate_criteria.storage.schema import Schema
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OF_AN_ID = {"id", "uid", "uuid", "unnamed"}
 _OF_A_FACT = re.compile(
-    "counts?|number|num|no|index|size|level|tier|range|quantity|qty|votes|visits|guests|covers"
-    "|people|age|year|month|week|weekday|day|hour"
+    ".*(count|size|level)s?|number|num|no|index|tier|range|quantity|qty|many|avg|average|votes"
+    "|visits|guests|covers|people|persons|party|adults|children|pax|seats|nights"
+    "|age|year|month|week|weekday|day|hour"
 )
 
 

@@ -74,8 +74,9 @@ def read_rating_file(
 ) -> RatingFile:
     scale = Scale.choose(options.scale, options.liked_from, recorded.scale if recorded else None)
     table = Table(path, ["user_id", "item_id", "overall"], ["date"], options.read)
-    columns = criterion_columns(table, options.criteria, recorded, first_count)
     keys = {"user_id": table.ids("user_id"), "item_id": table.ids("item_id"), "date": table.dates()}
+    # After the dates, which may have taken a column of times.
+    columns = criterion_columns(table, options.criteria, recorded, first_count)
     scores = {"overall": table.ratings("overall", scale)}
     table.reject("overall", table.given("overall").is_null(), "is blank")
     advice = f". If it is no criterion, list those with --criteria ({LEFT_OUT} for none)"
@@ -111,18 +112,19 @@ def import_ratings(database: Database, path: Path, options: RatingOptions) -> Im
     now = time.time()
     with database.write("criteria", dry_run=options.read.dry_run) as write:
         record_schema(write, file.schema)
-        held = options.sync.count(write.connection, ratings) if options.sync else 0
+        held = options.sync.held(write.connection, ratings) if options.sync else set()
         rows = ((rating.date, _subjects(rating)) for rating in file)
         plan = ImportPlan(write.connection, ledger, rows, options.restore_deleted)
         fresh = compress(zip(file.until(now), plan.deleted.tolist(), strict=True), plan.wanted)
-        put_ratings(write, _winners(write, file.schema, fresh, int(plan.wanted.sum()), counts))
+        watched = progress(fresh, "Storing ratings", int(plan.wanted.sum()))
+        put_ratings(write, _winners(write, file.schema, watched, held, ledger.was_seen, counts))
         deleted = plan.record(write)
         removed = _sync(write, options.sync, held, file, now) if options.sync else None
     added, replaced = counts["added"], counts["replaced"]
     return ImportReport.of(file.table, file.sample, added, replaced, deleted, removed)
 
 
-def _sync(write: Write, sync: Sync, held: int, file: RatingFile, now: float) -> int:
+def _sync(write: Write, sync: Sync, held: set[Key], file: RatingFile, now: float) -> int:
     listed = {rating[:2]: rating for rating in file.until(now)}
 
     def is_from_file(row: Row[Any]) -> bool:
@@ -154,18 +156,23 @@ def _winners(
     write: Write,
     schema: Schema,
     rows: Iterator[tuple[Rating, bool]],
-    total: int,
+    held: set[Key],
+    is_old_file: bool,
     counts: Counter[str],
 ) -> Iterator[Rating]:
-    """The ratings that no stored one outdates. Each comes with whether it is being restored."""
-    steps = math.ceil(total / _ROWS_A_STEP)
-    for batch in progress(batched(rows, _ROWS_A_STEP), "Storing ratings", steps):
+    """The ratings that no stored one outdates. Each comes with whether it is being restored.
+
+    A full export has the last word on the rows that it `held`, whatever their dates.
+    """
+    for batch in batched(rows, _ROWS_A_STEP):
         stored = stored_pairs(write.connection, {rating.user_id for rating, _ in batch})
         pairs = [(rating, stored.get(rating[:2]), restored) for rating, restored in batch]
-        rewritten = [new for new, old, _ in pairs if old and old.date and new.date is None]
+        undated = (new for new, old, _ in pairs if old and old.date and new.date is None)
+        rewritten = [rating for rating in undated if rating[:2] not in held]
         seen = _seen_before(write, schema, rewritten)
         for rating, old, restored in pairs:
-            if old and (old == rating or is_outdated(rating.date, old.date, restored)):
+            loses = old and (is_old_file or is_outdated(rating.date, old.date, restored))
+            if old == rating or (loses and rating[:2] not in held):
                 continue
             if ("rating", *rating[:2]) not in seen:
                 counts["replaced" if old else "added"] += 1

@@ -103,8 +103,10 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
         ledger = ledger_of(connection, rows, is_current=bool(options.sync))
     with home.database.write("photos", dry_run=options.read.dry_run) as write:
         record_schema(write, Schema(scale, source.space))
-        held = options.sync.count(write.connection, photos) if options.sync else 0
-        added, replaced, deleted = store_rows(write, table, rows, ledger, options.restore_deleted)
+        held = options.sync.held(write.connection, photos) if options.sync else set()
+        added, replaced, deleted = store_rows(
+            write, table, rows, ledger, held, options.restore_deleted
+        )
         unread = set(described.filter(table.faults.bad).select("user_id", "item_id").iter_rows())
         removed = sync_rows(write, options.sync, held, rows, unread) if options.sync else None
     sweep(home)

@@ -48,7 +48,12 @@ def not_deleted(connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def store_rows(
-    write: Write, table: Table, rows: pl.DataFrame, ledger: ImportLedger, restore_deleted: bool
+    write: Write,
+    table: Table,
+    rows: pl.DataFrame,
+    ledger: ImportLedger,
+    held: set[Key],
+    restore_deleted: bool,
 ) -> tuple[int, int, Deleted]:
     """Returns the numbers added and replaced."""
     plan = plan_import(write.connection, rows, ledger, restore_deleted)
@@ -62,10 +67,13 @@ def store_rows(
     cities: dict[str, ItemDetails] = {}
     for photo, city, restored in zip(photos, rows["city"], rows["restored"], strict=True):
         old = stored.get(photo.photo_id)
-        if old and is_outdated(photo.date, old.corrected_at or old.date, restored):
-            continue
+        # A full export has the last word on its own rows, but for corrections over HTTP.
+        if old and (old.corrected_at or (photo.photo_id,) not in held):
+            is_old_file = ledger.was_seen and (photo.photo_id,) not in held
+            if is_old_file or is_outdated(photo.date, old.corrected_at or old.date, restored):
+                continue
         if old and old.identity == photo.identity:
-            photo = _corrected(old, photo, table)
+            photo = _corrected(old, photo, table)._replace(syncs=None)
         new[photo.photo_id] = photo
         if city:
             cities[photo.item_id] = {"city": city}
@@ -81,7 +89,9 @@ def store_rows(
     return len(new) - len(replaced), len(replaced), plan.record(write)
 
 
-def sync_rows(write: Write, sync: Sync, held: int, rows: pl.DataFrame, unread: set[Key]) -> int:
+def sync_rows(
+    write: Write, sync: Sync, held: set[Key], rows: pl.DataFrame, unread: set[Key]
+) -> int:
     named = _named(write.connection, _photos(rows))
     listed: dict[Key, Photo] = {(photo.photo_id,): photo for photo in named}
 
