@@ -26,7 +26,7 @@ from palate_photos.models.taste import Taste
 LEARNED_SHARES = (0.0, 0.15, 0.4, 0.75, 0.97)
 
 # A large set is seen fewer times, but each user's own vector needs its passes.
-_PHOTOS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_500_000, 15, 30
+_PHOTOS_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_500_000, 20, 30
 _CALIBRATION_RIVALS = 10
 _USUAL_LOGIT_SCALE = 10.0
 
