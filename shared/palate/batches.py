@@ -23,7 +23,7 @@ def map_batches(
     if not batches:
         return
     if settings.ray_address:
-        yield from _on_ray(make_worker, batches, settings.ray_address)
+        yield from _on_ray(make_worker, batches, settings)
         return
     worker = make_worker()
     with ThreadPoolExecutor(settings.threads) as pool:
@@ -45,8 +45,11 @@ class _Actor:
 
 
 def _on_ray(
-    make_worker: Callable[[], Callable[[Batch], Result]], batches: Sequence[Batch], address: str
+    make_worker: Callable[[], Callable[[Batch], Result]],
+    batches: Sequence[Batch],
+    settings: Settings,
 ) -> Iterator[Result]:
+    address = settings.ray_address
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray
@@ -61,12 +64,16 @@ def _on_ray(
         context.execution_options.preserve_order = True
         context.enable_progress_bars = False
         rows = [{"batch": pickle.dumps(batch)} for batch in batches]
-        cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
+        resources = ray.cluster_resources()
+        # An actor sees no GPU unless it asks for one.
+        on_gpus = settings.device != "cpu" and resources.get("GPU", 0) >= 1
+        actors = max(1, int(resources.get("GPU" if on_gpus else "CPU", 1)))
         results = ray.data.from_items(rows, override_num_blocks=min(len(rows), 10_000)).map(
             _Actor,
             fn_constructor_args=(make_worker,),
-            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=cores, initial_size=cores),
+            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=actors, initial_size=actors),
             num_cpus=1,
+            num_gpus=int(on_gpus),
         )
         for block in results.iter_batches(batch_size=1, batch_format="pyarrow"):
             yield pickle.loads(block["result"][0].as_py())

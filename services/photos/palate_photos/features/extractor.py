@@ -11,7 +11,7 @@ from palate.arrays import Floats
 from palate.errors import BadInput
 from palate.settings import Device
 from palate_photos.features.images import check_bytes, decode, encode
-from palate_photos.features.runtime import CUDA, Session, choose_provider
+from palate_photos.features.runtime import CPU, CUDA, Session, choose_provider
 from palate_photos.features.space import BACKBONES, FeatureSpace
 from palate_photos.features.style import style_of
 
@@ -35,9 +35,12 @@ def read_image_file(path: Path) -> bytes:
 class Extractor:
     def __init__(self, space: FeatureSpace, graph: bytes, device: Device) -> None:
         self._side = BACKBONES[space.backbone].side
-        self._session = Session(graph, choose_provider(device))
+        # CUDA has no kernels for the int8 graph.
+        self._session = Session(
+            graph, CPU if space.precision == "int8" else choose_provider(device)
+        )
         # int8 takes its scale from the whole batch, so a photo's neighbours would change it.
-        self._batched = self._session.provider == CUDA and space.precision != "int8"
+        self._batched = self._session.provider == CUDA
 
     def __call__(self, paths: Sequence[Path]) -> list[Extracted | str]:
         """For each file, its features or the reason that it has none."""

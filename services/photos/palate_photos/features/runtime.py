@@ -5,8 +5,11 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from palate.arrays import Floats
 from palate.errors import Unavailable
+from palate.progress import say
 from palate.settings import Device
 
 CPU = "CPUExecutionProvider"
@@ -38,11 +41,15 @@ def choose_provider(device: Device) -> str:
     if CUDA in onnxruntime().get_available_providers():
         onnxruntime().preload_dlls()
         try:
-            if Session(_PROBE, CUDA).provider == CUDA:
+            probe = Session(_PROBE, CUDA)
+            if probe.provider == CUDA:
+                probe(x=np.zeros(1, np.float32))
                 return CUDA
             cause = "CUDA did not start; check the driver and that a GPU is visible"
         except Exception as error:  # its error classes share no base
             cause = f"CUDA did not start: {error}"
+        if device == "auto":
+            say(f"Using the CPU: {cause}")
     if device == "cuda":
         raise Unavailable(f"PALATE_DEVICE is cuda, but {cause}")
     return CPU
@@ -60,6 +67,8 @@ class Session:
         cuda = (CUDA, {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"})
         providers = [cuda, CPU] if provider == CUDA else [CPU]
         self.raw = onnxruntime().InferenceSession(graph, options, providers=providers)
+        # After a failure it would move to the CPU in silence, and `provider` would be wrong.
+        self.raw.disable_fallback()
         self.provider: str = self.raw.get_providers()[0]
 
     def __call__(self, **inputs: Any) -> Floats:

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from threading import Lock
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from palate_photos.models.heads import Head
 # Fixed pieces, so that the sum is the same on any number of cores.
 _PIECE = 4_096
 # A tile's users × photos × width tensor has at most this many numbers.
-_TILE_NUMBERS = {True: 1 << 27, False: 1 << 18}
+_TILE_NUMBERS = {True: 1 << 25, False: 1 << 18}
+# However many requests there are, the device holds one tile.
+_ONE_TILE = Lock()
 
 
 @cache
@@ -47,6 +50,7 @@ class TiledPhi:
             binding.bind_cpu_input("members", tile)
             binding.bind_cpu_input("photos", photos)
             binding.bind_output("phi")
-            self._session.raw.run_with_iobinding(binding)
+            with _ONE_TILE:
+                self._session.raw.run_with_iobinding(binding)
             sums += binding.copy_outputs_to_cpu()[0]
         return sums
