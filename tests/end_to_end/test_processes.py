@@ -1,5 +1,7 @@
 """Both services as real processes: by `palate serve`, and by `uvicorn --factory`."""
 
+import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +9,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from harness.backends import program
 from harness.data import drawing
-from harness.installation import bearer, eventually, free_port
+from harness.installation import ROOT, bearer, eventually, free_port
 from harness.load import SCORING
 
 
@@ -67,3 +70,32 @@ def test_uvicorn_runs_the_factory(install, service):
         finally:
             process.terminate()
         assert path not in process.communicate()[0].decode()  # uvicorn's own log of URLs
+
+
+def test_javas_own_client_keeps_its_body(world):
+    installation, criteria, photos = world
+    rating = {"user_id": "java", "item_id": "place-1", "overall": 5}
+    for method, url, body in (
+        ("PUT", f"{criteria.url}/v1/ratings", {"ratings": [rating]}),
+        ("POST", f"{photos.url}/v1/explanations", {"user_id": "java", "item_ids": ["place-1"]}),
+    ):
+        send = [program("java"), ROOT / "tests/fixtures/Send.java", installation.write_key]
+        assert subprocess.check_output([*send, method, url, json.dumps(body)]) == b"200\n200\n"
+
+
+def test_a_body_that_arrives_with_an_offer_to_upgrade_is_kept(world):
+    _, criteria, _ = world
+    body = b'{"user_id": "diner-1"}'
+    head = f"POST /v1/recommendations HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n"
+    head += (
+        f"Authorization: {criteria.headers['authorization']}\r\nContent-Type: application/json\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", criteria.port), 60) as connection:
+        connection.sendall(f"{head}Connection: Upgrade\r\nUpgrade: h2c\r\n\r\n".encode() + body)
+        assert connection.recv(12) == b"HTTP/1.1 200"
+
+
+def test_links_follow_a_proxys_scheme(world):
+    query = "/v1/rankings?user_id=diner-1&item_id=place-1"
+    answer = world[2].get(query, headers={"X-Forwarded-Proto": "https"}).json()
+    assert answer["photos"][0]["url"].startswith("https://")

@@ -9,6 +9,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from palate.errors import BadInput, Unavailable
+from palate.web.protocol import DecliningUpgrades
 
 _DRAIN_SECONDS = 20
 # The event loop accepts one connection a turn from each listener. With only one, a busy service
@@ -28,6 +29,7 @@ def check_binding(host: str, auth: bool) -> None:
 def serve(app: FastAPI, host: str, port: int) -> None:
     config = uvicorn.Config(
         app,
+        http=DecliningUpgrades,
         log_config=None,
         access_log=False,
         server_header=False,

@@ -48,7 +48,9 @@ class PhotosContext(Context[PhotoIndex]):
     def base_url(self, request: Request) -> str:
         scope = request.scope
         host = scope["fields"].get(b"host", b"").decode("latin-1")
-        return self.settings.public_url or f"{scope['scheme']}://{host}"
+        # Anyone may say so, since it changes only their own links.
+        is_secure = scope["fields"].get(b"x-forwarded-proto", b"").startswith(b"https")
+        return self.settings.public_url or f"{'https' if is_secure else scope['scheme']}://{host}"
 
     def records(self, request: Request) -> Records:
         return Records(self.home, self.replica.index, self.base_url(request))

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urljoin
 
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from fastapi.responses import FileResponse, RedirectResponse
@@ -185,7 +186,8 @@ async def dashboard_export(request: Request, item_id: ItemId) -> Response:
 
 @pages.get("/dashboard", include_in_schema=False)
 async def page(request: Request) -> Response:
-    images = context_of(request).settings.public_url or ""
+    # A source with a path would allow that one address alone.
+    images = urljoin(context_of(request).settings.public_url or "", "/").rstrip("/")
     policy = f"default-src 'self'; img-src 'self' blob: data: {images}; frame-ancestors 'none'"
     return FileResponse(STATIC / "index.html", headers={"Content-Security-Policy": policy})
 
