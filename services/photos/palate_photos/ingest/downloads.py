@@ -12,7 +12,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ex
 
 from palate import limits
 from palate.errors import BadInput, TooLarge
-from palate.registry.store import s3_store
+from palate.registry.store import cause_of, s3_store
 from palate_photos.features.images import check_bytes
 
 _PORTS = {"http": 80, "https": 443}
@@ -123,7 +123,7 @@ class Downloader:
         except FileNotFoundError as error:
             raise BadInput("there is no such object") from error
         except (BaseError, OSError, ValueError) as error:
-            raise BadInput(f"the download failed: {str(error).splitlines()[0]}") from error
+            raise BadInput(f"the download failed: {cause_of(error)}") from error
 
 
 async def _body(response: httpx.Response) -> bytes:
