@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -20,7 +21,12 @@ from palate.registry.store import Store
 
 def program(name):
     """A missing program skips the test, except in CI."""
-    folders = [ROOT / ".tools/bin", *Path("/usr/lib/postgresql").glob("*/bin"), os.environ["PATH"]]
+    folders = [
+        ROOT / ".tools/bin",
+        *Path("/usr/lib/postgresql").glob("*/bin"),
+        os.environ["PATH"],
+        "/usr/sbin",
+    ]
     found = shutil.which(name, path=os.pathsep.join(map(str, folders)))
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
@@ -30,21 +36,21 @@ def program(name):
 class Postgres:
     def __init__(self):
         self._programs = Path(program("pg_ctl")).parent
-        self._folder = Path(tempfile.mkdtemp(prefix="palate-postgres-"))
-        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses root
-        if self._user:
-            shutil.chown(self._folder, self._user)
+        self.folder = Path(tempfile.mkdtemp(prefix="palate-postgres-"))
+        self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses root
+        if self.user:
+            shutil.chown(self.folder, self.user)
         self.port = free_port()
         self._control("initdb", "-o", "--username=palate --auth=trust --encoding=UTF8 --no-sync")
         self.start()
 
     def _control(self, *arguments):
-        command = [self._programs / "pg_ctl", "-s", "-D", self._folder / "data", *arguments]
-        subprocess.run(command, check=True, user=self._user, cwd=self._folder)
+        command = [self._programs / "pg_ctl", "-s", "-D", self.folder / "data", *arguments]
+        subprocess.run(command, check=True, user=self.user, cwd=self.folder)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder}"
-        self._control("start", "-l", self._folder / "log", "-o", options)
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        self._control("start", "-l", self.folder / "log", "-o", options)
 
     def stop(self):
         self._control("stop", "-m", "immediate")
@@ -57,7 +63,38 @@ class Postgres:
 
     def close(self):
         self.stop()
-        shutil.rmtree(self._folder)
+        shutil.rmtree(self.folder)
+
+
+class PgBouncer:
+    """In transaction mode, with so few sessions that each serves many clients."""
+
+    def __init__(self, postgres):
+        command, self._postgres, self._port = program("pgbouncer"), postgres, free_port()
+        (postgres.folder / "users").write_text('"palate" ""\n')
+        (postgres.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self._port}\n"
+            "unix_socket_dir =\nauth_type = trust\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 5\nserver_round_robin = 1\n"
+            "server_idle_timeout = 2\n"
+        )
+        self._process = subprocess.Popen(
+            [command, "--quiet", "pgbouncer.ini"], cwd=postgres.folder, user=postgres.user
+        )
+        eventually(self._listens)
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+
+    def new_database(self):
+        url = self._postgres.new_database().replace(f":{self._postgres.port}/", f":{self._port}/")
+        return f"{url}?pgbouncer=true"
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
 
 
 class Seaweed:

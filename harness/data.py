@@ -13,7 +13,6 @@ from sqlalchemy import text
 
 from harness.public_data import DATA
 from palate.files.columns import ReadOptions
-from palate.registry.releases import Releases
 from palate_cli.demo.drawing import draw_photo
 from palate_criteria.ingest.event_import import import_events
 from palate_criteria.ingest.importing import RatingOptions, import_ratings
@@ -101,7 +100,7 @@ def stored_hashes(installation):
 
 def republish(installation, service, change=lambda arrays: {}):
     """The current version again, with some arrays changed: a publish without the training."""
-    releases = Releases(installation.home.store, service)
+    releases = installation.home.releases(service)
     artifact = releases.load(next(releases.lineage()).version)
     arrays = {**artifact.arrays, **change(artifact.arrays)}
     return releases.publish(replace(artifact, arrays=arrays)).version

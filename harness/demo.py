@@ -15,6 +15,7 @@ class Demo(NamedTuple):
     frontend: str
     dashboard: str
     request: str
+    home: str
 
 
 @contextmanager
@@ -34,7 +35,8 @@ def running_demo(installation, *options, command=COMMAND):
                 lines.append(process.stdout.readline())
                 assert lines[-1], "the demo stopped"
             frontend, dashboard, *_ = re.findall(r"http://\S+", "".join(lines))
+            home = str(installation.folder / re.search(r"PALATE_HOME=(.*)", "".join(lines))[1])
             eventually(lambda: httpx.get(frontend))
-            yield Demo("".join(lines), frontend, dashboard, lines[-1])
+            yield Demo("".join(lines), frontend, dashboard, lines[-1], home)
         finally:
             process.terminate()

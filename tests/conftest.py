@@ -9,7 +9,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
-from harness.backends import Postgres, Seaweed
+from harness.backends import PgBouncer, Postgres, Seaweed
 from harness.installation import Installation
 from harness.stand_in import install_stand_in, teach_drawings
 from palate.backup import restore
@@ -52,6 +52,13 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
+def pgbouncer(postgres):
+    server = PgBouncer(postgres)
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
 def seaweed(tmp_path_factory):
     server = Seaweed(tmp_path_factory.mktemp("seaweed"))
     yield server
@@ -83,8 +90,9 @@ def _installations(request, tmp_path_factory):
 
     def make(backend="embedded", with_town=False):
         folder, options = tmp_path_factory.mktemp(backend), {}
-        if backend == "networked":
-            options["database_url"] = request.getfixturevalue("postgres").new_database()
+        if backend != "embedded":
+            server = request.getfixturevalue("pgbouncer" if backend == "pooled" else "postgres")
+            options["database_url"] = server.new_database()
             options["store_url"] = request.getfixturevalue("seaweed").new_store()
         made.append(installation := Installation(folder, **options))
         if with_town and backend == "embedded":  # a backup is laid out as a home

@@ -1,12 +1,16 @@
 """One installation's state: its settings, database and store."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 from sqlalchemy import URL
 
-from palate.database.connection import Database
+from palate.database.connection import Database, Service
 from palate.database.migrating import migrate
+from palate.errors import Unavailable
+from palate.registry.releases import Releases
 from palate.registry.store import Store
 from palate.settings import Settings
 
@@ -30,7 +34,17 @@ class Home:
         if not (settings.database_url and settings.store_url):
             settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
         embedded = URL.create("sqlite", database=str(settings.home / "palate.db"))
-        database = Database(settings.database_url or embedded, lock_seconds)
+        database = Database(
+            settings.database_url or embedded, lock_seconds, settings.database_connections
+        )
         is_ahead = migrate(database)
         store = Store(settings.store_url or str(settings.home / "store"))
         return cls(settings, database, store, is_ahead)
+
+    def releases(self, service: Service, newest_format: float = math.inf) -> Releases:
+        return Releases(self.store, service, newest_format, self._announce_release)
+
+    def _announce_release(self) -> None:
+        """Replicas then look at once. They also look now and then unasked."""
+        with suppress(Unavailable), self.database.write("releases", REQUEST_LOCK_SECONDS):
+            pass

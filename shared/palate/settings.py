@@ -33,6 +33,7 @@ class Settings(BaseSettings):
 
     home: Path = Path(".palate")
     database_url: str | None = Field(default=None, repr=False)
+    database_connections: Annotated[int, Field(ge=4)] = 10
     store_url: str | None = None
     device: Device = "auto"
     threads: PositiveInt = Field(default_factory=usable_cores)

@@ -117,6 +117,22 @@ def test_a_failed_load_leaves_no_cards_of_the_last_diner(demo, page):
     assert names(page)
 
 
+def test_the_site_sends_its_events_to_an_experiment(demo, page, tmp_path):
+    installation = Installation(tmp_path, home=demo.home)
+    methods = "--service", "photos", "--methods", "personal,cover"
+    installation.run("experiments", "start", "first", *methods)
+
+    def counted(name):
+        summary = json.loads(installation.run("experiments", "report", "first", "--json").stdout)
+        return sum(own[name] for own in summary["methods"].values())
+
+    page.goto(demo.frontend)
+    eventually(lambda: page.reload() and names(page) and counted("views"))
+    page.locator("article h2 a").first.click()
+    page.get_by_role("button", name="Book a table").click()
+    eventually(lambda: counted("clicks") == counted("bookings") == 1)
+
+
 def execute(page, operation):
     """None if nothing is sent, as when Swagger UI has drawn the form again and lost the file."""
     for field in operation.locator("input[type=file]").all():

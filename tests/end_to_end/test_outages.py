@@ -1,6 +1,11 @@
-"""A stopped database or store, and a restored backup."""
+"""A stopped, read-only or frozen database or store, and a restored backup."""
+
+import signal
+import subprocess
+import sys
 
 import httpx
+import psycopg
 import pytest
 
 from harness.data import drawing, republish
@@ -80,3 +85,60 @@ def test_a_backup_restored_to_an_empty_home_gives_the_same_answers(install, back
     images = [httpx.get(server.album("place-1")[0]["url"]) for server in (photos, restored[1])]
     assert images[0].raise_for_status().content == images[1].content
     assert "already holds data" in copy.run("restore", "backup", fails=True).stderr
+
+
+@pytest.mark.thorough
+def test_a_read_only_server_refuses_writes_until_it_takes_them_again(install):
+    installation = install("networked", with_town=True)
+    criteria, url = installation.serve("criteria"), installation.settings["database_url"]
+    with psycopg.connect(url, autocommit=True) as admin:
+        setting = f"ALTER DATABASE {admin.info.dbname} SET default_transaction_read_only"
+        admin.execute(f"{setting} = on")
+        admin.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        )
+        assert {criteria.put("/v1/ratings", json=RATING).status_code for _ in range(3)} == {503}
+        assert "writes" in unavailable(criteria)
+        assert score(criteria, "criteria").status_code == 200
+        admin.execute(f"{setting} = off")
+    eventually(lambda: criteria.put("/v1/ratings", json=RATING).status_code == 200)
+    eventually(lambda: unavailable(criteria) == [])
+
+
+HOLD_THE_COUNTER = """
+import sys, time
+from palate.database import postgres
+from palate.home import Home
+postgres.SILENT_SECONDS = 2
+with Home.open().database.write("criteria"):
+    print(flush=True)
+    time.sleep(600)
+"""
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("backend", ["networked", "pooled"])
+def test_a_frozen_writer_loses_its_lock_and_a_busy_one_keeps_it(install, backend):
+    installation = install(backend, with_town=True)
+    criteria = installation.serve("criteria")
+    command = [sys.executable, "-c", HOLD_THE_COUNTER]
+    with subprocess.Popen(
+        command, env=installation.environment(), stdout=subprocess.PIPE
+    ) as writer:
+        try:
+            assert writer.stdout.readline()
+            assert criteria.put("/v1/ratings", json=RATING).status_code == 503
+            writer.send_signal(signal.SIGSTOP)
+            eventually(lambda: criteria.put("/v1/ratings", json=RATING).status_code == 200)
+        finally:
+            writer.kill()
+
+
+def test_readyz_says_when_the_disk_is_full(install, monkeypatch):
+    criteria = install(with_town=True).serve("criteria")
+    with monkeypatch.context() as patched:
+        patched.setattr("palate.web.context._LEAST_FREE_BYTES", 2**62)
+        eventually(lambda: unavailable(criteria) == ["disk"])
+        assert 'palate_unavailable{part="disk"} 1.0' in criteria.get("/metrics").text
+    eventually(lambda: unavailable(criteria) == [])

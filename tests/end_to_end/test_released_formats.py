@@ -53,8 +53,8 @@ def unpack(installation, backend, name):
         return
     shutil.unpack_archive(FIXTURES / f"{name}.zip", installation.folder / "backup")
     source, target = (
-        Database(f"sqlite:///{installation.folder}/backup/palate.db", 1),
-        Database(installation.settings["database_url"], 1),
+        Database(f"sqlite:///{installation.folder}/backup/palate.db", 1, 4),
+        Database(installation.settings["database_url"], 1, 4),
     )
     tables = MetaData()
     with source.read() as released, target.transaction() as connection:

@@ -59,12 +59,34 @@ def test_publishers_at_once_leave_one_history(releases):
 def test_a_collapsed_margin_needs_force_and_a_non_finite_model_never_passes(releases):
     releases.publish(artifact(score=0.3))
     served = releases.publish(artifact(score=0.25)).version
-    with pytest.raises(UnusableModel, match=r"fell from \+0.150 to \+0.010"):
+    with pytest.raises(UnusableModel, match=r"fell from \+0.200 to \+0.010"):
         releases.publish(artifact(score=0.11))
     with pytest.raises(UnusableModel, match="weights is not finite"):
         releases.publish(artifact(np.nan), force=True)
     assert lineage(releases)[0] == served
     assert releases.publish(artifact(score=0.11), force=True).version == lineage(releases)[0]
+
+
+def test_a_slow_decline_is_refused_even_after_a_prune(releases):
+    for margin in (0.20, 0.11):
+        releases.publish(artifact(score=0.1 + margin))
+        releases.prune(keep=1)
+    for margin in (0.06, 0.03, 0.02):
+        with pytest.raises(UnusableModel, match=r"fell from \+0.200"):
+            releases.publish(artifact(score=0.1 + margin))
+    releases.publish(artifact(score=0.16), force=True)
+    assert releases.publish(artifact(score=0.15)).version == lineage(releases)[0]
+
+
+def test_a_pin_outlasts_a_training_that_had_already_begun(releases):
+    good, _ = (releases.publish(artifact()).version for _ in range(2))
+    releases.rollback()
+    releases.pin()
+    with pytest.raises(UnusableModel, match="unpin"):
+        releases.publish(artifact(), force=True)
+    assert lineage(releases)[0] == good
+    releases.unpin()
+    assert releases.publish(artifact()).version == lineage(releases)[0]
 
 
 @pytest.mark.parametrize(

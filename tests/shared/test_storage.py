@@ -20,6 +20,16 @@ from palate.settings import Settings
 from palate.text import folded
 
 
+@pytest.fixture(
+    params=[
+        "embedded",
+        *(pytest.param(b, marks=pytest.mark.thorough) for b in ("networked", "pooled")),
+    ]
+)
+def backend(request):
+    return request.param
+
+
 def test_migrations_build_the_declared_tables(empty):
     assert {"ratings", "photos"} <= set(metadata.tables)
     with empty.home.database.read() as connection:

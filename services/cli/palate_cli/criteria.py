@@ -10,7 +10,7 @@ from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_published
-from palate_cli.service import service_commands
+from palate_cli.service import service_commands, skips_training
 
 app = service_commands("criteria", "Rank restaurants from ratings and events.")
 
@@ -68,18 +68,21 @@ def drop_criterion(name: str) -> None:
 def train(
     seed: opt.Seed = 0,
     force: opt.Force = False,
+    if_changed: opt.IfChanged = False,
     distance: Distance = "euclidean",
     optimiser: Optimiser = "alternating",
     learning_rate: opt.LearningRate = None,
 ) -> None:
     """Tune, train and publish a model."""
+    if skips_training(home := Home.open(), "criteria", if_changed):
+        return
     from palate_criteria.training import publish
     from palate_criteria.training.fit import TrainOptions
 
     options = TrainOptions(
         seed=seed, distance=distance, optimiser=optimiser, learning_rate=learning_rate
     )
-    print_published(publish.train(Home.open(), options, force))
+    print_published(publish.train(home, options, force))
 
 
 @app.command()

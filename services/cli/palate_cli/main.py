@@ -9,11 +9,11 @@ from pydantic import ValidationError
 
 from palate.errors import PalateError
 from palate.progress import say
-from palate_cli import criteria, keys, photos, upkeep
+from palate_cli import criteria, experiments, keys, photos, upkeep
 from palate_cli.demo.command import demo, generate
+from palate_cli.status import status
 
 _TRAINING_LIBRARIES = {
-    "jinja2",
     "matplotlib",
     "ndonnx",
     "onnx",
@@ -34,6 +34,7 @@ app = typer.Typer(
 for command in (
     demo,
     generate,
+    status,
     upkeep.migrate,
     upkeep.prune,
     upkeep.backup,
@@ -43,11 +44,14 @@ for command in (
     app.command()(command)
 app.add_typer(criteria.app, name="criteria")
 app.add_typer(photos.app, name="photos")
+app.add_typer(experiments.app, name="experiments")
 app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    # On a GPU, torch would otherwise compile one of ELVis's products, and need a C compiler.
+    os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # As an exception, so that drafts and temporary files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

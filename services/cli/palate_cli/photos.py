@@ -9,7 +9,7 @@ from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_published
-from palate_cli.service import service_commands
+from palate_cli.service import service_commands, skips_training
 
 app = service_commands("photos", "Pick the photo that best explains a restaurant.")
 
@@ -51,6 +51,7 @@ def import_file(
 def train(
     seed: opt.Seed = 0,
     force: opt.Force = False,
+    if_changed: opt.IfChanged = False,
     epochs: Epochs = None,
     learning_rate: opt.LearningRate = None,
     paper_sampling: Annotated[
@@ -58,12 +59,14 @@ def train(
     ] = False,
 ) -> None:
     """Train ELVis, taste and the heads that label photos, and publish them as one version."""
+    if skips_training(home := Home.open(), "photos", if_changed):
+        return
     from palate_photos.training import publish
 
     options = publish.TrainOptions(
         seed=seed, epochs=epochs, learning_rate=learning_rate, paper_sampling=paper_sampling
     )
-    manifest = publish.train(Home.open(), options, force)
+    manifest = publish.train(home, options, force)
     print_published(manifest)
     print(f"Default method: {manifest.settings['default_method']}")
 

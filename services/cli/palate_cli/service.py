@@ -9,9 +9,25 @@ from palate.database.item_import import import_items
 from palate.errors import UnusableModel
 from palate.files.columns import ReadOptions
 from palate.home import Home
-from palate.registry.releases import Releases
+from palate.progress import say
+from palate.registry.freshness import is_current
 from palate_cli.options import File, RestoreDeleted, reading
 from palate_cli.output import print_rows, validation_of
+
+
+def _newest_format(service: Service) -> int:
+    return int(import_module(f"palate_{service}.storage.codec").FORMAT)
+
+
+def skips_training(home: Home, service: Service, if_changed: bool) -> bool:
+    """Says why. Neither cause is a failure, for whatever runs the command each night."""
+    if home.releases(service).is_pinned():
+        print(f"Not trained: the version is pinned until `palate {service} unpin`")
+    elif if_changed and is_current(home, service, _newest_format(service)):
+        print("Not trained: nothing has changed since the served version")
+    else:
+        return False
+    return True
 
 
 def service_commands(service: Service, summary: str) -> typer.Typer:
@@ -26,7 +42,7 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
     @app.command()
     def versions() -> None:
         """List the releases, oldest first; * marks the current one."""
-        releases = Releases(Home.open().store, service)
+        releases = Home.open().releases(service)
         history = releases.history()
         rows = [["", "Release", "Version", "Action", "Time (UTC)", "Validation"]]
         for release in history:
@@ -41,8 +57,20 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
     @app.command()
     def rollback() -> None:
         """Return to the version before the current one."""
-        newest_format = import_module(f"palate_{service}.storage.codec").FORMAT
-        release = Releases(Home.open().store, service, newest_format).rollback()
-        print(f"Rolled back to {release.version}")
+        releases = Home.open().releases(service, _newest_format(service))
+        print(f"Rolled back to {releases.rollback().version}")
+        if not releases.is_pinned():
+            say(f"The next training will replace it, unless you run `palate {service} pin`")
+
+    @app.command()
+    def pin() -> None:
+        """Keep training from replacing the current version."""
+        print(f"Pinned {Home.open().releases(service).pin().version}")
+
+    @app.command()
+    def unpin() -> None:
+        """Let training publish again."""
+        Home.open().releases(service).unpin()
+        print("Unpinned")
 
     return app

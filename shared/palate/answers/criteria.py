@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from palate.answers import Answer, Counts, UserAnswer
+from palate.answers import Answer, Counts, Quotable, UserAnswer
 
 Situation = Literal["over", "under", "met"]
 EventType = Literal["view", "click", "save", "book", "visit"]
@@ -87,7 +87,7 @@ class LeftOut(TypedDict):
     reason: Literal["excluded", "filtered", "rated"]
 
 
-class Recommendations(UserAnswer):
+class Recommendations(Quotable):
     """`total` counts the items on all pages. `left_out` names those of `item_ids` that are not."""
 
     expectations: dict[str, float]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from palate.answers import Answer, Basis, UserAnswer
+from palate.answers import Answer, Basis, Quotable, UserAnswer
 
 Group = Literal["everyone", "photographers", "likers", "dislikers"]
 Subject = Literal["food", "drink", "inside", "outside", "menu", "people", "other"]
@@ -45,7 +45,7 @@ class Explanation(TypedDict):
     photo: ExplainingPhoto | None
 
 
-class Explanations(UserAnswer):
+class Explanations(Quotable):
     items: list[Explanation]
     unknown_items: list[str]
 

@@ -10,7 +10,7 @@ class Health(TypedDict):
 
 
 class Readiness(TypedDict):
-    status: Literal["ready", "degraded"]
+    status: Literal["ready", "degraded", "untrained"]
     model_version: str
     unavailable: list[str]
     refused: str | None

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from palate.answers import Basis
+from palate.answers import ANSWER_IDS_JOINED_BY, Basis
 from palate.answers.criteria import LeftOut, Recommendation, Recommendations
 from palate.answers.photos import ExplainingPhoto, Explanations
 from palate.errors import ServiceError
@@ -13,9 +13,13 @@ class PageItem(Recommendation):
 
 
 class Page(TypedDict):
-    """Where the photos service failed, `photos_error` says why and every `photo` is None."""
+    """Where the photos service failed, `photos_error` says why and every `photo` is None.
+
+    `answer_id` stands for both services' answers.
+    """
 
     basis: Basis
+    answer_id: str
     expectations: dict[str, float]
     items: list[PageItem]
     total: int
@@ -26,10 +30,13 @@ class Page(TypedDict):
 
 
 def join(listed: Recommendations, explained: Explanations | ServiceError) -> Page:
-    found = [] if isinstance(explained, ServiceError) else explained["items"]
-    photos = {item["item_id"]: item["photo"] for item in found}
+    answers = [] if isinstance(explained, ServiceError) else [explained]
+    photos = {item["item_id"]: item["photo"] for answer in answers for item in answer["items"]}
     return {
         "basis": listed["basis"],
+        "answer_id": ANSWER_IDS_JOINED_BY.join(
+            [listed["answer_id"], *(own["answer_id"] for own in answers)]
+        ),
         "expectations": listed["expectations"],
         "items": [{**item, "photo": photos.get(item["item_id"])} for item in listed["items"]],
         "total": listed["total"],

@@ -3,12 +3,13 @@
 import fcntl
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
+from psycopg.errors import LockNotAvailable
 from sqlalchemy import (
     URL,
     Connection,
@@ -23,13 +24,14 @@ from sqlalchemy import (
 )
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
 
+from palate.database import postgres
 from palate.database.tables import counters
 from palate.errors import BadInput, Unavailable
 from palate.locks import try_lock
 
 Service = Literal["criteria", "photos"]
 # Each has a counter of its own, so writes to one do not queue behind another's.
-Journal = Literal[Service, "items", "events"]
+Journal = Literal[Service, "items", "events", "keys", "releases", "experiments"]
 
 
 class Lock(Enum):
@@ -61,7 +63,7 @@ def _advanced(connection: Connection, journal: Journal) -> Write:
 
 
 class Database:
-    def __init__(self, url: str | URL, lock_seconds: float) -> None:
+    def __init__(self, url: str | URL, lock_seconds: float, connections: int) -> None:
         try:
             address = make_url(url)
         except (exc.ArgumentError, ValueError):
@@ -71,7 +73,11 @@ class Database:
             raise BadInput("PALATE_DATABASE_URL must start with postgresql:// or sqlite:///")
         self._lock_seconds = lock_seconds
         self.embedded = backend == "sqlite"
-        self.engine = _sqlite(address, lock_seconds) if self.embedded else _postgresql(address)
+        self.folder = Path(address.database or "").parent if self.embedded else None
+        if self.embedded:
+            self.engine = _sqlite(address, lock_seconds)
+        else:
+            self.engine = postgres.postgres_engine(address, connections)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -88,13 +94,17 @@ class Database:
         patience = self._lock_seconds if lock_seconds is None else lock_seconds
         milliseconds = max(1, int(patience * 1000))  # to PostgreSQL, 0 means for ever
         with self.connect() as connection:
-            if self.embedded:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
-                # A read that turns into a write would fail at once, ignoring the timeout.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.exec_driver_sql(f"SET LOCAL lock_timeout = {milliseconds}")
-            yield connection
+            with ExitStack() as stack:
+                if self.embedded:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
+                    # A read that turns into a write would fail at once, ignoring the timeout.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                else:
+                    postgres.set_timeouts(connection, milliseconds)
+                    if patience > postgres.SILENT_SECONDS:  # a command's, which may be long
+                        postgres.end_silent_writers(self.engine)
+                        stack.enter_context(postgres.heartbeat(connection))
+                yield connection
             connection.commit()
 
     @contextmanager
@@ -105,6 +115,12 @@ class Database:
             yield _advanced(connection, service)
             if dry_run:
                 connection.rollback()
+
+    def position(self, journal: Journal) -> int:
+        with self.connect() as connection:
+            query = select(counters.c.position).where(counters.c.service == journal)
+            position: int = connection.execute(query).scalar_one()
+            return position
 
     @contextmanager
     def sharing(self, lock: Lock) -> Iterator[None]:
@@ -137,8 +153,17 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).splitlines()[0]
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            origin = getattr(error, "orig", error)
+            if isinstance(origin, LockNotAvailable):
+                postgres.end_silent_writers(self.engine)
+            elif isinstance(error, exc.DBAPIError) and postgres.is_refusal(error):
+                self.engine.dispose()  # the others may be to a server that is no longer the primary
+            elif not isinstance(
+                error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError
+            ):
+                raise
+            cause = str(origin).partition("\n")[0]
             raise Unavailable(f"the database is unavailable: {cause}") from error
 
 
@@ -162,13 +187,3 @@ def _sqlite(url: URL, lock_seconds: float) -> Engine:
         )
 
     return engine
-
-
-def _postgresql(url: URL) -> Engine:
-    return create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        hide_parameters=True,
-        pool_pre_ping=True,
-        pool_timeout=5,
-        connect_args={"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5},
-    )

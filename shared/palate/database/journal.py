@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from palate.database.bulk import upsert
 from palate.database.connection import Journal, Service, Write
@@ -60,6 +60,15 @@ def changes_since(connection: Connection, service: Service, position: Position) 
     for kind, subject in connection.execute(query):
         found[kind].add(subject)
     return Changes(found["user"], found["item"], found["deleted user"], found["deleted item"])
+
+
+def count_changes(connection: Connection, service: Service, position: Position) -> dict[str, int]:
+    """How many `users` and `items` have changed since `position`."""
+    query = select(func.count(changes.c.subject.distinct())).where(_after(service, position))
+    return {
+        f"{side}s": connection.execute(query.where(changes.c.kind.endswith(side))).scalar_one()
+        for side in ("user", "item")
+    }
 
 
 def changes_exceed(

@@ -61,6 +61,19 @@ api_keys = Table(
     Column("item_ids", JSON, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("revoked", Boolean, nullable=False),
+    Column("label", Text),
+    Column("expires_at", Double),
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("service", Text, nullable=False),
+    Column("methods", JSON, nullable=False),
+    Column("secret", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("stopped_at", Double),
 )
 
 

@@ -42,6 +42,7 @@ class Manifest(BaseModel):
     version: str = ""
     position: int
     events_position: int = 0
+    items_position: int = 0
     seed: int
     settings: dict[str, Any]
     validation: Validation | None

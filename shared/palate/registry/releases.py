@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from palate.errors import BadInput, UnusableModel
+from palate.errors import BadInput, NotFound, UnusableModel
 from palate.registry.artifacts import (
     Artifact,
     Manifest,
@@ -24,19 +24,33 @@ from palate.registry.store import Store
 
 # A version with no release record may belong to a trainer that is still uploading.
 _UPLOAD_GRACE = timedelta(hours=6)
+# A new version is held against each of these, so that a slow decline cannot pass.
+_RECENT_RELEASES = 60
 
 
 class Release(BaseModel):
+    """It has a copy of the version's `validation`, which outlasts `prune`."""
+
     number: int
     version: str
     action: Literal["publish", "rollback"]
     falls_back_to: int | None
     created_at: datetime
+    validation: Validation | None = None
+    forced: bool = False
 
 
 class Releases:
-    def __init__(self, store: Store, service: str, newest_format: float = math.inf) -> None:
+    def __init__(
+        self,
+        store: Store,
+        service: str,
+        newest_format: float = math.inf,
+        announce: Callable[[], None] = lambda: None,
+    ) -> None:
         """A version of a format past `newest_format` counts as unusable."""
+        self._announce = announce
+        self._pin_key = f"models/{service}/pin"
         self._newest_format = newest_format
         self._store = store
         self._service = service
@@ -80,19 +94,29 @@ class Releases:
 
     def publish(self, artifact: Artifact, force: bool = False) -> Manifest:
         artifact.check_finite()
-        if not force:
-            _check_margin(artifact.manifest.validation, self._served_validation())
+        if self.is_pinned():
+            raise UnusableModel(f"not published: run `palate {self._service} unpin` first")
+        for recent in () if force else self._recent_validations():
+            _check_margin(artifact.manifest.validation, recent)
         manifest = write_version(self._store, self._service, artifact)
 
-        def on_top() -> tuple[str, int | None]:
+        def on_top(number: int) -> Release:
             current = next(self.lineage(), None)
-            return manifest.version, current.number if current else None
+            return Release(
+                number=number,
+                version=manifest.version,
+                action="publish",
+                falls_back_to=current.number if current else None,
+                created_at=datetime.now(UTC),
+                validation=manifest.validation,
+                forced=force,
+            )
 
-        self._append("publish", on_top)
+        self._append(on_top)
         return manifest
 
     def rollback(self) -> Release:
-        def earlier() -> tuple[str, int | None]:
+        def earlier(number: int) -> Release:
             lineage = self.lineage()
             next(lineage, None)
             reason = ""
@@ -102,10 +126,38 @@ class Releases:
                 except UnusableModel as error:
                     reason = reason or f" ({error})"
                 else:
-                    return release.version, release.falls_back_to
+                    again = {
+                        "number": number,
+                        "action": "rollback",
+                        "created_at": datetime.now(UTC),
+                    }
+                    return release.model_copy(update=again)
             raise BadInput(f"there is no earlier {self._service} version to return to{reason}")
 
-        return self._append("rollback", earlier)
+        return self._append(earlier)
+
+    def pin(self) -> Release:
+        """Keep `publish` from replacing the current release."""
+        current = next(self.lineage(), None)
+        if current is None:
+            raise BadInput(f"there is no {self._service} version to pin")
+        self._store.put(self._pin_key, b"pinned")
+        return current
+
+    def unpin(self) -> None:
+        self._store.delete(self._pin_key)
+
+    def is_pinned(self) -> bool:
+        with suppress(NotFound):
+            return bool(self._store.get(self._pin_key))
+        return False
+
+    def current_manifest(self) -> Manifest | None:
+        """None where there is no release, or its manifest is unusable."""
+        with suppress(UnusableModel):
+            for release in self.lineage():
+                return self.manifest(release.version)
+        return None
 
     def prune(self, keep: int, check: Callable[[str], object] | None = None) -> list[str]:
         """Delete all but the newest `keep` usable versions, and any unusable ones after them.
@@ -131,32 +183,25 @@ class Releases:
                 removed.add(version)
         return sorted(removed)
 
-    def _append(
-        self, action: Literal["publish", "rollback"], choose: Callable[[], tuple[str, int | None]]
-    ) -> Release:
+    def _append(self, choose: Callable[[int], Release]) -> Release:
         """Of two writers only one creates a number; the other chooses again on top of it."""
         while True:
-            number = max(self.numbers(), default=0) + 1
-            version, falls_back_to = choose()
-            release = Release(
-                number=number,
-                version=version,
-                action=action,
-                falls_back_to=falls_back_to,
-                created_at=datetime.now(UTC),
-            )
+            release = choose(max(self.numbers(), default=0) + 1)
             # A put that was retried can clash with its own first attempt.
-            created = self._store.create(self._key(number), release.model_dump_json().encode())
-            if created or self._readable(number) == release:
+            key, content = self._key(release.number), release.model_dump_json().encode()
+            if self._store.create(key, content) or self._readable(release.number) == release:
+                self._announce()
                 return release
 
-    def _served_validation(self) -> Validation | None:
-        for release in self.lineage():
-            try:
-                return self.manifest(release.version).validation
-            except UnusableModel:
-                continue
-        return None
+    def _recent_validations(self) -> list[Validation]:
+        """The best first. A forced release accepted a new level, so none before it counts."""
+        found = []
+        for release in islice(self.lineage(), _RECENT_RELEASES):
+            with suppress(UnusableModel):
+                found.append(release.validation or self.manifest(release.version).validation)
+            if release.forced:
+                break
+        return sorted(filter(None, found), key=lambda validation: -validation.margin)
 
     def _readable(self, number: int) -> Release | None:
         try:
@@ -168,9 +213,9 @@ class Releases:
         return f"{self._prefix}/{number:08d}.json"
 
 
-def _check_margin(new: Validation | None, served: Validation | None) -> None:
+def _check_margin(new: Validation | None, served: Validation) -> None:
     """A collapse is losing over half the margin, by more than two standard errors."""
-    if served is None or served.margin <= 0:
+    if served.margin <= 0:
         return
     margin, error = (new.margin, new.error) if new else (0.0, 0.0)
     if margin < served.margin / 2 and served.margin - margin > 2 * math.hypot(error, served.error):

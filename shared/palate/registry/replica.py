@@ -1,5 +1,6 @@
 """A service's memory: the released model plus the changes since it was trained."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -18,7 +19,6 @@ from palate.database.journal import (
 from palate.errors import Unavailable, UnusableModel
 from palate.home import Home
 from palate.registry.artifacts import Artifact, Manifest
-from palate.registry.releases import Releases
 
 # Users and items that a replica applies in a second or two.
 _QUICK_CHANGES = 5_000
@@ -54,8 +54,9 @@ class Replica(Generic[Served]):
         self.position = Position(0, 0, 0)
         self.refusal: str | None = None
         self.synced_at = time.monotonic()
+        self.write_failed_at = -math.inf
         self._build = build
-        self.releases = Releases(home.store, service, newest_format)
+        self.releases = home.releases(service, newest_format)
         self._seen_release = 0
         self._applying = threading.Lock()
 

@@ -1,6 +1,8 @@
 """What one running service holds, and the background work that keeps it current."""
 
 import math
+import shutil
+import tempfile
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -11,15 +13,21 @@ import structlog
 from starlette.requests import HTTPConnection, Request
 
 from palate.errors import PalateError, Unavailable
+from palate.experiments.assignment import Assignment, Experiment
+from palate.experiments.storage import running_experiment
+from palate.limits import MIB
 from palate.registry.memory import settle_memory
 from palate.registry.replica import Replica, Served
 from palate.web.executor import BoundedExecutor
+from palate.web.following import OnChange
 from palate.web.keyring import Keyring
 from palate.web.metrics import Metrics
 from palate.web.shares import Shares
 from palate.web.writer import Writer
 
 _SHEDDING_SHOWS_SECONDS = 5
+_FAILED_WRITE_SHOWS_SECONDS = 30
+_LEAST_FREE_BYTES = 4 * MIB
 
 log = structlog.get_logger()
 
@@ -32,18 +40,21 @@ class Context(ABC, Generic[Served]):
         self.auth = auth
         self.provider = provider
         self.keyring = Keyring(replica.home.database, settings.requests_per_second)
-        self.metrics = Metrics(replica)
+        self.metrics = Metrics(replica, self.unavailable)
         self.shares = Shares(settings.concurrent_requests)
         self.shed_at = -math.inf
         self.computing = BoundedExecutor("scoring", settings.threads, waiting=32, background=True)
         self.waiting = BoundedExecutor("storage", threads=8, waiting=128)
         self.write = Writer(replica)
+        self.experiment: Experiment | None = None
         self.faults: dict[str, str] = {}
         # Each has a thread, so that a long import cannot delay a revocation.
         self.tasks: dict[str, Callable[[], Any]] = {
-            "keys": self.keyring.refresh,
+            "keys": OnChange(self.home, "keys", self.keyring.refresh),
+            "experiments": OnChange(self.home, "experiments", self._follow_experiments),
+            "disk": self._check_disk,
             "database": replica.catch_up,
-            "store": self._follow_releases,
+            "store": OnChange(self.home, "releases", self._follow_releases),
         }
         self._stopping = threading.Event()
 
@@ -52,9 +63,17 @@ class Context(ABC, Generic[Served]):
         """Delete all that this service holds of the users or items."""
 
     def unavailable(self) -> list[str]:
-        """The parts that are failing. `capacity` is one while requests are being refused."""
-        shedding = time.monotonic() - self.shed_at < _SHEDDING_SHOWS_SECONDS
-        return sorted([*self.faults, *(["capacity"] if shedding else [])])
+        """The parts that are failing. `capacity` and `writes` are, while such are refused."""
+        now = time.monotonic()
+        lately = {
+            "capacity": now - self.shed_at < _SHEDDING_SHOWS_SECONDS,
+            "writes": now - self.replica.write_failed_at < _FAILED_WRITE_SHOWS_SECONDS,
+        }
+        return sorted([*self.faults, *filter(lately.get, lately)])
+
+    def assignment_of(self, user_id: str | None) -> Assignment | None:
+        """For a request that leaves the method open."""
+        return self.experiment.assign(user_id) if self.experiment and user_id else None
 
     def check_fresh(self) -> None:
         """Past this, a revoked key or a deleted user could have gone unnoticed too long."""
@@ -71,6 +90,17 @@ class Context(ABC, Generic[Served]):
 
     async def stop(self) -> None:
         self._stopping.set()
+
+    def _follow_experiments(self) -> None:
+        self.experiment = running_experiment(self.home.database, self.replica.service)
+
+    def _check_disk(self) -> None:
+        """Of the temporary folder, which takes models and uploads, and of whatever is local."""
+        for folder in filter(
+            None, [tempfile.gettempdir(), self.home.database.folder, self.home.store.folder]
+        ):
+            if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+                raise Unavailable(f"the disk of {folder} is full")
 
     def _follow_releases(self) -> None:
         replica = self.replica

@@ -30,8 +30,8 @@ class Keyring:
         key = self._keys.get(key_hash)
         if key is None and secret.startswith("palate_"):  # perhaps made since the last refresh
             key = (await self._lookups.run(read_keys, self._database, key_hash)).get(key_hash)
-        if key is None or key.revoked:
-            raise Unauthorized("the key is unknown or revoked")
+        if key is None or key.state != "active":
+            raise Unauthorized("the key is unknown, revoked or expired")
         self._count(key)
         return key
 

@@ -1,7 +1,7 @@
 """Prometheus metrics. They belong to one process, so scrape each replica."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
@@ -14,8 +14,9 @@ _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 
 
 
 class Metrics(Collector):
-    def __init__(self, replica: Replica[Any]) -> None:
+    def __init__(self, replica: Replica[Any], unavailable: Callable[[], list[str]]) -> None:
         self._replica = replica
+        self._unavailable = unavailable
         self.registry = CollectorRegistry()
         self.registry.register(self)
         ProcessCollector(registry=self.registry)
@@ -48,6 +49,10 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "palate_release_refused", "1 if the newest release was refused", bool(replica.refusal)
         )
+        failing = GaugeMetricFamily("palate_unavailable", "1 for a failing part", labels=["part"])
+        for part in self._unavailable():
+            failing.add_metric([part], 1)
+        yield failing
         if index := replica.index:
             served = GaugeMetricFamily("palate_model_info", "The version", labels=["version"])
             served.add_metric([index.manifest.version], 1)

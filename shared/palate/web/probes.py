@@ -19,16 +19,21 @@ async def health() -> Health:
 
 
 @router.get("/readyz", responses={503: PROBLEMS[503]})
-async def readiness(request: Request) -> Readiness:
-    """The service can score. `degraded` means that a part is failing, or an older version."""
+async def readiness(request: Request, or_untrained: bool = False) -> Readiness:
+    """The service can score. `degraded` means that a part is failing, or an older version.
+
+    With `or_untrained`, one that has never had a model passes too, since it can take writes.
+    """
     context = context_of(request)
     replica = context.replica
-    index = replica.current
-    context.check_fresh()
     unavailable = context.unavailable()
+    is_waiting = or_untrained and not (replica.index or replica.refusal or "store" in unavailable)
+    version = "" if is_waiting else replica.current.manifest.version
+    context.check_fresh()
+    is_degraded = unavailable or replica.refusal
     return Readiness(
-        status="degraded" if unavailable or replica.refusal else "ready",
-        model_version=index.manifest.version,
+        status="degraded" if is_degraded else "untrained" if is_waiting else "ready",
+        model_version=version,
         unavailable=unavailable,
         refused=replica.refusal,
         lag_seconds=round(time.monotonic() - replica.synced_at, 3),

@@ -1,6 +1,7 @@
 """Writes over HTTP: begun within five seconds and while the client still waits, or not at all."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -51,9 +52,15 @@ class Writer:
 
         watching = asyncio.create_task(_watch(request.receive, abandoned))
         try:
-            return await self._executor.run(commit)
+            result = await self._executor.run(commit)
+        except Unavailable as error:
+            if error.__cause__:  # the database or the store, and not the client or the queue
+                self._replica.write_failed_at = time.monotonic()
+            raise
         finally:
             watching.cancel()
+        self._replica.write_failed_at = -math.inf
+        return result
 
     def _commit(
         self, change: Callable[[Write], Result], deadline: float, abandoned: threading.Event

@@ -1,7 +1,7 @@
 """The diner's view: a small site, which keeps its key on the server as a real one would."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, FastAPI, Form, Header, Request, UploadFile
 from fastapi.staticfiles import StaticFiles
@@ -11,6 +11,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from palate import AsyncClient, Page, ServiceError, limits
 from palate.answers.criteria import Strategy
 from palate.answers.photos import Ranking
+from palate.client.fields import NewEvent
 from palate.errors import Forbidden
 from palate.web.problems import add_problem_handlers, problem
 from palate_cli.demo.preparing import Showcase
@@ -41,6 +42,13 @@ class RatingBody(BaseModel):
     item_id: str
     overall: float
     criteria: dict[str, float]
+
+
+class EventsBody(BaseModel):
+    user_id: str
+    item_ids: list[str]
+    type: Literal["view", "click", "book"]
+    answer_id: str | None = None
 
 
 def _same_site(sec_fetch_site: Annotated[str, Header()] = "none") -> None:
@@ -93,6 +101,17 @@ def create_frontend(client: AsyncClient, showcase: Showcase, generated: bool) ->
                     "overall": body.overall,
                     "criteria": body.criteria,
                 }
+            ]
+        )
+
+    @app.post("/api/events", status_code=204)
+    async def record(body: EventsBody) -> None:
+        await client.post_events(
+            [
+                NewEvent(
+                    user_id=body.user_id, item_id=one, type=body.type, answer_id=body.answer_id
+                )
+                for one in body.item_ids
             ]
         )
 

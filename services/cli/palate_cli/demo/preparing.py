@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from palate.database.connection import Service
 from palate.database.item_import import import_items
-from palate.database.journal import Position, changes_exceed, read_position
 from palate.home import Home
 from palate.progress import say
+from palate.registry.freshness import is_current
 from palate.registry.releases import Releases
 from palate_cli.demo.town import Files
 from palate_cli.output import validation_of
@@ -40,8 +40,6 @@ class Showcase:
 
 def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptions) -> None:
     """The files are checked before the first training starts."""
-    with home.database.read() as connection:
-        before = read_position(connection, "criteria")
     columns = ratings.read.columns
     if files.ratings:
         own = {role: name for role, name in columns.items() if role in _ONLY_RATINGS | _EITHER}
@@ -68,22 +66,11 @@ def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptio
             import_items(
                 home.database, service, files.items, replace(ratings.read, columns={}, not_rated=())
             )
-        if _is_current(home, service, before):
+    for service in filter(given.get, given):
+        if is_current(home, service, _FORMATS[service]):
             say(f"Nothing has changed, so the {service} model is not trained again.")
         else:
             _train(home, service)
-
-
-def _is_current(home: Home, service: Service, before: Position) -> bool:
-    """Whether nothing has changed since the served version, or in the items since `before`."""
-    releases = Releases(home.store, service)
-    current = next(releases.lineage(), None)
-    manifest = releases.manifest(current.version) if current else None
-    if manifest is None or manifest.format != _FORMATS[service]:
-        return False
-    trained = before._replace(own=manifest.position, events=manifest.events_position)
-    with home.database.read() as connection:
-        return not changes_exceed(connection, service, trained, 0)
 
 
 def _train(home: Home, service: Service) -> None:

@@ -74,6 +74,10 @@ def run(home: Home, ports: Ports, generated: bool) -> None:
             f"  Owner's dashboard  {photos}/dashboard#key={keys[Role.OWNER]}",
             f"  API                {criteria}/docs  {photos}/docs",
             *(f"  {role.capitalize() + ' key':<19}{key}" for role, key in keys.items()),
+            "To compare two methods on the clicks that you make in the diner's view:",
+            f"  export PALATE_HOME={shlex.quote(str(home.settings.home))}",
+            "  palate experiments start first --service criteria --methods blend,most-liked",
+            "  palate experiments report first",
             "Try:",
             "  " + shlex.join(["curl", "-H", f"Authorization: Bearer {keys[Role.READ]}", *request]),
         ]

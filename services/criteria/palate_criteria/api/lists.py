@@ -73,9 +73,9 @@ class Paged(Strict):
     city: Text | None = None
     include_rated: bool = False
 
-    def asked(self, method: str = DEFAULT_METHOD) -> Asked:
+    def asked(self, method: str | None = None) -> Asked:
         filters = Filters(self.city, include_rated=self.include_rated)
-        return Asked(self.limit, self.offset, method, filters)
+        return Asked(self.limit, self.offset, method or DEFAULT_METHOD, filters)
 
 
 class Filtered(Paged):
@@ -83,16 +83,16 @@ class Filtered(Paged):
     exclude: ListedIds = Field(default_factory=list)
     filter: FilterFields | None = None
 
-    def asked(self, method: str = DEFAULT_METHOD) -> Asked:
+    def asked(self, method: str | None = None) -> Asked:
         filters = Filters(self.city, self.item_ids, self.exclude, include_rated=self.include_rated)
         if self.filter:
             filters = self.filter.added_to(filters)
-        return Asked(self.limit, self.offset, method, filters)
+        return Asked(self.limit, self.offset, method or DEFAULT_METHOD, filters)
 
 
 class RecommendationsQuery(Paged):
     user_id: UserId
-    method: Annotated[RankingMethod, Plus] = DEFAULT_METHOD
+    method: Annotated[RankingMethod, Plus] | None = None
 
 
 class HistoryEntry(Strict):
@@ -112,7 +112,7 @@ class RecommendationsBody(Filtered, Wishing):
     history: _History | None = None
     user_ids: _Party | None = None
     strategy: Strategy = "mean"
-    method: Annotated[RankingMethod, Plus] = DEFAULT_METHOD
+    method: Annotated[RankingMethod, Plus] | None = None
 
     @model_validator(mode="after")
     def _says_for_whom(self) -> Self:
@@ -124,15 +124,22 @@ class RecommendationsBody(Filtered, Wishing):
 class SimilarQuery(Paged):
     item_id: ItemId
     user_id: Annotated[TextId | None, EXAMPLE_USER] = None
+    method: Literal["similar"] = "similar"
 
 
 class SimilarBody(Filtered):
     model_config = example(item_id="place-1", user_id="diner-1", limit=3, filter={"max_price": 3})
     item_id: Id
     user_id: Id | None = None
+    method: Literal["similar"] = "similar"
 
 
 busiest = v1_router(READERS)
+
+
+def _assigned(request: Request, user_id: str, asked: Asked) -> Asked:
+    own = context_of(request).assignment_of(user_id)
+    return asked._replace(method=own.method, answer_id=own.answer_id) if own else asked
 
 
 async def _run(
@@ -151,7 +158,10 @@ async def recommend(
 ) -> Recommendations:
     """The best items that the user has not rated, booked or visited, each with its reasons."""
     answer = partial(lists.for_user, index_of(request), query.user_id)
-    return await _run(request, answer, query.asked(query.method))
+    asked = query.asked(query.method)
+    return await _run(
+        request, answer, asked if query.method else _assigned(request, query.user_id, asked)
+    )
 
 
 @busiest.post("/recommendations")
@@ -160,6 +170,9 @@ async def search(request: Request, body: RecommendationsBody) -> Recommendations
     index, asked = index_of(request), body.asked(body.method)._replace(wished=body.wished)
     if body.user_id:
         answer = partial(lists.for_user, index, body.user_id)
+        # Not every method can follow wishes, so such a request is outside any experiment.
+        if not (body.method or body.weights or body.expectations):
+            asked = _assigned(request, body.user_id, asked)
     elif body.user_ids:
         answer = partial(lists.for_users, index, body.user_ids, body.strategy)
     else:

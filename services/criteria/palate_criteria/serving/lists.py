@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palate.answers import Basis
+from palate.answers import Basis, plain_answer_id
 from palate.answers.criteria import Recommendations, Strategy
 from palate.arrays import Arrays, Ints
 from palate.errors import BadInput, NotFound
@@ -31,6 +31,7 @@ class Asked(NamedTuple):
     method: str = DEFAULT_METHOD
     filters: Filters = NO_FILTERS
     wished: Wished = NO_WISHES
+    answer_id: str | None = None
 
 
 def for_user(index: CriteriaIndex, user_id: str, asked: Asked) -> Recommendations:
@@ -127,6 +128,7 @@ def _answer(
         "model_version": index.manifest.version,
         "method": asked.method,
         "basis": basis,
+        "answer_id": asked.answer_id or plain_answer_id(index.manifest.version, asked.method),
         "expectations": expected(index, query.user),
         "items": cards(
             index, shown, scores[best], causes, params, wording, rated, asked.filters.near

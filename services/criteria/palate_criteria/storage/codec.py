@@ -145,6 +145,7 @@ def encode(
         format=FORMAT,
         position=position.own,
         events_position=position.events,
+        items_position=position.items,
         seed=seed,
         settings={"schema": asdict(model.schema), "features": FEATURE_NAMES} | settings,
         validation=validation,

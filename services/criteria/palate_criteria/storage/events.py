@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select, tuple_
+from sqlalchemy import Connection, delete, func, select, tuple_
 
 from palate.answers.criteria import EventType
 from palate.database.bulk import batched, delete_in, insert_new, select_in
@@ -16,7 +16,7 @@ from palate.database.tables import changes
 from palate_criteria.storage.tables import events
 
 PASSING: tuple[EventType, ...] = ("view", "click")
-_DAY_SECONDS = 24 * 3600
+DAY_SECONDS = 24 * 3600
 # Few enough that other writes go on while replicas follow.
 _EXPIRED_AT_ONCE = 2_000
 
@@ -78,6 +78,16 @@ def read_events(
     return map(Event._make, select_in(connection, query, events.c[f"{by}_id"], ids))
 
 
+def tally_quoting(
+    connection: Connection, mark: str, since: float
+) -> Iterator[tuple[str, str, str, int]]:
+    """Counts by user, answer id and type, of the events that arrived since and quote `mark`."""
+    columns = events.c.user_id, events.c.answer_id, events.c.type
+    quoting = events.c.answer_id.contains(mark) & (events.c.arrived_at >= since)
+    query = select(*columns, func.count()).where(quoting).group_by(*columns)
+    return ((*row,) for row in connection.execute(query))
+
+
 def deleted_items(write: Write, item_ids: Collection[str]) -> set[str]:
     """Those that were deleted, and have not been written again."""
     unlisted = set(item_ids) - read_items(write.connection, "criteria", item_ids).keys()
@@ -101,7 +111,7 @@ def delete_events(write: Write, side: Side, ids: list[str]) -> None:
 def expire_events(database: Database, days: float) -> int:
     """Delete the views and clicks that arrived over `days` ago. Returns their number."""
     key, count = (events.c.user_id, events.c.identity), 0
-    is_old = events.c.arrived_at < time.time() - days * _DAY_SECONDS
+    is_old = events.c.arrived_at < time.time() - days * DAY_SECONDS
     expired = select(*key).where(events.c.type.in_(PASSING), is_old)
     statement = delete(events).where(tuple_(*key).in_(expired.limit(_EXPIRED_AT_ONCE)))
     while True:

@@ -7,7 +7,6 @@ from threadpoolctl import threadpool_limits
 from palate.home import Home
 from palate.progress import say, watched
 from palate.registry.artifacts import Manifest
-from palate.registry.releases import Releases
 from palate_criteria.models.methods import METHODS
 from palate_criteria.storage import codec
 from palate_criteria.storage.dataset import Dataset
@@ -29,4 +28,4 @@ def train(home: Home, options: TrainOptions, force: bool = False) -> Manifest:
     recommender = replace(fitted.model, method_states=states)
     model = codec.StoredModel(data.schema, data.user_ids, data.item_ids, recommender)
     artifact = codec.encode(model, data.position, options.seed, fitted.settings, fitted.validation)
-    return Releases(home.store, "criteria").publish(artifact, force)
+    return home.releases("criteria").publish(artifact, force)

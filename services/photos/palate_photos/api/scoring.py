@@ -1,7 +1,7 @@
 """Routes that score and rank. A known user is quick; a sum over a group leaves the event loop."""
 
 from functools import partial
-from typing import Annotated, Self
+from typing import Annotated, Self, cast
 
 from fastapi import Query, Request
 from pydantic import Field, model_validator
@@ -26,7 +26,7 @@ from palate_photos.api.context import context_of
 from palate_photos.dashboard.overview import owners_ranking
 from palate_photos.models.heads import Method
 from palate_photos.serving import answers
-from palate_photos.serving.explanations import ExplainingMethod, explanations
+from palate_photos.serving.explanations import PERSONAL, ExplainingMethod, explanations
 from palate_photos.serving.fitness import Eligibility
 from palate_photos.serving.selection import Selection
 
@@ -102,9 +102,17 @@ async def explain(request: Request, body: ExplanationsBody) -> Explanations:
     index = context.replica.current
     author, links = index.authors.get(body.user_id or ""), context.links(request, index)
     eligibility = Eligibility(body.skip_unfit, body.skip_low_rated, body.subject)
-    answer = partial(explanations, index, links, author, body.item_ids, eligibility, body.method)
-    quick = author and body.method != "cover" and len(body.item_ids) <= _QUICK
-    return answer() if quick else await context.computing.run(answer)
+    method = body.method
+    # Asking for the plain argmax is a choice of method too.
+    assigned = context.assignment_of(body.user_id) if body.skip_unfit and not method else None
+    if assigned and assigned.method != PERSONAL:
+        method = cast(ExplainingMethod, assigned.method)
+    answer = partial(explanations, index, links, author, body.item_ids, eligibility, method)
+    quick = author and method != "cover" and len(body.item_ids) <= _QUICK
+    found = answer() if quick else await context.computing.run(answer)
+    if assigned:
+        found["answer_id"] = assigned.answer_id
+    return found
 
 
 @busiest.get("/rankings")

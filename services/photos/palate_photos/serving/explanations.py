@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from palate.answers import plain_answer_id
 from palate.answers.photos import ExplainingPhoto, Explanation, Explanations
 from palate_photos.models.heads import Method
 from palate_photos.serving.albums import Album, Author, IndexedPhoto
@@ -15,6 +16,8 @@ from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.links import Links
 
 ExplainingMethod = Method | Literal["cover"]
+# An experiment may also name this, which leaves each user the default.
+PERSONAL = "personal"
 # A place in an album, and the user's probability for it.
 Choice = tuple[int, float]
 
@@ -91,9 +94,11 @@ def explanations(
         items.append({"item_id": item_id, "photo": explaining})
     if author and chosen and scorer.method == "taste" and not wants_cover:
         _name_resemblances(index, author, chosen)
+    used = "cover" if wants_cover else scorer.method
     return {
         "model_version": index.manifest.version,
-        "method": "cover" if wants_cover else scorer.method,
+        "method": used,
+        "answer_id": plain_answer_id(index.manifest.version, used),
         "basis": "personal" if author else "fallback",
         "items": items,
         "unknown_items": unknown,

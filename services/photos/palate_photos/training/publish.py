@@ -10,7 +10,6 @@ from palate.errors import UnusableModel
 from palate.home import Home
 from palate.progress import say
 from palate.registry.artifacts import Artifact, Manifest, Validation
-from palate.registry.releases import Releases
 from palate.statistics import standard_error
 from palate_photos.models.heads import METHODS
 from palate_photos.models.labels import Labeller
@@ -42,7 +41,7 @@ def train(home: Home, options: TrainOptions, force: bool = False) -> Manifest:
     device = torch_device(home.settings)
     data = Dataset.read(home.database)
     artifact = fit(data, train_labeller(home, data, device), options, device)
-    return Releases(home.store, "photos").publish(artifact, force)
+    return home.releases("photos").publish(artifact, force)
 
 
 def fit(data: Dataset, labeller: Labeller, options: TrainOptions, device: str) -> Artifact:

@@ -1,6 +1,6 @@
 // What the pages share: cards, form fields, and regions that load.
 import { failure, h, loading, note, notice, photo, spoken } from "./dashboard/static/dom.js";
-import { town } from "./service.js";
+import { record, town } from "./service.js";
 
 const MOST_SIGNS = 4;
 
@@ -33,7 +33,9 @@ export const stars = (item, page) => item.overall !== null &&
 export const reasons = (item) => h("ul", { className: "reasons" }, item.reasons.map((reason) => h("li", {}, reason.text)));
 
 function card(item, page) {
-  const link = h("a", { href: `#/place?${new URLSearchParams({ id: item.item_id })}` }, nameOf(item));
+  const href = `#/place?${new URLSearchParams({ id: item.item_id, from: page.answer_id })}`;
+  const onclick = () => void record("click", [item.item_id], page.answer_id).catch(() => {});
+  const link = h("a", { href, onclick }, nameOf(item));
   return h("article", { className: "card place" },
     item.photo ? photo(item.photo, `A guest's photo of ${nameOf(item)}`) : town.has_photos && page.photos_available && h("div", { className: "blank" }, "No photo yet"),
     h("div", { className: "heading" }, h("h2", {}, link), stars(item, page)),
@@ -44,6 +46,7 @@ function card(item, page) {
 
 export function cards(page, whenEmpty) {
   if (!page.items.length) return [notice(whenEmpty)];
+  record("view", page.items.map((item) => item.item_id), page.answer_id).catch(() => {});
   return [
     town.has_photos && !page.photos_available && note("Photos are unavailable."),
     h("div", { className: "list" }, page.items.map((item) => card(item, page))),

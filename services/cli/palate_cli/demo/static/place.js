@@ -1,6 +1,6 @@
 import { capitalised, failure, h, loading, note, notice, photo, spoken } from "./dashboard/static/dom.js";
 import { cards, facts, nameOf, reasons, region, stars, usual } from "./parts.js";
-import { call, diner, forWhom, rate, town } from "./service.js";
+import { call, diner, forWhom, rate, record, town } from "./service.js";
 
 const ANYONE = "logged-out visitor";
 
@@ -54,6 +54,11 @@ function uploadField(itemId, afterwards) {
   return [h("label", {}, "Add your photo", input), status];
 }
 
+function booking(itemId, answerId) {
+  const { status, run } = action(() => record("book", [itemId], answerId), "Booked, as far as this demo goes.");
+  return [h("button", { onclick: run }, "Book a table"), status];
+}
+
 export function place(query) {
   const itemId = query.get("id"), known = town.items.find((item) => item.item_id === itemId);
   if (!known) return [h("h1", {}, "No such restaurant"), note("It may have closed.")];
@@ -81,7 +86,7 @@ export function place(query) {
     h("h1", {}, nameOf(known)),
     gallery,
     h("div", { className: "columns" },
-      h("section", { className: "card" }, summary),
+      h("section", { className: "card stack" }, summary, diner() && booking(itemId, query.get("from"))),
       h("section", { className: "card stack" },
         h("h2", {}, "Been here?"),
         ratingForm(town.schema, itemId, () => { summary.fill(); similar.fill(); }),

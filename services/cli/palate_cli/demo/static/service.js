@@ -35,3 +35,8 @@ export async function rate(itemId, overall, criteria) {
   const others = remembered("history", []).filter((entry) => entry.item_id !== itemId);
   remember("history", [...others, { item_id: itemId, overall }]);
 }
+
+// For an experiment's report. A logged-out visitor leaves none.
+export async function record(type, itemIds, answerId) {
+  if (diner()) await call("events", "POST", { user_id: diner(), item_ids: itemIds, type, answer_id: answerId });
+}

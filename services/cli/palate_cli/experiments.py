@@ -1,0 +1,81 @@
+"""`palate experiments …`"""
+
+import time
+from typing import Annotated
+
+import typer
+
+from palate.database.connection import Service
+from palate.experiments import storage
+from palate.files.dates import as_iso
+from palate.home import Home
+from palate_cli import options as opt
+from palate_cli.output import chosen_methods, print_evaluation, print_rows
+
+app = typer.Typer(help="Split users between two methods, and compare them.", no_args_is_help=True)
+
+
+@app.command()
+def start(
+    name: str,
+    service: Annotated[Service, typer.Option()],
+    methods: Annotated[str, typer.Option(metavar="A,B", help="Such as blend,most-liked")],
+) -> None:
+    """From now on, each user gets one of two methods wherever the caller names none."""
+    home, named = Home.open(), opt.listed(methods) or []
+    (_check_criteria if service == "criteria" else _check_photos)(home, methods)
+    storage.start_experiment(home.database, name, service, named)
+    print(f"Started {name}. Send views, clicks and bookings as events, each with its answer_id")
+
+
+def _check_criteria(home: Home, methods: str) -> None:
+    """A method that the served model cannot answer by would fail half of the users."""
+    from palate_criteria.models.methods import METHODS
+    from palate_criteria.serving import lists
+    from palate_criteria.serving.index import criteria_replica
+
+    chosen, index = chosen_methods(METHODS, methods), criteria_replica(home).snapshot()
+    for method in chosen:
+        lists.for_history(index, [], lists.Asked(method=method))
+
+
+def _check_photos(_: Home, methods: str) -> None:
+    from palate_photos.models.heads import METHODS
+    from palate_photos.serving.explanations import PERSONAL
+
+    chosen_methods(dict.fromkeys([PERSONAL, "cover", *METHODS]), methods)
+
+
+@app.command("list")
+def list_experiments() -> None:
+    """List the experiments, oldest first."""
+    rows = [["Name", "Service", "Methods", "Started", "Stopped"]]
+    with Home.open().database.read() as connection:
+        for own in storage.read_experiments(connection).values():
+            stopped = as_iso(round(own.stopped_at)) if own.stopped_at else "running"
+            started = as_iso(round(own.started_at))
+            rows.append([own.name, own.service, ",".join(own.methods), started, stopped])
+    print_rows(rows)
+
+
+@app.command()
+def stop(name: str) -> None:
+    """Give everyone the default method again."""
+    storage.stop_experiment(Home.open().database, name)
+    print(f"Stopped {name}")
+
+
+@app.command()
+def report(name: str, as_json: opt.AsJson = False, report: opt.Report = None) -> None:
+    """Clicks and bookings for each view, and the winner once the evidence is enough."""
+    from palate.experiments.report import sections, summarise
+    from palate_criteria.storage.events import DAY_SECONDS, tally_quoting
+
+    home = Home.open()
+    # Older views have expired, so their bookings must not count either.
+    since = time.time() - home.settings.view_days * DAY_SECONDS
+    with home.database.read() as connection:
+        experiment = storage.experiment_named(connection, name)
+        summary = summarise(experiment, tally_quoting(connection, experiment.mark, since))
+    report = report or home.settings.home / "reports" / f"experiment-{name}.html"
+    print_evaluation(f"Palate: {name}", summary, sections(summary), as_json, report)

@@ -1,0 +1,82 @@
+"""`palate status`: what is stored, what is served, and how far apart they are."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, func, select
+
+from palate.database.connection import Service
+from palate.database.journal import read_metadata
+from palate.database.tables import listed_items
+from palate.experiments.storage import running_experiment
+from palate.home import Home
+from palate.registry.freshness import changed_since
+from palate_cli import options as opt
+from palate_cli.output import print_rows, validation_of
+from palate_criteria.storage.tables import events, ratings
+from palate_photos.storage.tables import photos
+
+_COUNTED: dict[Service, dict[str, tuple[Table, *tuple[ColumnElement[bool], ...]]]] = {
+    "criteria": {"ratings": (ratings,), "events": (events,), "items": (listed_items["criteria"],)},
+    "photos": {
+        "photos": (photos,),
+        "hidden": (photos, photos.c.hidden),
+        "reported": (photos, photos.c.reported_at.is_not(None)),
+        "items": (listed_items["photos"],),
+    },
+}
+_HOUR_SECONDS = 3600
+
+
+def status(as_json: opt.AsJson = False) -> None:
+    """Show each service's rows, scale, served version and its age, and the changes since."""
+    home = Home.open()
+    with home.database.read() as connection:
+        found = {service: _status_of(home, connection, service) for service in _COUNTED}
+    if as_json:
+        print(json.dumps(found, indent=2))
+        return
+    for service, own in found.items():
+        print(service)
+        print_rows([["", name, text] for name, text in _in_words(service, own).items() if text])
+
+
+def _status_of(home: Home, connection: Connection, service: Service) -> dict[str, Any]:
+    releases, schema = home.releases(service), read_metadata(connection, service, "schema") or {}
+    manifest, experiment = releases.current_manifest(), running_experiment(home.database, service)
+    published_at = manifest and manifest.created_at
+    return {
+        "rows": {
+            name: connection.scalar(select(func.count()).select_from(table).where(*conditions))
+            for name, (table, *conditions) in _COUNTED[service].items()
+        },
+        "criteria": schema.get("criteria"),
+        "scale": schema.get("scale"),
+        "version": manifest and manifest.version,
+        "age_seconds": published_at and round((datetime.now(UTC) - published_at).total_seconds()),
+        "validation": manifest and validation_of(manifest),
+        "pinned": releases.is_pinned(),
+        "changes_since": manifest and changed_since(connection, service, manifest),
+        "experiment": experiment and experiment.name,
+    }
+
+
+def _in_words(service: str, own: dict[str, Any]) -> dict[str, str | None]:
+    def counted(counts: dict[str, int]) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+    served = f"Nothing yet; run `palate {service} train`"
+    if own["version"]:
+        age = f"{own['age_seconds'] / _HOUR_SECONDS:,.1f} hours old"
+        served = f"{own['version']}, {age}{', pinned' * own['pinned']}"
+    scale = own["scale"] and "{low:g} to {high:g}, liked from {liked_from:g}".format(**own["scale"])
+    return {
+        "Rows": counted(own["rows"]),
+        "Criteria": ", ".join(own["criteria"] or ()),
+        "Scale": scale,
+        "Served": served,
+        "Validation": own["validation"],
+        "Changed since": own["changes_since"] and counted(own["changes_since"]),
+        "Experiment": own["experiment"],
+    }

@@ -1,0 +1,1 @@
+"""Splitting users between two methods, and telling which does better."""
