@@ -3,14 +3,15 @@ PYTHON ?= python3
 RUNTIME ?= cpu
 BIN := .venv/bin
 BENCHMARKS ?= phi elvis_training criteria_training photo_import scale serving swaps
-ACCURACY ?= criteria_accuracy visits bad_reviews site_pages advice photos_accuracy fit_photos elvis_convergence newcomers
+ACCURACY ?= criteria_accuracy visits bad_reviews site_pages advice photos_accuracy fit_photos experiments elvis_convergence newcomers
 
-.PHONY: install demo test test-thorough test-slow lint format bench accuracy
+.PHONY: install demo test test-thorough test-slow lint format bench accuracy constraints
 
 install: .venv/installed-train
 
 .venv/installed-%: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Palate needs Python 3.11 or later: set PYTHON")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Palate needs Python 3.11 to 3.14: set PYTHON")'
+	@case "$$(uname -sm)" in Linux*|"Darwin arm64") ;; *) echo "Palate needs Linux or an Apple-silicon Mac: use Compose" >&2; exit 1;; esac
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --editable '.[$(RUNTIME),train,$*]'
 	touch $@
@@ -40,6 +41,11 @@ format: .venv/installed-dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	$(BIN)/python -m harness.blocking_client
+
+# GPU libraries follow the build of torch.
+constraints: .venv/installed-dev
+	(echo '# The versions that images are built with. `make constraints` writes it.'; \
+		$(BIN)/pip freeze --exclude-editable | grep -iEv '^(nvidia|cuda|triton)') > deploy/constraints.txt
 
 bench: .venv/installed-dev .venv/installed-bench
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done

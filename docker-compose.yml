@@ -5,22 +5,38 @@ x-palate: &palate
     context: .
     dockerfile: deploy/Dockerfile
     args: {EXTRAS: cpu}
-  environment:
+  environment: &environment
     PALATE_DATABASE_URL: postgresql://palate@postgres:5432/palate
     PALATE_STORE_URL: s3://palate
     PALATE_CRITERIA_URL: http://criteria:8002
+    PALATE_PUBLIC_URL: ${PALATE_PUBLIC_URL:-}
     AWS_ENDPOINT_URL: http://seaweedfs:8333
     AWS_REGION: us-east-1
     SECRETS_FOLDER: /secrets
-    FILES_FOLDER: /files
   volumes: [&secrets "secrets:/secrets:ro"]
+  networks: [default, storage]
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
 x-trainer: &trainer
   <<: *palate
-  volumes: [*secrets, "${PALATE_FILES:-./deploy/data}:/files:ro"]
+  build: {<<: *build, args: {EXTRAS: "cpu,train", TORCH_INDEX: "${PALATE_TORCH_INDEX:-}"}}
+  environment: &training
+    <<: *environment
+    FILES_FOLDER: /files
+    NEVER_GENERATE: ${PALATE_FILES:-}
+    HF_HOME: /models
+  volumes:
+    - *secrets
+    - models:/models
+    - type: bind
+      source: ${PALATE_FILES:-./deploy/data}
+      target: /files
+      read_only: true
+      # A mistyped folder is an error, and not an empty one.
+      bind: {create_host_path: false}
+  group_add: ["${PALATE_FILES_GID:-1000}"]
   depends_on:
     migrate: {condition: service_completed_successfully}
 
@@ -41,6 +57,7 @@ services:
       POSTGRES_USER: palate
       POSTGRES_PASSWORD_FILE: /secrets/postgres
     volumes: [*secrets, "postgres:/var/lib/postgresql"]
+    networks: [storage]
     healthcheck: {<<: *health, test: [CMD, pg_isready, -h, 127.0.0.1, -U, palate]}
     depends_on: &after-secrets
       secrets: {condition: service_completed_successfully}
@@ -49,19 +66,22 @@ services:
   seaweedfs:
     # In 4.16, two create-only puts could both win; keep to a later release.
     image: chrislusf/seaweedfs:4.18
-    # Only the S3 port asks for a key, so only it leaves the container.
+    # Only S3 leaves the container. Its gRPC port asks for no key, hence the private network.
     command:
       - server
       - -dir=/data
       - -ip=127.0.0.1
       - -ip.bind=127.0.0.1
       - -volume.max=0
+      - -volume.preStopSeconds=0
       - -master.volumeSizeLimitMB=1024
+      - -master.telemetry=false
       - -s3
       - -s3.ip.bind=0.0.0.0
       - -s3.port.iceberg=0
       - -s3.config=/secrets/s3.json
     volumes: [*secrets, "objects:/data"]
+    networks: [storage]
     healthcheck: {<<: *health, test: [CMD, wget, -qO-, "http://127.0.0.1:8333/healthz"]}
     depends_on: *after-secrets
     restart: unless-stopped
@@ -80,8 +100,21 @@ services:
 
   photos-trainer:
     <<: *trainer
-    build: {<<: *build, args: {EXTRAS: "cpu,train"}}
     command: sh /opt/scripts/import-and-train.sh photos photos ${PALATE_PHOTOS_OPTIONS:-}
+
+  scheduler:
+    <<: *trainer
+    command: [sh, /opt/scripts/nightly.sh]
+    environment:
+      <<: *training
+      TRAIN_AT: ${PALATE_TRAIN_AT:-03:00}
+      RATINGS_OPTIONS: ${PALATE_RATINGS_OPTIONS:-}
+      PHOTOS_OPTIONS: ${PALATE_PHOTOS_OPTIONS:-}
+    # This also tells `up --wait` that the trainers are meant to finish.
+    depends_on:
+      criteria-trainer: &finished {condition: service_completed_successfully, required: false}
+      photos-trainer: *finished
+    restart: unless-stopped
 
   criteria: &service
     <<: *palate
@@ -89,7 +122,7 @@ services:
     ports: ["127.0.0.1:8002:8002"]
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8002/readyz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8002/readyz?or_untrained=true')"]
     # A service does not wait for its trainer: it serves the last model, and then the new one.
     depends_on:
       migrate: {condition: service_completed_successfully}
@@ -102,9 +135,13 @@ services:
     ports: ["127.0.0.1:8001:8001"]
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8001/readyz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8001/readyz?or_untrained=true')"]
+
+networks:
+  storage: {internal: true}
 
 volumes:
+  models:
   secrets:
   postgres:
   objects:

@@ -3,18 +3,27 @@
 #   train-criteria           the criteria trainer; no torch
 #   cpu,train                the photos trainer
 #   gpu  and  gpu,train      the photos service and trainer on a GPU
+# TORCH_INDEX is the address of PyTorch's CPU builds, which spare `cpu,train` 4 GB of GPU libraries.
 FROM python:3.11-slim-bookworm AS build
 ARG EXTRAS=cpu
+ARG TORCH_INDEX=
 WORKDIR /source
-COPY pyproject.toml README.md LICENSE ./
+# The dependencies come first, under an empty project, so that an edit does not fetch them again.
+COPY pyproject.toml deploy/constraints.txt ./
+RUN python -m venv /opt/palate && touch README.md LICENSE
+RUN [ -z "$TORCH_INDEX" ] || /opt/palate/bin/pip install --no-cache-dir --no-deps -c constraints.txt -i "$TORCH_INDEX" torch torchvision
+RUN /opt/palate/bin/pip install --no-cache-dir -c constraints.txt ".[${EXTRAS}]"
+COPY README.md LICENSE ./
 COPY shared shared
 COPY services services
-RUN python -m venv /opt/palate && /opt/palate/bin/pip install --no-cache-dir ".[${EXTRAS}]"
+RUN /opt/palate/bin/pip install --no-cache-dir --no-deps --force-reinstall .
+# Whatever line ends and modes the checkout has.
+COPY deploy/scripts /opt/scripts
+RUN sed -i 's/\r$//' /opt/scripts/*.sh && chmod -R a+rX /opt/scripts
 
 FROM python:3.11-slim-bookworm
-RUN useradd --uid 10001 --create-home palate && install -d -o palate /secrets
-COPY --from=build /opt/palate /opt/palate
-COPY deploy/scripts /opt/scripts
+RUN useradd --uid 10001 --create-home palate && install -d -o palate /secrets /models
+COPY --from=build /opt /opt
 ENV PATH=/opt/palate/bin:$PATH \
     ORT_DISABLE_TELEMETRY=1 \
     HF_HUB_DISABLE_TELEMETRY=1 \

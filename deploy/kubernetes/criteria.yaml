@@ -2,7 +2,6 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: palate-criteria}
 spec:
-  replicas: 2
   selector: {matchLabels: {app: palate-criteria}}
   template:
     metadata:
@@ -23,7 +22,7 @@ spec:
             - configMapRef: {name: palate}
             - secretRef: {name: palate}
           resources:
-            requests: {cpu: "1", memory: 512Mi}
+            requests: {cpu: "1", memory: 512Mi, ephemeral-storage: 2Gi}
             limits: {cpu: "2", memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
@@ -33,7 +32,10 @@ spec:
           ports: [{name: http, containerPort: 8002}]
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 3, failureThreshold: 100}
           livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5}
-          readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 5}
+          readinessProbe:
+            httpGet: {path: "/readyz?or_untrained=true", port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
           lifecycle: {preStop: {sleep: {seconds: 5}}}
       volumes: [{name: scratch, emptyDir: {}}]
 ---
@@ -60,4 +62,5 @@ kind: PodDisruptionBudget
 metadata: {name: palate-criteria}
 spec:
   maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector: {matchLabels: {app: palate-criteria}}

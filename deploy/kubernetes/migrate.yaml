@@ -2,6 +2,8 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: palate-migrate}
 spec:
+  # A stuck job ends and is removed, so that a later `apply` can make it again.
+  activeDeadlineSeconds: 1800
   ttlSecondsAfterFinished: 300
   template:
     spec:
@@ -20,7 +22,7 @@ spec:
             - configMapRef: {name: palate}
             - secretRef: {name: palate}
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
+            requests: {cpu: 100m, memory: 256Mi, ephemeral-storage: 256Mi}
             limits: {cpu: "1", memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -4,8 +4,10 @@ metadata: {name: palate-criteria-trainer}
 spec:
   schedule: "0 2 * * *"
   concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 21600
   jobTemplate:
     spec:
+      activeDeadlineSeconds: 43200
       backoffLimit: 1
       template:
         spec:
@@ -19,12 +21,12 @@ spec:
           containers:
             - name: criteria-trainer
               image: palate-criteria-trainer
-              args: [palate, criteria, train]
+              args: [palate, criteria, train, --if-changed]
               envFrom:
                 - configMapRef: {name: palate}
                 - secretRef: {name: palate}
               resources:
-                requests: {cpu: "1", memory: 2Gi}
+                requests: {cpu: "1", memory: 2Gi, ephemeral-storage: 4Gi}
                 limits: {cpu: "2", memory: 8Gi}
               securityContext:
                 allowPrivilegeEscalation: false
@@ -39,8 +41,10 @@ metadata: {name: palate-photos-trainer}
 spec:
   schedule: "0 3 * * *"
   concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 21600
   jobTemplate:
     spec:
+      activeDeadlineSeconds: 43200
       backoffLimit: 1
       template:
         spec:
@@ -54,12 +58,12 @@ spec:
           containers:
             - name: photos-trainer
               image: palate-photos-trainer
-              args: [palate, photos, train]
+              args: [palate, photos, train, --if-changed]
               envFrom:
                 - configMapRef: {name: palate}
                 - secretRef: {name: palate}
               resources:
-                requests: {cpu: "2", memory: 6Gi}
+                requests: {cpu: "2", memory: 6Gi, ephemeral-storage: 4Gi}
                 limits: {cpu: "4", memory: 8Gi}
               securityContext:
                 allowPrivilegeEscalation: false
@@ -74,8 +78,10 @@ metadata: {name: palate-prune}
 spec:
   schedule: "0 6 * * *"
   concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 21600
   jobTemplate:
     spec:
+      activeDeadlineSeconds: 43200
       backoffLimit: 1
       template:
         spec:
@@ -94,7 +100,7 @@ spec:
                 - configMapRef: {name: palate}
                 - secretRef: {name: palate}
               resources:
-                requests: {cpu: 100m, memory: 1Gi}
+                requests: {cpu: 100m, memory: 1Gi, ephemeral-storage: 4Gi}
                 limits: {cpu: "1", memory: 2Gi}
               securityContext:
                 allowPrivilegeEscalation: false

@@ -4,10 +4,12 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
@@ -67,35 +69,98 @@ def test_the_manifests_fit_the_kubernetes_schema():
         kubernetes_validate.validate(resources[1] | {"spek": {}}, "1.34", strict=True)
 
 
+def awkward_checkout(folder):
+    """As on Windows with no .gitattributes, and under umask 027."""
+    for name in ("pyproject.toml", "README.md", "LICENSE", "shared", "services", "deploy"):
+        for path in [ROOT / name, *(ROOT / name).rglob("*")]:
+            if path.is_file() and "__pycache__" not in path.parts:
+                copy = folder / path.relative_to(ROOT)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    subprocess.run(["chmod", "-R", "o=", folder], check=True)
+
+
+def trainer(installation, files, user=None, **environment):
+    """The criteria trainer's script, with this environment's `palate`."""
+    environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    return subprocess.run(
+        ["sh", "-s", "criteria", "ratings"],
+        input=(ROOT / "deploy/scripts/import-and-train.sh").read_text(),
+        env=installation.environment() | environment | {"FILES_FOLDER": str(files)},
+        user=user,
+        cwd="/",
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_an_unreadable_folder_stops_the_trainer_with_the_cause(scratch):
+    with tempfile.TemporaryDirectory() as files:
+        Path(files).chmod(0)
+        result = trainer(scratch, files, user="nobody" if os.geteuid() == 0 else None)
+    assert result.returncode == 1
+    assert "cannot be read" in result.stderr
+
+
+@pytest.mark.thorough
+def test_the_town_never_joins_real_data(scratch, tmp_path, town):
+    assert "is not trained" in trainer(scratch, tmp_path, NEVER_GENERATE="./mine").stderr
+    scratch.run("criteria", "import", town / "files/ratings.csv")
+    result = trainer(scratch, tmp_path)
+    assert "generated" not in result.stderr
+    assert "Published" in result.stdout
+    assert "nothing has changed" in trainer(scratch, tmp_path).stdout
+    for name in ("ratings.csv", "Ratings.XLSX"):
+        (tmp_path / name).touch()
+    assert "several ratings files" in trainer(scratch, tmp_path).stderr
+
+
+def test_alerts_name_metrics_that_the_services_have(install):
+    metrics = install(with_town=True).serve("criteria")
+    metrics.recommended("diner-1")
+    text = metrics.get("/metrics").text
+    rules = yaml.safe_load((ROOT / "deploy/alerts.yml").read_text())["groups"][0]["rules"]
+    named = {name for rule in rules for name in re.findall(r"palate_\w+", rule["expr"])}
+    assert len(named) > 4
+    assert named <= set(re.findall(r"palate_\w+", text))
+
+
 class Rehearsal:
     """Runs each container's install step and command here, with its paths and hosts mapped."""
 
     def __init__(self, folder, stack):
         self.folder, self.stack, self.services = folder, stack, compose()
         self.ports = {port: free_port() for port in (5432, 8333, 8001, 8002)}
-        for name in ("secrets", "data", "files", "source", "postgres"):
+        for name in ("secrets", "data", "files", "postgres"):
             (folder / name).mkdir()
-        for sources, target in re.findall(r"^COPY (?!--from)(.*) (\S+)$", DOCKERFILE, re.M):
-            place = self.local(target) if target.startswith("/") else folder / "source" / target
-            subprocess.run(["cp", "-r", *sources.split(), place], cwd=ROOT, check=True)
+        awkward_checkout(folder / "checkout")
 
     def local(self, text, image=""):
         text = re.sub(r"(postgres|seaweedfs|criteria)(?=:\d{4})|0\.0\.0\.0", "127.0.0.1", text)
         text = re.sub(
             r"\b(5432|8333|800[12])\b", lambda found: str(self.ports[int(found[0])]), text
         )
-        text = text.replace("/opt/palate", f"/opt/image-{image}")
-        return re.sub(r"(?<![\w/])/(?:opt/|tmp/|(?=secrets|data|files))", f"{self.folder}/", text)
+        text = text.replace("/opt/", f"/opt/image-{image}/")
+        folders = r"(?<![\w/])/(?:opt/|tmp/|(?=secrets|data|files|models))"
+        return re.sub(folders, f"{self.folder}/", text)
 
     def image(self, name):
-        chosen = extras(self.services[name])
-        if not (self.folder / f"image-{chosen}").exists():
-            step = self.local(re.search(r"^RUN (.*pip install.*)$", DOCKERFILE, re.M)[1], chosen)
+        arguments, chosen = self.services[name]["build"]["args"], extras(self.services[name])
+        source = self.folder / f"source-{chosen}"
+        if not source.exists():
+            source.mkdir()
             path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-            environment = os.environ | {"EXTRAS": chosen, "PATH": path}
-            subprocess.run(
-                step, shell=True, check=True, cwd=self.folder / "source", env=environment
-            )
+            environment = os.environ | arguments | {"PATH": path}
+            for kind, step in re.findall(r"^(COPY|RUN) (.*)", DOCKERFILE.split("\nFROM")[1], re.M):
+                line = self.local(step, chosen)
+                if kind == "COPY":
+                    *names, target = line.split()
+                    copy = ["cp", "-rp", *names, source / target]
+                    subprocess.run(copy, cwd=self.folder / "checkout", check=True)
+                else:
+                    subprocess.run(line, shell=True, check=True, cwd=source, env=environment)
+            closed = ["find", self.folder / f"image-{chosen}", "-not", "-perm", "-o=r"]
+            assert subprocess.check_output(closed) == b""  # root's files, for another user
         return chosen
 
     def container(self, name, command=None):
@@ -108,11 +173,14 @@ class Rehearsal:
         }
         environment["PATH"] = environment["PATH"].replace("$PATH", "/usr/bin:/bin")
         entrypoint = json.loads(re.search(r"^ENTRYPOINT (.*)", DOCKERFILE, re.M)[1])
-        arguments = [self.local(part) for part in entrypoint + (command or service["command"])]
+        arguments = [
+            self.local(part, image) for part in entrypoint + (command or service["command"])
+        ]
         return {"args": arguments, "env": os.environ | environment, "cwd": self.folder}
 
     def keep_running(self, **options):
-        self.stack.callback(self.stack.enter_context(subprocess.Popen(**options)).terminate)
+        process = self.stack.enter_context(subprocess.Popen(**options, process_group=0))
+        self.stack.callback(os.killpg, process.pid, signal.SIGTERM)
 
     def start_backends(self):
         """What the two public images do with these settings."""
@@ -170,6 +238,11 @@ def test_each_containers_own_steps_bring_up_the_demo():
             subprocess.run(**rehearsal.container(f"{name}-trainer"), check=True)
             check = rehearsal.container(name, rehearsal.services[name]["healthcheck"]["test"][1:])
             eventually(lambda check=check: subprocess.run(**check).returncode == 0, 180)
+        nightly = rehearsal.container("scheduler")
+        nightly["env"]["TRAIN_AT"] = f"{datetime.now(UTC) + timedelta(seconds=5):%H:%M:%S}"
+        with (Path(folder) / "nightly.log").open("w+") as log:
+            rehearsal.keep_running(**nightly, stdout=log)
+            eventually(lambda: Path(log.name).read_text().count("nothing has changed") == 2)
         create = rehearsal.container("criteria", ["palate", "keys", "create", "--role", "write"])
         key = subprocess.check_output(**create, text=True).strip()
         urls = {
