@@ -125,3 +125,22 @@ def test_views_are_worth_what_they_tell(telling):
     assert (model.weighing.worth[Kind.VIEW] > 0) == telling
     visitors = np.bincount(feedback.goals.items, minlength=180)
     assert (model.totals.table[:, Total.POPULARITY] == visitors).all()
+
+
+def test_views_of_lists_that_knew_the_held_out_rows_are_worth_nothing():
+    """Undated visits, and then views of the place next to each."""
+    users = np.repeat(np.arange(1_500, dtype=np.int32), 4)
+    pairs = np.concatenate([RANDOM.choice(90, 2, replace=False) for _ in range(1_500)])
+    items = np.column_stack([2 * pairs, 2 * pairs + 1]).ravel().astype(np.int32)
+    is_view = (items % 2 == 1) & (users % 3 > 0)
+    feedback = replace(
+        CITY,
+        users=users,
+        items=items,
+        kinds=np.where(is_view, Kind.VIEW, Kind.VISIT).astype(np.int8),
+        values=np.full((len(users), 1), np.nan, np.float32),
+        dates=np.where(is_view, DAY, -np.inf),
+        user_count=1_500,
+        item_count=180,
+    ).in_order()
+    assert fit(feedback, Places.blank(180), TrainOptions()).model.weighing.worth[Kind.VIEW] == 0

@@ -60,7 +60,16 @@ def _at_random(feedback: Feedback, seed: int) -> Iterator[Split]:
     pairs = feedback.merged
     labels = pairs.folds(FOLDS, seed)[np.searchsorted(pairs.pairs, feedback.pairs)]
     for fold in range(FOLDS):
-        yield _split(feedback, labels != fold, labels == fold, by_time=False)
+        is_held = labels == fold
+        yield _split(feedback, ~is_held & ~_echoes(feedback, is_held), is_held, by_time=False)
+
+
+def _echoes(feedback: Feedback, is_held: Bools) -> Bools:
+    """Views and the like that follow a held-out goal. They came from lists that knew of it."""
+    goals = feedback.take(is_held & feedback.is_goal)
+    first_held = np.full(feedback.user_count, np.inf)
+    np.minimum.at(first_held, goals.users, goals.dates)
+    return np.asarray(~feedback.is_goal & (feedback.dates > first_held[feedback.users]))
 
 
 def _split(feedback: Feedback, earlier: Bools, later: Bools, by_time: bool) -> Split:
