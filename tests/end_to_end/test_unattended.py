@@ -26,7 +26,7 @@ def test_an_idle_or_pinned_night_publishes_nothing(install):
     assert changed["changes_since"]["users"] == 1
     installation.run("criteria", "pin")
     assert "pinned" in installation.run("criteria", "train", "--if-changed").stdout
-    assert f"{first['version']}, 0." in installation.run("status").stdout
+    assert f"{first['version']}, published" in installation.run("status").stdout
     installation.run("criteria", "unpin")
     installation.run("criteria", "train", "--if-changed")
     last = status(installation)["criteria"]
@@ -56,13 +56,14 @@ def test_a_key_stops_at_its_expiry(install):
 
 def test_a_file_of_owners_becomes_keys_and_links(install):
     installation = install(with_town=True)
-    rows = [f"Owner {n};place-{n % 20 + 1}" for n in range(499)]
-    rows += ["=1+1;place-1", "=1+1;place-2"]
-    installation.write("owners.csv", "\n".join(["Owner;Item_ID", *rows]))
+    rows = [f"Owner {n};;place-{n % 20 + 1}" for n in range(499)]
+    rows += ["=1+1;a@example.com;place-1", "=1+1;A@example.com;place-2"]
+    installation.write("owners.csv", "\n".join(["Owner;E-mail;Item_ID", *rows]))
     printed = installation.run("keys", "create-owners", "owners.csv").stdout
     *_, last = made = list(csv.DictReader(io.StringIO(printed)))
     assert len({row["key"] for row in made}) == 500
     assert (last["owner"], last["item_ids"]) == ("'=1+1", "place-1|place-2")
+    assert last["email"] == "a@example.com"
     assert last["link"].endswith(f"/dashboard#key={last['key']}")
     server, owner = installation.serve("criteria"), bearer(last["key"])
     answers = [

@@ -61,20 +61,20 @@ def create_owners(read: ReadOptions, file: opt.File, expires: Expires = None) ->
     from palate.files.owners import read_owners
 
     home, owners = Home.open(), read_owners(file, read)
-    keys = [NewKey(Role.OWNER, item_ids, label, _expiry(expires)) for label, item_ids in owners]
+    keys = [NewKey(Role.OWNER, sorted(o.item_ids), o.label, _expiry(expires)) for o in owners]
     with home.database.read() as connection:
         known = read_items(connection, "criteria") | read_items(connection, "photos")
     if unknown := sorted({item_id for key in keys for item_id in key.item_ids} - known.keys()):
         first = ", ".join(unknown[:_UNKNOWN_SHOWN])
-        say(f"Warning: {len(unknown):,} items are not known yet: {first}")
+        say(f"Warning: items that are not known yet ({len(unknown):,}): {first}")
     address = home.settings.public_url or _LOCAL_DASHBOARD
     if not home.settings.public_url:
         say(f"Warning: PALATE_PUBLIC_URL is not set, so the links start with {address}")
     rows = [
-        [key.label, "|".join(key.item_ids), secret, f"{address}/dashboard#key={secret}"]
-        for key, secret in zip(keys, create_keys(home.database, keys), strict=True)
+        [own.name, own.email, "|".join(sorted(own.item_ids)), key, f"{address}/dashboard#key={key}"]
+        for own, key in zip(owners, create_keys(home.database, keys), strict=True)
     ]
-    print(csv_text([["owner", "item_ids", "key", "link"], *rows]), end="")
+    print(csv_text([["owner", "email", "item_ids", "key", "link"], *rows]), end="")
 
 
 @app.command("list")

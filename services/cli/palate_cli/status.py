@@ -1,7 +1,7 @@
 """`palate status`: what is stored, what is served, and how far apart they are."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select
@@ -26,7 +26,6 @@ _COUNTED: dict[Service, dict[str, tuple[Table, *tuple[ColumnElement[bool], ...]]
         "items": (listed_items["photos"],),
     },
 }
-_HOUR_SECONDS = 3600
 
 
 def status(as_json: opt.AsJson = False) -> None:
@@ -64,11 +63,11 @@ def _status_of(home: Home, connection: Connection, service: Service) -> dict[str
 
 def _in_words(service: str, own: dict[str, Any]) -> dict[str, str | None]:
     def counted(counts: dict[str, int]) -> str:
-        return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
     served = f"Nothing yet; run `palate {service} train`"
     if own["version"]:
-        age = f"{own['age_seconds'] / _HOUR_SECONDS:,.1f} hours old"
+        age = f"published {timedelta(seconds=own['age_seconds'])} ago"
         served = f"{own['version']}, {age}{', pinned' * own['pinned']}"
     scale = own["scale"] and "{low:g} to {high:g}, liked from {liked_from:g}".format(**own["scale"])
     return {

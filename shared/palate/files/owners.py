@@ -1,20 +1,32 @@
 """A table of owners and their items."""
 
-from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from palate.files.columns import ReadOptions
 from palate.files.table import Table
 
 
-def read_owners(path: Path, options: ReadOptions) -> list[tuple[str, list[str]]]:
-    """Each owner's label and items. A row that names no owner stands alone."""
+@dataclass
+class Owner:
+    name: str
+    email: str
+    item_ids: set[str] = field(default_factory=set)
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.email}".strip() or min(self.item_ids)
+
+
+def read_owners(path: Path, options: ReadOptions) -> list[Owner]:
+    """A row that names no owner stands alone."""
     table = Table(path, ["item_id"], ["owner", "email"], options)
-    rows = zip(table.texts("owner"), table.texts("email"), table.ids("item_id"), strict=True)
+    names, emails = (table.texts(role).fill_null("") for role in ("owner", "email"))
+    rows = zip(names, emails, table.ids("item_id"), strict=True)
     table.faults.check()
-    owned = defaultdict(list)
-    for bad, (owner, email, item_id) in zip(table.faults.bad, rows, strict=True):
-        label = " ".join(filter(None, [owner, email]))
+    owners: dict[tuple[str, ...], Owner] = {}
+    for bad, (name, email, item_id) in zip(table.faults.bad, rows, strict=True):
         if not bad:
-            owned[label, None if label else item_id].append(item_id)
-    return [(label or ids[0], sorted(set(ids))) for (label, _), ids in owned.items()]
+            who = (name, email.casefold()) if name or email else (item_id,)
+            owners.setdefault(who, Owner(name, email)).item_ids.add(item_id)
+    return list(owners.values())
