@@ -10,6 +10,8 @@ x-palate: &palate
     PALATE_STORE_URL: s3://palate
     PALATE_CRITERIA_URL: http://criteria:8002
     PALATE_PUBLIC_URL: ${PALATE_PUBLIC_URL:-}
+    PALATE_VIEW_DAYS: ${PALATE_VIEW_DAYS:-}
+    PALATE_TEACHER_PHOTOS: ${PALATE_TEACHER_PHOTOS:-}
     AWS_ENDPOINT_URL: http://seaweedfs:8333
     AWS_REGION: us-east-1
     SECRETS_FOLDER: /secrets
