@@ -64,6 +64,15 @@ def test_views_and_clicks_expire_from_their_arrival_and_the_rest_stay(empty):
     assert changed_users(empty, since=1) == {"view", "click"}
 
 
+def test_a_log_that_is_imported_again_does_not_bring_back_what_expired(scratch):
+    rows = f"{HEADER}a,x,view,2025-01-01\n"
+    import_events_text(scratch, rows)
+    assert expire_events(scratch.home.database, days=0) == 1
+    import_events_text(scratch, rows + "a,y,visit,2024-01-01\na,z,view,2025-01-02\n")
+    assert stored(scratch) == [("a", "y", "visit"), ("a", "z", "view")]
+    assert import_events_text(scratch, rows, restore_deleted=True).added == 1
+
+
 def test_a_file_as_people_save_it(scratch):
     rows = "Our diary\n\nCustomer;Restaurant ID;Event Type;Timestamp\n"
     import_events_text(scratch, rows + "a;x;VIEW;31.01.2025\n\na;y;;01.02.2025\n")

@@ -2,12 +2,15 @@
 
 import json
 from collections import Counter
+from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from harness.experiments import winners
 from harness.installation import eventually
 from palate import Client
+from palate.experiments.evidence import Rate
 
 USERS = [f"visitor-{number}" for number in range(300)]
 
@@ -102,6 +105,35 @@ def test_one_page_counts_for_an_experiment_on_each_service(running):
             [event("diner-1", "view", client.page("diner-1", photos_timeout=60)["answer_id"])]
         )
     assert [total(report(installation, name), "views") for name in ("trial", "pictures")] == [1, 1]
+
+
+def test_a_log_counts_up_to_the_stop(running):
+    installation, criteria = running
+    row = f"ann,place-1,view,{listed(criteria, 'ann')['answer_id']}"
+    before = datetime.now(UTC)
+    installation.run("experiments", "stop", "trial")
+    rows = [f"{row},{moment.isoformat()}" for moment in (before, datetime.now(UTC))]
+    installation.write("log.csv", "\n".join(["user_id,item_id,type,answer_id,date", *rows]))
+    assert "2 added" in installation.run("criteria", "import-events", "log.csv").stdout
+    assert total(report(installation), "views") == 1
+
+
+def test_a_model_that_lacks_a_method_serves_everyone_the_default(install):
+    installation = install(with_town=True)
+    start(installation, "trial", "criteria", "most-liked,pem")
+    for name in ("food", "service", "ambience", "value"):
+        installation.run("criteria", "drop-criterion", name)
+    installation.run("criteria", "train", "--force")
+    criteria = installation.serve("criteria")
+    assert {listed(criteria, user)["method"] for user in USERS[:30]} == {"blend"}
+
+
+@pytest.mark.parametrize(("clicks", "views"), [(0, 200_000), (500, 10), (50_000, 50_000)])
+def test_one_tireless_user_neither_makes_nor_hides_a_winner(clicks, views):
+    seen, draw = np.full(2_000, 10.0), np.random.default_rng(0).binomial
+    tireless = Rate.of(np.append(draw(10, 0.05, 2_000), 1.0 * clicks), np.append(seen, views))
+    assert not Rate.of(1.0 * draw(10, 0.05, 2_000), seen).less(tireless).is_sure
+    assert Rate.of(1.0 * draw(10, 0.07, 2_000), seen).less(tireless).is_sure
 
 
 def test_a_bad_start_names_the_cause(running):

@@ -76,6 +76,7 @@ def report(name: str, as_json: opt.AsJson = False, report: opt.Report = None) ->
     since = time.time() - home.settings.view_days * DAY_SECONDS
     with home.database.read() as connection:
         experiment = storage.experiment_named(connection, name)
-        summary = summarise(experiment, tally_quoting(connection, experiment.mark, since))
+        tallies = tally_quoting(connection, experiment.mark, since, experiment.stopped_at)
+        summary = summarise(experiment, tallies)
     report = report or home.settings.home / "reports" / f"experiment-{name}.html"
     print_evaluation(f"Palate: {name}", summary, sections(summary), as_json, report)

@@ -18,6 +18,7 @@ _RISK = 0.05
 _USERS_SCALE = 400
 # With fewer of either for a method, the standard error is itself a matter of luck.
 _FEWEST_USERS, _FEWEST_ACTIONS = 50, 10
+_KEENEST_QUANTILE = 0.99
 _UNEVEN_BELOW = 1e-4
 
 
@@ -33,6 +34,10 @@ class Rate(NamedTuple):
         """From a count of each for every user."""
         if not views.any():
             return cls(math.nan, math.inf, len(views))
+        # So that a crawler or a monitor weighs no more than a keen user.
+        most_views = np.quantile(views[views > 0], _KEENEST_QUANTILE, method="lower")
+        weights = most_views / np.maximum(views, most_views)
+        actions, views = weights * np.minimum(actions, views), weights * views
         is_enough = (
             np.count_nonzero(views) >= _FEWEST_USERS
             and np.count_nonzero(actions) >= _FEWEST_ACTIONS

@@ -77,9 +77,9 @@ def sections(summary: dict[str, Any]) -> list[Section]:
     for method, own in summary["methods"].items():
         counts = [f"{own[name]:,}" for name in ("users", *_COUNTED)]
         rows.append([method, *counts, *(shown(own[name], ".2%") for name in _RATES)])
-    leads = [shown(lead, "+.2%") for lead in summary["first_less_second"].values()]
-    rows.append(["Difference", "", "", "", "", *leads])
-    verdict = "No winner yet: the evidence is not enough."
+    leads = [shown(lead, "+.2%").replace("%", "") for lead in summary["first_less_second"].values()]
+    rows.append(["Lead, in points", "", "", "", "", *leads])
+    verdict = f"No winner{'' if summary['stopped_at'] else ' yet'}: the evidence is not enough."
     if summary["winner"]:
         verdict = f"{summary['winner']} wins on clicks for each view."
     elif not any(own["views"] for own in summary["methods"].values()):
@@ -87,7 +87,7 @@ def sections(summary: dict[str, Any]) -> list[Section]:
     notes = ["The 95% intervals are over users, and hold however often you look."]
     if summary["uncredited_events"]:
         notes.append(
-            f"{summary['uncredited_events']:,} events quote an id that their user was not given."
+            f"Events with an id that their user was not given: {summary['uncredited_events']:,}."
         )
     end = summary["stopped_at"] or "now"
     return [

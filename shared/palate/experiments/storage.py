@@ -36,7 +36,7 @@ def start_experiment(database: Database, name: str, service: Service, methods: l
     if len(methods) != 2 or methods[0] == methods[1]:
         raise BadInput("--methods takes two different methods, such as blend,most-liked")
     with database.write("experiments") as write:
-        if name in read_experiments(write.connection):
+        if name.casefold() in map(str.casefold, read_experiments(write.connection)):
             raise BadInput(f"there has already been an experiment {name!r}; choose another name")
         if running := _running(write.connection, service):
             raise BadInput(f"{running.name!r} is running on the {service} service; stop it first")

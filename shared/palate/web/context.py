@@ -13,7 +13,7 @@ import structlog
 from starlette.requests import HTTPConnection, Request
 
 from palate.errors import PalateError, Unavailable
-from palate.experiments.assignment import Assignment, Experiment
+from palate.experiments.assignment import Experiment
 from palate.experiments.storage import running_experiment
 from palate.limits import MIB
 from palate.registry.memory import settle_memory
@@ -70,10 +70,6 @@ class Context(ABC, Generic[Served]):
             "writes": now - self.replica.write_failed_at < _FAILED_WRITE_SHOWS_SECONDS,
         }
         return sorted([*self.faults, *filter(lately.get, lately)])
-
-    def assignment_of(self, user_id: str | None) -> Assignment | None:
-        """For a request that leaves the method open."""
-        return self.experiment.assign(user_id) if self.experiment and user_id else None
 
     def check_fresh(self) -> None:
         """Past this, a revoked key or a deleted user could have gone unnoticed too long."""

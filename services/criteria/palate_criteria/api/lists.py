@@ -138,8 +138,12 @@ busiest = v1_router(READERS)
 
 
 def _assigned(request: Request, user_id: str, asked: Asked) -> Asked:
-    own = context_of(request).assignment_of(user_id)
-    return asked._replace(method=own.method, answer_id=own.answer_id) if own else asked
+    experiment = context_of(request).experiment
+    # A training or a rollback can bring a model that lacks one of its methods.
+    if not (experiment and lists.can_serve(index_of(request), experiment.methods)):
+        return asked
+    own = experiment.assign(user_id)
+    return asked._replace(method=own.method, answer_id=own.answer_id)
 
 
 async def _run(

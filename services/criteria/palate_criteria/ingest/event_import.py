@@ -13,8 +13,8 @@ from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
 from palate.files.table import Table
-from palate.progress import progress
-from palate_criteria.storage.events import NewEvent, append_events
+from palate.progress import progress, say
+from palate_criteria.storage.events import PASSING, NewEvent, append_events, expired_until
 
 _TYPES = get_args(EventType)
 _DEFAULT_TYPE: EventType = "visit"
@@ -22,13 +22,14 @@ _DEFAULT_TYPE: EventType = "visit"
 
 def read_event_file(path: Path, options: ReadOptions) -> tuple[Table, pl.DataFrame]:
     """The rows have the first fields of `NewEvent`."""
-    table = Table(path, ["user_id", "item_id", "date"], ["type", "event_id"], options)
+    table = Table(path, ["user_id", "item_id", "date"], ["type", "event_id", "answer_id"], options)
     columns = {
         "user_id": table.ids("user_id"),
         "item_id": table.ids("item_id"),
         "type": _types(table),
         "date": table.dates(strict_future=True),
         "event_id": table.ids("event_id", required=False),
+        "answer_id": table.ids("answer_id", required=False),
     }
     table.reject("date", table.given("date").is_null(), "is blank")
     table.faults.check()
@@ -47,7 +48,14 @@ def import_events(
         )
         deletions = Deletions(write.connection, "criteria", subjects, len(rows), restore_deleted)
         events = (NewEvent(*row) for row in progress(rows.iter_rows(), "Storing events", len(rows)))
-        added = append_events(write, compress(events, ~deletions.rows | restore_deleted))
+        # Or a log that is imported each night would bring its views back for ever.
+        is_old = rows["date"] <= expired_until(write.connection)
+        expired = (is_old & rows["type"].is_in(PASSING)).to_numpy()
+        if expired.any() and not restore_deleted:
+            say(f"Skipping views and clicks as old as some that have expired: {expired.sum():,}")
+        added = append_events(
+            write, compress(events, ~(deletions.rows | expired) | restore_deleted)
+        )
         return ImportReport.of(table, understood, added, 0, deletions.settle(write.connection))
 
 

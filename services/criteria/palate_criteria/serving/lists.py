@@ -82,6 +82,13 @@ def similar(
     return _answer(index, method, query, allowed, asked, wording, been_to, basis_of(user))
 
 
+def can_serve(index: CriteriaIndex, methods: Sequence[str]) -> bool:
+    try:
+        return all(_checked(index, Asked(method=method)) for method in methods)
+    except BadInput:
+        return False
+
+
 def _for_one(index: CriteriaIndex, user: UserState, asked: Asked) -> Recommendations:
     method, state = _checked(index, asked)
     user, been_to = wishing(index, user, asked.wished), user.been_to

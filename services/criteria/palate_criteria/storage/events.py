@@ -10,7 +10,7 @@ from palate.answers.criteria import EventType
 from palate.database.bulk import batched, delete_in, insert_new, select_in
 from palate.database.connection import Database, Write
 from palate.database.items import ensure_items, read_items
-from palate.database.journal import Side, touch
+from palate.database.journal import Side, read_metadata, record_metadata, touch
 from palate.database.ledger import short_hash
 from palate.database.tables import changes
 from palate_criteria.storage.tables import events
@@ -19,6 +19,7 @@ PASSING: tuple[EventType, ...] = ("view", "click")
 DAY_SECONDS = 24 * 3600
 # Few enough that other writes go on while replicas follow.
 _EXPIRED_AT_ONCE = 2_000
+_EXPIRED_UNTIL = "expired until"
 
 
 class Event(NamedTuple):
@@ -79,11 +80,13 @@ def read_events(
 
 
 def tally_quoting(
-    connection: Connection, mark: str, since: float
+    connection: Connection, mark: str, since: float, until: float | None
 ) -> Iterator[tuple[str, str, str, int]]:
-    """Counts by user, answer id and type, of the events that arrived since and quote `mark`."""
+    """Counts by user, answer id and type. `since` is of their arrival, and `until` their date."""
     columns = events.c.user_id, events.c.answer_id, events.c.type
     quoting = events.c.answer_id.contains(mark) & (events.c.arrived_at >= since)
+    if until is not None:
+        quoting &= events.c.date <= until
     query = select(*columns, func.count()).where(quoting).group_by(*columns)
     return ((*row,) for row in connection.execute(query))
 
@@ -119,6 +122,15 @@ def expire_events(database: Database, days: float) -> int:
             if connection.execute(expired.limit(1)).first() is None:
                 return count
         with database.write("events") as write:
-            user_ids = write.connection.scalars(statement.returning(events.c.user_id)).all()
-            touch(write, "user", user_ids)
-        count += len(user_ids)
+            gone = write.connection.execute(
+                statement.returning(events.c.user_id, events.c.date)
+            ).all()
+            touch(write, "user", {user_id for user_id, _ in gone})
+            latest = max([expired_until(write.connection), *(date for _, date in gone)])
+            record_metadata(write, _EXPIRED_UNTIL, latest, overwrite=True)
+        count += len(gone)
+
+
+def expired_until(connection: Connection) -> float:
+    """The latest date of an event that has expired."""
+    return float(read_metadata(connection, "events", _EXPIRED_UNTIL) or 0)

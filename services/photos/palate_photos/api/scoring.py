@@ -102,9 +102,10 @@ async def explain(request: Request, body: ExplanationsBody) -> Explanations:
     index = context.replica.current
     author, links = index.authors.get(body.user_id or ""), context.links(request, index)
     eligibility = Eligibility(body.skip_unfit, body.skip_low_rated, body.subject)
-    method = body.method
+    method, experiment = body.method, context.experiment
     # Asking for the plain argmax is a choice of method too.
-    assigned = context.assignment_of(body.user_id) if body.skip_unfit and not method else None
+    is_open = body.skip_unfit and not method
+    assigned = experiment.assign(body.user_id) if experiment and body.user_id and is_open else None
     if assigned and assigned.method != PERSONAL:
         method = cast(ExplainingMethod, assigned.method)
     answer = partial(explanations, index, links, author, body.item_ids, eligibility, method)
