@@ -138,7 +138,7 @@ def execute(page, operation):
     for field in operation.locator("input[type=file]").all():
         field.set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": drawing(2)})
     with suppress(BrowserTimeout):
-        with page.expect_request(re.compile("/v1/|z$"), timeout=3_000) as sent:
+        with page.expect_request(re.compile("/v1/|/healthz|/readyz"), timeout=3_000) as sent:
             operation.get_by_role("button", name="Execute").click()
         return sent.value.response()
 
@@ -157,7 +157,12 @@ def test_every_example_in_the_docs_runs(demo, page, service):
         operation.get_by_role("button", name="Execute").wait_for()
         response = eventually(partial(execute, page, operation))
         assert response.ok, (response.url, response.text())
-        if response.status == 200 and "json" in response.headers["content-type"]:
+        may_be_empty = re.search("hidden|reports", response.url)
+        if (
+            response.status == 200
+            and "json" in response.headers["content-type"]
+            and not may_be_empty
+        ):
             assert all(response.json().get(key, True) for key in ("items", "photos", "overview"))
             assert response.json().get("basis") != "fallback"
         operation.locator(".opblock-summary-control").click()

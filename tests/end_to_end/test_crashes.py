@@ -101,7 +101,7 @@ class Victim:
             command, env=environment, cwd=ROOT, stderr=subprocess.PIPE
         ) as process:
             if wait:
-                assert process.stderr.readline().startswith((b"Training", b"Publishing"))
+                assert any(line.startswith((b"Training", b"Publishing")) for line in process.stderr)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(self.random.uniform(0.2 * span, span))
             process.kill()

@@ -18,7 +18,7 @@ async def health() -> Health:
     return Health(status="ok")
 
 
-@router.get("/readyz", responses={503: PROBLEMS[503]})
+@router.get("/readyz", responses={status: PROBLEMS[status] for status in (422, 503)})
 async def readiness(request: Request, or_untrained: bool = False) -> Readiness:
     """The service can score. `degraded` means that a part is failing, or an older version.
 

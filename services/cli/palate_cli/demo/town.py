@@ -98,7 +98,11 @@ def _items() -> Iterator[Row]:
 def _photos(meals: list[_Meal], folder: Path) -> Iterator[Row]:
     random = Random(2)
     photographed = [meal for meal in meals if random.random() < _PHOTOGRAPHED]
-    for number, meal in enumerate(photographed, 1):
+    # The API's examples report photo-1 of place-1, so its owner must be able to see that one.
+    first = max(photographed, key=lambda meal: (meal.item == 0, meal.stars[0]))
+    later = itertools.count(2)
+    for meal in photographed:
+        number = 1 if meal is first else next(later)
         is_usual = random.random() < 0.8
         subject = meal.user % len(SUBJECTS) if is_usual else random.randrange(len(SUBJECTS))
         path = f"images/{'-'.join(meal.ids)}.jpg"

@@ -30,7 +30,7 @@ STATIC = Path(__file__).parents[1] / "dashboard" / "static"
 
 
 class CoverBody(Strict):
-    model_config = example(item_id="place-1", photo_id=None)
+    model_config = example(item_id="place-1", photo_id="photo-1")
     item_id: Id
     photo_id: Id | None
 
