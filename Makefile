@@ -2,7 +2,7 @@ PYTHON ?= python3
 # cpu or gpu. Delete .venv to change it: the two builds of ONNX Runtime overwrite each other.
 RUNTIME ?= cpu
 BIN := .venv/bin
-BENCHMARKS ?= phi elvis_training criteria_training photo_import scale serving swaps
+BENCHMARKS ?= phi elvis_training criteria_training photo_import scale serving swaps startup
 ACCURACY ?= criteria_accuracy visits bad_reviews site_pages advice photos_accuracy fit_photos experiments elvis_convergence newcomers
 
 .PHONY: install demo test test-thorough test-slow lint format bench accuracy constraints

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints, kernel
+from palate.arrays import Bools, Floats, Ints
+from palate.kernels import kernel
 
 TOP = 10
 

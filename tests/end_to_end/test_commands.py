@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -112,3 +113,12 @@ def test_the_demo_trains_again_only_after_a_change(scratch, town):
     assert version() == first
     files.items.write_text(files.items.read_text().replace("Thai", "Lao"))
     assert version() != first
+
+
+def test_a_command_with_no_model_loads_no_heavy_library(scratch):
+    scratch.run("migrate")
+    listing = [sys.executable, "-X", "importtime", "-m", "palate_cli"]
+    lines = scratch.run("status", command=listing).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "sqlalchemy" in loaded
+    assert not loaded & {"alembic", "fastapi", "httpx", "numba", "polars", "psycopg", "scipy"}

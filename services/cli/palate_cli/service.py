@@ -5,7 +5,6 @@ from importlib import import_module
 import typer
 
 from palate.database.connection import Service
-from palate.database.item_import import import_items
 from palate.errors import UnusableModel
 from palate.files.columns import ReadOptions
 from palate.home import Home
@@ -37,6 +36,8 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
     @reading()
     def items(options: ReadOptions, file: File, restore_deleted: RestoreDeleted = False) -> None:
         """Import items' names, cities, tags, prices and coordinates."""
+        from palate.database.item_import import import_items
+
         print(import_items(Home.open().database, service, file, options, restore_deleted))
 
     @app.command()

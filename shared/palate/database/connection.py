@@ -9,7 +9,6 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from psycopg.errors import LockNotAvailable
 from sqlalchemy import (
     URL,
     Connection,
@@ -155,9 +154,10 @@ class Database:
                 yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
             origin = getattr(error, "orig", error)
-            if isinstance(origin, LockNotAvailable):
+            answered = error if isinstance(error, exc.DBAPIError) and not self.embedded else None
+            if answered and postgres.is_lock_timeout(answered):
                 postgres.end_silent_writers(self.engine)
-            elif isinstance(error, exc.DBAPIError) and postgres.is_refusal(error):
+            elif answered and postgres.is_refusal(answered):
                 self.engine.dispose()  # the others may be to a server that is no longer the primary
             elif not isinstance(
                 error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError

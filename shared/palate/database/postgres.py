@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, exc, text
 
 # A writer that says nothing for this long has frozen or vanished, and loses its locks.
@@ -15,6 +14,7 @@ _KEPT_CONNECTIONS = 4
 _BEATS_A_SILENCE = 4
 # Classes of SQLSTATE: an invalid transaction state, which a read-only server gives; no right.
 _REFUSALS = ("25", "42501")
+_LOCK_NOT_AVAILABLE = "55P03"
 # The server's own timeout misses a writer that stops amid a batch of statements, or an answer.
 _END_SILENT_WRITERS = text(
     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_locks USING (pid) "
@@ -55,9 +55,15 @@ def set_timeouts(connection: Connection, lock_milliseconds: int) -> None:
 
 def is_refusal(error: exc.DBAPIError) -> bool:
     """Whether the server or its address is at fault, and not Palate's statement."""
-    if not isinstance(error.orig, psycopg.Error):
-        return False
-    return error.statement is None or (error.orig.sqlstate or "").startswith(_REFUSALS)
+    return error.statement is None or _state_of(error).startswith(_REFUSALS)
+
+
+def is_lock_timeout(error: exc.DBAPIError) -> bool:
+    return _state_of(error) == _LOCK_NOT_AVAILABLE
+
+
+def _state_of(error: exc.DBAPIError) -> str:
+    return getattr(error.orig, "sqlstate", None) or ""
 
 
 def end_silent_writers(engine: Engine) -> None:
@@ -72,7 +78,7 @@ def heartbeat(connection: Connection) -> Iterator[None]:
     done = threading.Event()
 
     def beat() -> None:
-        with suppress(psycopg.Error):
+        with suppress(driver.Error):
             while not done.wait(SILENT_SECONDS / _BEATS_A_SILENCE):
                 driver.execute("SELECT 1")
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from palate.arrays import Arrays
 from palate.errors import NotFound, UnusableModel
 from palate.registry.store import Store
 
@@ -53,7 +53,7 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class Artifact:
     manifest: Manifest
-    arrays: Arrays
+    arrays: Mapping[str, NDArray[Any]]
     ids: Mapping[str, list[str]]
     graphs: Mapping[str, bytes] = field(default_factory=dict)
 

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
-from palate.arrays import Floats, Ints, finite_kernel, kernel
+from palate.arrays import Floats, Ints
 from palate.errors import UnusableModel
+from palate.kernels import finite_kernel, kernel
 from palate_criteria.models.ratings import Ratings, column_means
 
 _POOLING_L2 = 10

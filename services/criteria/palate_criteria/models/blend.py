@@ -9,7 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from palate.arrays import Floats, finite_kernel, quick_log
+from palate.arrays import Floats
+from palate.kernels import finite_kernel, quick_log
 from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.item_totals import SHORTFALL_WEIGHT
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints, finite_kernel
+from palate.arrays import Bools, Floats, Ints
+from palate.kernels import finite_kernel
 from palate_criteria.models.feedback import Kind
 from palate_criteria.models.item_knn import EASE, WALK
 from palate_criteria.models.recommender import Recommender, UserState

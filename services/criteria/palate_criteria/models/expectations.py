@@ -11,7 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from palate.arrays import Floats, Ints, finite_kernel
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
 from palate.ndcg import DISCOUNTS, TOP, dcg, inverse_ideals
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.ratings import Ratings, column_means, means_by

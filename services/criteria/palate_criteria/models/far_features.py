@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from palate.arrays import Floats, Ints, finite_kernel, quick_log
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel, quick_log
 from palate_criteria.models.features import Feature
 from palate_criteria.models.item_knn import WALK
 from palate_criteria.models.low_rank import RANK

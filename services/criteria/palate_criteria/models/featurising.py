@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from palate.arrays import Floats, Ints, finite_kernel, quick_log
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel, quick_log
 from palate_criteria.models.far_features import fill_low_rank, fill_second_walk
 from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.feedback import Kind

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from palate.arrays import Floats, Ints, finite_kernel
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
 from palate_criteria.models.causes import NOTHING
 from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.featurising import fill_from_sums, fill_sums, slots_of

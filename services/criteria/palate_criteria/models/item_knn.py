@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from palate.arrays import Floats, Ints, finite_kernel, grouped
+from palate.arrays import Floats, Ints, grouped
+from palate.kernels import finite_kernel
 from palate_criteria.models.ratings import Ratings
 
 # The last axis of `weights`.

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from palate.arrays import Arrays, Bools, Floats, Ints, finite_kernel
+from palate.arrays import Arrays, Bools, Floats, Ints
+from palate.kernels import finite_kernel
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
 from palate_criteria.models.clusters import nearest, user_embeddings_of

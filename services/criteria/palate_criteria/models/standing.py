@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints, finite_kernel
+from palate.arrays import Bools, Floats, Ints
+from palate.kernels import finite_kernel
 from palate_criteria.models.causes import NOTHING, Cause
 from palate_criteria.models.item_totals import ItemTotals, Total
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints, finite_kernel
+from palate.arrays import Bools, Floats, Ints
+from palate.kernels import finite_kernel
 
 _LOWEST = np.float32(-1e30)
 _LONGEST_COUNTED = 512

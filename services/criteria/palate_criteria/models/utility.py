@@ -14,7 +14,8 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
-from palate.arrays import Floats, Ints, finite_kernel
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
 
 UtilityMethod = Literal["ubm", "pem", "pem+", "pemc"]
 UTILITY_METHODS: tuple[UtilityMethod, ...] = get_args(UtilityMethod)

@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from scipy.special import expit
 
-from palate.arrays import Floats, Ints, finite_kernel
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
 
 # The served methods. Every method, served or only evaluated, comes down to `Towers`.
 Method = Literal["taste", "elvis"]

@@ -1,6 +1,7 @@
 """The default: a few likely candidates, scored on their features, rating and utility."""
 
-from palate.arrays import Floats, Ints, finite_kernel
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
 from palate_criteria.models.attribution import blend_causes
 from palate_criteria.models.candidates import likeliest
 from palate_criteria.models.causes import Cause, Causes
