@@ -32,7 +32,7 @@ groups:
       - alert: PalateModelOld
         expr: min by (job) (palate_model_age_seconds) > 7 * 86400
         labels: {severity: warning}
-        annotations: {summary: "{{ $labels.job }} has had no new version for a week. Unless it is idle or pinned, see the trainer's log"}
+        annotations: {summary: "{{ $labels.job }} has had no new version for a week. `palate status` says if it is idle, pinned or refused"}
       - alert: PalateSlowLists
         expr: >-
           histogram_quantile(0.99, sum by (job, le)

@@ -74,7 +74,9 @@ def test_a_slow_decline_is_refused_even_after_a_prune(releases):
     for margin in (0.06, 0.03, 0.02):
         with pytest.raises(UnusableModel, match=r"fell from \+0.200"):
             releases.publish(artifact(score=0.1 + margin))
+    assert "to +0.020" in releases.last_refusal()
     releases.publish(artifact(score=0.16), force=True)
+    assert releases.last_refusal() is None
     assert releases.publish(artifact(score=0.15)).version == lineage(releases)[0]
 
 

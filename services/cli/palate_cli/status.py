@@ -56,6 +56,7 @@ def _status_of(home: Home, connection: Connection, service: Service) -> dict[str
         "age_seconds": published_at and round((datetime.now(UTC) - published_at).total_seconds()),
         "validation": manifest and validation_of(manifest),
         "pinned": releases.is_pinned(),
+        "refused": releases.last_refusal(),
         "changes_since": manifest and changed_since(connection, service, manifest),
         "experiment": experiment and experiment.name,
     }
@@ -76,6 +77,7 @@ def _in_words(service: str, own: dict[str, Any]) -> dict[str, str | None]:
         "Scale": scale,
         "Served": served,
         "Validation": own["validation"],
+        "Refused": own["refused"],
         "Changed since": own["changes_since"] and counted(own["changes_since"]),
         "Experiment": own["experiment"],
     }

@@ -51,6 +51,7 @@ class Releases:
         """A version of a format past `newest_format` counts as unusable."""
         self._announce = announce
         self._pin_key = f"models/{service}/pin"
+        self._refusal_key = f"models/{service}/refusal"
         self._newest_format = newest_format
         self._store = store
         self._service = service
@@ -93,11 +94,17 @@ class Releases:
             return False
 
     def publish(self, artifact: Artifact, force: bool = False) -> Manifest:
-        artifact.check_finite()
         if self.is_pinned():
             raise UnusableModel(f"not published: run `palate {self._service} unpin` first")
-        for recent in () if force else self._recent_validations():
-            _check_margin(artifact.manifest.validation, recent)
+        try:
+            artifact.check_finite()
+            for recent in () if force else self._recent_validations():
+                _check_margin(artifact.manifest.validation, recent)
+        except UnusableModel as error:
+            # Nobody may be reading a nightly trainer's log.
+            note = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC: {error}"
+            self._store.put(self._refusal_key, note.encode())
+            raise
         manifest = write_version(self._store, self._service, artifact)
 
         def on_top(number: int) -> Release:
@@ -113,6 +120,7 @@ class Releases:
             )
 
         self._append(on_top)
+        self._store.delete(self._refusal_key)
         return manifest
 
     def rollback(self) -> Release:
@@ -151,6 +159,12 @@ class Releases:
         with suppress(NotFound):
             return bool(self._store.get(self._pin_key))
         return False
+
+    def last_refusal(self) -> str | None:
+        """Why the latest training was not published, if it was not."""
+        with suppress(NotFound):
+            return self._store.get(self._refusal_key).decode()
+        return None
 
     def current_manifest(self) -> Manifest | None:
         """None where there is no release, or its manifest is unusable."""
