@@ -111,7 +111,13 @@ def test_a_client_that_never_reads_holds_no_place_and_shedding_shows(installatio
         while answered != (answered := server.log.read_text().count("\n")):
             time.sleep(1)
         assert score(server, "criteria").status_code == 200
-    start(server, installation.write_key, "/v1/predictions", JSON, 99)
-    eventually(lambda: score(server, "criteria").status_code == 503)
+
+    def is_shedding():
+        """Stalls anew each time, since a request that meets another for the one place is shed."""
+        start(server, installation.write_key, "/v1/predictions", JSON, 99)
+        time.sleep(0.2)
+        return score(server, "criteria").status_code == 503
+
+    eventually(is_shedding)
     ready = server.get("/readyz").json()
     assert (ready["status"], ready["unavailable"]) == ("degraded", ["capacity"])
