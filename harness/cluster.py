@@ -28,7 +28,7 @@ def run(cluster, arguments, kill):
             assert process.poll() is None, "the command ended before a worker could be killed"
             time.sleep(0.1)
         if kill:
-            time.sleep(3)
+            time.sleep(0.3)
             assert process.poll() is None
             workers[0].kill()
             print("killed a worker", flush=True)
