@@ -61,7 +61,8 @@ def create_owners(read: ReadOptions, file: opt.File, expires: Expires = None) ->
     from palate.files.owners import read_owners
 
     home, owners = Home.open(), read_owners(file, read)
-    keys = [NewKey(Role.OWNER, sorted(o.item_ids), o.label, _expiry(expires)) for o in owners]
+    expires_at = _expiry(expires)
+    keys = [NewKey(Role.OWNER, sorted(own.item_ids), own.label, expires_at) for own in owners]
     with home.database.read() as connection:
         known = read_items(connection, "criteria") | read_items(connection, "photos")
     if unknown := sorted({item_id for key in keys for item_id in key.item_ids} - known.keys()):

@@ -43,7 +43,7 @@ def status(as_json: opt.AsJson = False) -> None:
 
 def _status_of(home: Home, connection: Connection, service: Service) -> dict[str, Any]:
     releases, schema = home.releases(service), read_metadata(connection, service, "schema") or {}
-    manifest, experiment = releases.current_manifest(), running_experiment(home.database, service)
+    manifest, experiment = releases.current_manifest(), running_experiment(connection, service)
     published_at = manifest and manifest.created_at
     return {
         "rows": {

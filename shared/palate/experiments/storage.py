@@ -25,11 +25,6 @@ def experiment_named(connection: Connection, name: str) -> Experiment:
     return known[name]
 
 
-def running_experiment(database: Database, service: Service) -> Experiment | None:
-    with database.read() as connection:
-        return _running(connection, service)
-
-
 def start_experiment(database: Database, name: str, service: Service, methods: list[str]) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise BadInput("an experiment's name has up to 64 letters, digits, dots and dashes")
@@ -38,7 +33,7 @@ def start_experiment(database: Database, name: str, service: Service, methods: l
     with database.write("experiments") as write:
         if name.casefold() in map(str.casefold, read_experiments(write.connection)):
             raise BadInput(f"there has already been an experiment {name!r}; choose another name")
-        if running := _running(write.connection, service):
+        if running := running_experiment(write.connection, service):
             raise BadInput(f"{running.name!r} is running on the {service} service; stop it first")
         experiment = Experiment(name, service, methods, secrets.token_hex(32), time.time(), None)
         write.connection.execute(insert(experiments).values(asdict(experiment)))
@@ -51,6 +46,6 @@ def stop_experiment(database: Database, name: str) -> None:
             write.connection.execute(statement.values(stopped_at=time.time()))
 
 
-def _running(connection: Connection, service: Service) -> Experiment | None:
+def running_experiment(connection: Connection, service: Service) -> Experiment | None:
     own = (known for known in read_experiments(connection).values() if known.service == service)
     return next((known for known in own if known.stopped_at is None), None)

@@ -156,15 +156,11 @@ class Releases:
         self._store.delete(self._pin_key)
 
     def is_pinned(self) -> bool:
-        with suppress(NotFound):
-            return bool(self._store.get(self._pin_key))
-        return False
+        return bool(self._text_at(self._pin_key))
 
     def last_refusal(self) -> str | None:
         """Why the latest training was not published, if it was not."""
-        with suppress(NotFound):
-            return self._store.get(self._refusal_key).decode()
-        return None
+        return self._text_at(self._refusal_key)
 
     def current_manifest(self) -> Manifest | None:
         """None where there is no release, or its manifest is unusable."""
@@ -216,6 +212,11 @@ class Releases:
             if release.forced:
                 break
         return sorted(filter(None, found), key=lambda validation: -validation.margin)
+
+    def _text_at(self, key: str) -> str | None:
+        with suppress(NotFound):
+            return self._store.get(key).decode()
+        return None
 
     def _readable(self, number: int) -> Release | None:
         try:

@@ -88,7 +88,8 @@ class Context(ABC, Generic[Served]):
         self._stopping.set()
 
     def _follow_experiments(self) -> None:
-        self.experiment = running_experiment(self.home.database, self.replica.service)
+        with self.home.database.read() as connection:
+            self.experiment = running_experiment(connection, self.replica.service)
 
     def _check_disk(self) -> None:
         """Of the temporary folder, which takes models and uploads, and of whatever is local."""
