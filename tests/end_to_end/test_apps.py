@@ -1,5 +1,6 @@
 """The factories' apps under `TestClient`, with a middleware of the user's own."""
 
+import threading
 from importlib import import_module
 
 import pytest
@@ -126,3 +127,13 @@ def test_the_schema_says_which_routes_need_a_key(clients):
         for path, operations in schema["paths"].items():
             for operation in operations.values():
                 assert (operation.get("security") == [{"key": []}]) == path.startswith("/v1/")
+
+
+def test_a_stopped_service_leaves_no_thread_polling(installation):
+    before = set(threading.enumerate())
+    server = installation.serve("criteria")
+    polling = [
+        thread for thread in set(threading.enumerate()) - before if thread.name == "database"
+    ]
+    server.stop()
+    assert [thread.is_alive() for thread in polling] == [False]

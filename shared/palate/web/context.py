@@ -1,5 +1,6 @@
 """What one running service holds, and the background work that keeps it current."""
 
+import asyncio
 import math
 import shutil
 import tempfile
@@ -27,6 +28,7 @@ from palate.web.writer import Writer
 
 _SHEDDING_SHOWS_SECONDS = 5
 _FAILED_WRITE_SHOWS_SECONDS = 30
+_STOPPING_SECONDS = 2
 _LEAST_FREE_BYTES = 4 * MIB
 
 log = structlog.get_logger()
@@ -57,6 +59,7 @@ class Context(ABC, Generic[Served]):
             "store": OnChange(self.home, "releases", self._follow_releases),
         }
         self._stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
 
     @abstractmethod
     async def delete(self, request: Request, kind: Literal["user", "item"], ids: list[str]) -> None:
@@ -80,12 +83,16 @@ class Context(ABC, Generic[Served]):
     def start(self) -> None:
         for part in self.tasks:
             self._attend(part)
-            threading.Thread(
-                target=self._keep_attending, name=part, args=[part], daemon=True
-            ).start()
+            thread = threading.Thread(None, self._keep_attending, part, [part], daemon=True)
+            self._threads.append(thread)
+            thread.start()
 
     async def stop(self) -> None:
+        """A task that is stuck on the database or the store is not waited for."""
         self._stopping.set()
+        deadline = time.monotonic() + _STOPPING_SECONDS
+        for thread in self._threads:
+            await asyncio.to_thread(thread.join, max(0, deadline - time.monotonic()))
 
     def _follow_experiments(self) -> None:
         with self.home.database.read() as connection:
