@@ -4,14 +4,22 @@ Java's clients offer `Upgrade: h2c`. The parser then takes the body for that pro
 bytes, and uvicorn drops them (uvicorn#2722).
 """
 
+import asyncio
 import sys
+from typing import cast
 
 from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from palate.web.transport import JoiningTransport
+
 
 class DecliningUpgrades(HttpToolsProtocol):
     """Uvicorn's hook for WebSockets holds such a request back; it is then parsed again, plain."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, JoiningTransport(transport))
 
     def data_received(self, data: bytes) -> None:
         self._received = data
