@@ -22,9 +22,9 @@ from palate_criteria.models.splits import evaluation_splits
 from palate_criteria.serving import answers, lists
 from palate_criteria.serving.answers import Wished
 from palate_criteria.serving.filters import Filters
-from palate_criteria.serving.index import criteria_replica
 from palate_criteria.serving.lists import Asked
 from palate_criteria.serving.reasons import LITTLE_KNOWN, USUAL
+from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.ratings import delete_ratings
 from palate_criteria.storage.tables import events

@@ -5,7 +5,7 @@ import polars as pl
 
 from harness.data import train_criteria
 from palate_criteria.dashboard.expectations import item_expectations
-from palate_criteria.serving.index import criteria_replica
+from palate_criteria.serving.replica import criteria_replica
 
 CRITERIA = ["food", "service", "ambience", "value"]
 

@@ -14,7 +14,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 def offsets(labels: Ints, count: int) -> Ints:
     """Where each of `count` labels starts among rows sorted by label: (count + 1,)."""
-    return np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=count))])
+    return np.concatenate([[0], np.bincount(labels, minlength=count).cumsum()])
 
 
 def grouped(labels: Ints, count: int) -> tuple[Ints, Ints]:

@@ -1,7 +1,6 @@
 """Filters equal a plain loop over the items."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from palate_criteria.serving.filters import Filters, Near
-from palate_criteria.serving.index import criteria_replica
 from palate_criteria.serving.lists import Asked, for_user
+from palate_criteria.serving.replica import criteria_replica
 
 TAGS = ["Thai", "Bar", "Vegan"]
 # Either side of the date line, and by the pole.
@@ -23,7 +22,7 @@ def town_index(install_for_module):
 
 
 def with_items(index, items):
-    return replace(index, catalogue=index.catalogue.with_details(items))
+    return index.with_catalogue(index.catalogue.with_details(items))
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ from palate.registry.memory import settle_memory
 from palate_criteria.serving import answers as criteria_answers
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters, Near
-from palate_criteria.serving.index import criteria_replica
+from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.storage import ratings
 from palate_criteria.storage.events import NewEvent, append_events
 from palate_photos.dashboard.overview import overview

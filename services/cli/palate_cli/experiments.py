@@ -32,7 +32,7 @@ def _check_criteria(home: Home, methods: str) -> None:
     """A method that the served model cannot answer by would fail half of the users."""
     from palate_criteria.models.methods import METHODS
     from palate_criteria.serving import lists
-    from palate_criteria.serving.index import criteria_replica
+    from palate_criteria.serving.replica import criteria_replica
 
     chosen, index = chosen_methods(METHODS, methods), criteria_replica(home).snapshot()
     for method in chosen:

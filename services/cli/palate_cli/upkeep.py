@@ -37,7 +37,7 @@ def prune(
     keep: Annotated[int, Option(min=1, help="Versions to keep, counting the current one")] = 1,
 ) -> None:
     """Remove old model versions, what stopped imports left behind, and traces of deleted rows."""
-    from palate_criteria.serving.index import criteria_replica
+    from palate_criteria.serving.replica import criteria_replica
     from palate_criteria.storage.events import expire_events
     from palate_photos.serving.index import photos_replica
     from palate_photos.storage.contents import prune_contents

@@ -45,6 +45,9 @@ class Overlay(Generic[Value]):
         return (value for _, value in self.items())
 
     def updated(self, changes: Mapping[str, Value | None]) -> "Overlay[Value]":
+        if len(changes) > len(self._base) + len(self._changes):  # a dict is smaller and quicker
+            merged = {**dict(self.items()), **changes}
+            return Overlay({key: value for key, value in merged.items() if value is not None})
         return Overlay(self._base, self._changes.update(changes)) if changes else self
 
 

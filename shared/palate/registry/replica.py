@@ -33,9 +33,6 @@ class Index(Protocol):
     def updated(self, connection: Connection, changes: Changes) -> Self:
         """A new index, with the changed rows read again."""
 
-    def warm(self) -> None:
-        """Run each scoring path once."""
-
 
 Served = TypeVar("Served", bound=Index)
 
@@ -46,6 +43,7 @@ class Replica(Generic[Served]):
         home: Home,
         service: Service,
         build: Callable[[Artifact, Connection], Served],
+        warm: Callable[[Served], None],
         newest_format: int,
     ) -> None:
         self.home = home
@@ -56,6 +54,7 @@ class Replica(Generic[Served]):
         self.synced_at = time.monotonic()
         self.write_failed_at = -math.inf
         self._build = build
+        self._warm = warm
         self.releases = home.releases(service, newest_format)
         self._seen_release = 0
         self._applying = threading.Lock()
@@ -124,7 +123,7 @@ class Replica(Generic[Served]):
                 # Building reads the items as they are now.
                 trained = now._replace(own=manifest.position, events=manifest.events_position)
                 index, position = self._advance(index, trained, connection)
-            index.warm()
+            self._warm(index)
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise UnusableModel(f"version {version} is damaged: {error!r}") from error
         return index, position

@@ -10,7 +10,8 @@ from palate.database.journal import Side
 from palate.home import Home
 from palate.web.context import Context
 from palate.web.writer import Writer
-from palate_criteria.serving.index import CriteriaIndex, criteria_replica
+from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.storage.events import expire_events
 from palate_criteria.storage.ratings import delete_all_of
 

@@ -44,6 +44,7 @@ else:
 
 # More pairs of a user and a candidate than this are scored off the event loop.
 _QUICK_PAIRS = 1_600
+_QUICK_CARDS = 100
 
 
 class NearFields(Strict):
@@ -150,8 +151,8 @@ async def _run(
     request: Request, answer: Callable[[Asked], Recommendations], asked: Asked, users: int = 1
 ) -> Recommendations:
     wanted = len(asked.filters.item_ids or ()) or asked.offset + asked.limit
-    # Each member of a party brings candidates, which all the others then score.
-    if max(wanted, CANDIDATES * users) * users <= _QUICK_PAIRS:
+    shown = min(asked.limit, wanted)
+    if max(wanted, CANDIDATES) * users <= _QUICK_PAIRS and shown <= _QUICK_CARDS:
         return answer(asked)
     return await context_of(request).computing.run(answer, asked)
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel, quick_log
+from palate_criteria.models.blend import Network, blend_scores
 from palate_criteria.models.causes import NOTHING, Cause, Causes
 from palate_criteria.models.features import Feature
 from palate_criteria.models.featurising import LEAST_TREND, POPULARITY_IN_WALK
 from palate_criteria.models.influence import strongest_rows
 from palate_criteria.models.item_totals import TRENDS
-from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.recommender import Recommender, Sources, UserState
 from palate_criteria.models.tag_features import LIFT, taste_for_tags
 
 _CAUSES = len(Cause)
@@ -24,17 +25,39 @@ _LEAST_NEARNESS = math.log(1 + 10)
 def blend_causes(
     model: Recommender, user: UserState, items: Ints, features: Floats, overall: Floats
 ) -> Causes:
-    totals, places = model.totals, model.places
+    totals = model.totals
     usual = (totals.usual_popularity + 1) / totals.smoothed_popularity
-    undone = _undone(features, usual, totals.liked_share, totals.trained_trends)
-    scores = model.blend.score(undone, overall.repeat(1 + _CAUSES), np.zeros(len(undone)))
+    norms = usual, totals.liked_share, totals.trained_trends
+    shown = items, features, overall
+    return Causes(
+        *_causes(user.items, user.signals, *shown, model.sources, model.blend.network, *norms)
+    )
+
+
+@finite_kernel
+def _causes(
+    own: Ints,
+    signals: Floats,
+    items: Ints,
+    features: Floats,
+    overall: Floats,
+    sources: Sources,
+    network: Network,
+    usual: float,
+    liked_share: float,
+    trends: Floats,
+) -> tuple[Floats, Ints, Ints]:
+    undone = _undone(features, usual, liked_share, trends)
+    scores = blend_scores(undone, overall.repeat(1 + _CAUSES), np.zeros(len(undone)), network)
     gains = _gains(scores, features)
-    rows, gains[:, Cause.HISTORY] = strongest_rows(model, user, items, features, overall)
+    rows, falls = strongest_rows(own, signals, items, features, overall, sources, network)
+    for slot in range(len(items)):
+        gains[slot, Cause.HISTORY.value] = falls[slot]
     tags = np.full(len(items), NOTHING)
-    if places.has_details:
-        taste = taste_for_tags(user.items, user.signals, places.tags, places.tag_shares)
-        tags = _favourite_tags(taste, items, places.tags)
-    return Causes(gains, rows, tags)
+    if sources.has_details:
+        taste = taste_for_tags(own, signals, sources.tags, sources.tag_shares)
+        tags = _favourite_tags(taste, items, sources.tags)
+    return gains, rows, tags
 
 
 @finite_kernel

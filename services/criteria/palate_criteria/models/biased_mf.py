@@ -107,20 +107,42 @@ class BiasedMF:
 
     def fold_in(self, items: Ints, values: Floats) -> tuple[Floats, Floats]:
         """A user's bias and factors with the items held still: the loss's exact minimum."""
-        heads, width = self.item_factors.shape[1:]
-        trained = items < len(self.item_factors)
-        design = np.zeros((heads, len(items), 1 + width))
-        design[:, :, 0] = 1
-        design[:, trained, 1:] = self.item_factors[items[trained]].transpose(1, 0, 2)
         targets = (values - self.mean) / self.deviation
-        targets[trained] -= self.item_bias[items[trained]]
-        design *= ~np.isnan(targets.T)[:, :, None]
-        transposed = design.transpose(0, 2, 1)
-        ridge = np.diag([self.user_l2] + [self.factor_l2] * width)
-        solved = np.linalg.solve(
-            transposed @ design + ridge, transposed @ np.nan_to_num(targets.T)[:, :, None]
-        )
-        return solved[:, 0, 0].astype(np.float32), solved[:, 1:, 0].astype(np.float32)
+        weights = float(self.user_l2), float(self.factor_l2)
+        return _fold_in(items, targets, self.item_bias, self.item_factors, *weights)
+
+
+@kernel
+def _fold_in(
+    items: Ints,
+    targets: Floats,
+    item_bias: Floats,
+    item_factors: Floats,
+    user_l2: float,
+    factor_l2: float,
+) -> tuple[Floats, Floats]:
+    """For each head, a ridge regression of the rated rows on [q_i, 1]."""
+    trained, heads, width = item_factors.shape
+    bias, factors = np.empty(heads, np.float32), np.empty((heads, width), np.float32)
+    design = np.ones(width + 1)
+    for head in range(heads):
+        gram, moments = np.eye(width + 1) * factor_l2, np.zeros(width + 1)
+        gram[width, width] = user_l2
+        for row, item in enumerate(items):
+            if np.isnan(targets[row, head]):
+                continue
+            target = targets[row, head] - (item_bias[item, head] if item < trained else 0)
+            for a in range(width):
+                design[a] = item_factors[item, head, a] if item < trained else 0
+            for a in range(width + 1):
+                moments[a] += design[a] * target
+                for b in range(width + 1):
+                    gram[a, b] += design[a] * design[b]
+        solved = np.linalg.solve(gram, moments)
+        bias[head] = solved[width]
+        for a in range(width):
+            factors[head, a] = solved[a]
+    return bias, factors
 
 
 @kernel

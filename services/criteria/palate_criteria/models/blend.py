@@ -5,7 +5,8 @@ score = a small network over the features + weight · log Pr(likes it) + weighte
 
 import math
 from dataclasses import dataclass, field
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -37,6 +38,17 @@ _FIRST_WEIGHTS = {
 _TINY = 1e-6
 
 
+class Network(NamedTuple):
+    """The blend's weights, as kernels take them."""
+
+    linear: Floats
+    inner: Floats
+    bias: Floats
+    outer: Floats
+    liking: Floats
+    liking_weight: float
+
+
 @dataclass(frozen=True)
 class Blend:
     """linear · [features, overall rating, utility] + outer · relu(inner · features + bias)
@@ -51,13 +63,18 @@ class Blend:
     liking_weight: float = 0.0
     likeness_weight: float = LEAST_LIKENESS_WEIGHT
 
-    @property
+    @cached_property
+    def network(self) -> Network:
+        layers = (self.linear, self.inner, self.bias, self.outer)
+        linear, inner, bias, outer = (np.ascontiguousarray(own, np.float32) for own in layers)
+        return Network(linear, inner, bias, outer, self.liking, float(self.liking_weight))
+
+    @cached_property
     def utility_weight(self) -> float:
         return float(self.linear[-1])
 
     def score(self, features: Floats, overall: Floats, utility: Floats) -> Floats:
-        network = self.linear, self.inner, self.bias, self.outer
-        return _score(features, overall, utility, *network, self.liking, self.liking_weight)
+        return blend_scores(features, overall, utility, self.network)
 
     @classmethod
     def untrained(cls) -> Self:
@@ -74,25 +91,18 @@ class Blend:
 
 
 @finite_kernel
-def _score(
-    features: Floats,
-    overall: Floats,
-    utility: Floats,
-    linear: Floats,
-    inner: Floats,
-    bias: Floats,
-    outer: Floats,
-    liking: Floats,
-    liking_weight: float,
-) -> Floats:
+def blend_scores(features: Floats, overall: Floats, utility: Floats, network: Network) -> Floats:
     """Each inner loop runs along the rows, so that it vectorises."""
+    linear, inner, bias, outer, liking, liking_weight = network
     count, width = features.shape
     by_overall, by_utility = linear[width:]
     column, sums = np.empty(count, np.float32), np.zeros((1 + HIDDEN, count), np.float32)
     for feature in range(width):
+        is_used = False
         for row in range(count):
             column[row] = features[row, feature]
-        for unit in range(1 + HIDDEN):
+            is_used |= column[row] != 0
+        for unit in range(1 + HIDDEN if is_used else 0):
             weight = np.float32(inner[feature, unit] if unit < HIDDEN else linear[feature])
             for row in range(count if weight else 0):
                 sums[unit, row] += weight * column[row]

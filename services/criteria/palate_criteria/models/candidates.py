@@ -1,12 +1,14 @@
 """The few items worth scoring: neighbours of the user's, near or like their places, or popular."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from palate.arrays import Bools, Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.models.feedback import Kind
 from palate_criteria.models.item_knn import EASE, WALK
-from palate_criteria.models.recommender import Recommender, UserState
+from palate_criteria.models.recommender import Leads, Recommender, UserState
 from palate_criteria.models.tag_features import LIFT, taste_for_tags
 from palate_criteria.models.top_k import top_k
 from palate_criteria.models.weighing import Signal
@@ -23,23 +25,42 @@ _MOST_TAGS = 3
 
 def likelihoods(model: Recommender, user: UserState) -> Floats:
     """A quick score for every item."""
-    knn, places, totals = model.item_knn, model.places, model.totals
-    # A model of an older format has learned nothing of places.
-    is_placed = places.has_details and model.follows_items
-    scores = totals.prior.copy()
-    if is_placed:
-        _lift_by_nearness(scores, user.items, user.signals, totals.prior, places.axes)
-    _add_neighbours(scores, user.items, user.signals, knn.neighbours, knn.weights)
-    if is_placed:
-        taste = taste_for_tags(user.items, user.signals, places.tags, places.tag_shares)
-        _lift_by_tags(scores, taste, *places.items_by_tag)
-    scores *= totals.discounts
-    return scores
+    return _likelihoods(user.items, user.signals, model.leads)
 
 
 def likeliest(model: Recommender, user: UserState, allowed: Bools, size: int) -> Ints:
     """In ascending order."""
     return top_k(likelihoods(model, user), allowed, size)
+
+
+def likeliest_together(
+    model: Recommender, members: Sequence[UserState], allowed: Bools, size: int
+) -> Ints:
+    """By the product of the members' odds, as the mean of their scores is its logarithm."""
+    odds = likelihoods(model, members[0]).astype(np.float64)
+    for member in members[1:]:
+        _multiply(odds, likelihoods(model, member), model.odds_in_company)
+    return top_k(odds, allowed, size)
+
+
+@finite_kernel
+def _multiply(odds: Floats, own: Floats, in_company: Floats) -> None:
+    for item in range(len(odds)):
+        odds[item] = odds[item] * own[item] * in_company[item]
+
+
+@finite_kernel
+def _likelihoods(items: Ints, signals: Floats, leads: Leads) -> Floats:
+    scores = leads.prior.copy()
+    if leads.is_placed:
+        _lift_by_nearness(scores, items, signals, leads.prior, leads.axes)
+    _add_neighbours(scores, items, signals, leads.neighbours, leads.weights)
+    if leads.is_placed:
+        taste = taste_for_tags(items, signals, leads.tags, leads.tag_shares)
+        _lift_by_tags(scores, taste, leads.tag_starts, leads.tagged)
+    for item in range(len(scores)):
+        scores[item] *= leads.discounts[item]
+    return scores
 
 
 @finite_kernel

@@ -40,7 +40,7 @@ class Feedback(Ratings):
 
     kinds: Ints
     dates: Floats
-    goal_from: int = BEEN
+    goal_from: int = BEEN.value
 
     @classmethod
     def of_ratings(cls, ratings: Ratings) -> Self:
@@ -62,9 +62,10 @@ class Feedback(Ratings):
 
     @cached_property
     def ratings(self) -> Ratings:
-        rated = self if (self.kinds == Kind.RATING).all() else self.take(self.kinds == Kind.RATING)
-        counts = self.user_count, self.item_count
-        return Ratings(rated.users, rated.items, rated.values, *counts, self.liked_from)
+        is_rating = self.kinds == Kind.RATING.value
+        rows = slice(None) if is_rating.all() else is_rating
+        columns = self.users[rows], self.items[rows], self.values[rows]
+        return Ratings(*columns, self.user_count, self.item_count, self.liked_from)
 
     @cached_property
     def pairs(self) -> Ints:
@@ -74,7 +75,8 @@ class Feedback(Ratings):
     @cached_property
     def merged(self) -> Self:
         """One row a pair, of its strongest kind. A rating is as late as any visit to the item."""
-        is_first = np.diff(self.pairs, prepend=-1) != 0
+        is_first = np.ones(len(self), bool)
+        is_first[1:] = self.pairs[1:] != self.pairs[:-1]
         if is_first.all():
             return replace(self)
         firsts = np.flatnonzero(is_first)
@@ -101,4 +103,4 @@ class Feedback(Ratings):
     @cached_property
     def glad(self) -> Bools:
         """Likes, and the goals that have no rating to say otherwise."""
-        return np.asarray(self.liked | (self.is_goal & (self.kinds != Kind.RATING)))
+        return np.asarray(self.liked | (self.is_goal & (self.kinds != Kind.RATING.value)))

@@ -4,30 +4,40 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
+from palate_criteria.models.blend import Network, blend_scores
 from palate_criteria.models.causes import NOTHING
 from palate_criteria.models.features import FEATURE_COUNT, Feature
 from palate_criteria.models.featurising import fill_from_sums, fill_sums, slots_of
 from palate_criteria.models.item_knn import EASE, WALK
-from palate_criteria.models.recommender import Recommender, Sources, UserState
+from palate_criteria.models.recommender import Sources
 from palate_criteria.models.weighing import Signal
 
 # Of a longer history, only each candidate's most strongly linked item is tried.
 _MOST_TRIED = 12
 
 
+@finite_kernel
 def strongest_rows(
-    model: Recommender, user: UserState, items: Ints, features: Floats, overall: Floats
+    own: Ints,
+    signals: Floats,
+    items: Ints,
+    features: Floats,
+    overall: Floats,
+    sources: Sources,
+    network: Network,
 ) -> tuple[Ints, Floats]:
     """For each item, that row of the user's, and how far the score then falls."""
     rows, falls = np.full(len(items), NOTHING), np.zeros(len(items))
-    for start in range(0, len(items) if len(user.items) else 0, _MOST_TRIED):
-        part = slice(start, start + _MOST_TRIED)
+    for start in range(0, len(items) if len(own) else 0, _MOST_TRIED):
+        end = min(start + _MOST_TRIED, len(items))
         tried, links, table = _left_out(
-            user.items, user.signals, items[part], features[part], model.sources
+            own, signals, items[start:end], features[start:end], sources
         )
-        predicted = np.tile(overall[part], 1 + len(tried))
-        scores = model.blend.score(table, predicted, np.zeros(len(table)))
-        _pick(tried, links, scores, rows[part], falls[part])
+        predicted = np.empty(len(table), np.float32)
+        for row in range(len(table)):
+            predicted[row] = overall[start + row % (end - start)]
+        scores = blend_scores(table, predicted, np.zeros(len(table)), network)
+        _pick(tried, links, scores, rows[start:end], falls[start:end])
     return rows, falls
 
 

@@ -2,6 +2,7 @@
 so a total can follow a change by taking out the old share and adding the new one.
 """
 
+import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -9,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from palate.arrays import Floats
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
 from palate_criteria.models.feedback import Feedback, Kind
 from palate_criteria.models.ratings import sums_by
 from palate_criteria.models.weighing import Weighing
@@ -47,6 +49,9 @@ class Total(IntEnum):
 
 TOTAL_COUNT = Total.TREND + TRENDS
 
+# Rows of what an item's ratings come to.
+_LIKED_SHARE, _GLADNESS, _SHORTFALL, _DISCOUNT = range(_ESTIMATES := 4)
+
 
 @dataclass(frozen=True)
 class ItemTotals:
@@ -58,6 +63,12 @@ class ItemTotals:
     trained_trends: Floats
     usual_gladness: float = 1.0
     least_gladness: float = 0.0
+    usual_popularity: float = math.nan
+
+    def __post_init__(self) -> None:
+        if math.isnan(self.usual_popularity):
+            median = float(np.median(self.table[:, Total.POPULARITY]))
+            object.__setattr__(self, "usual_popularity", median)
 
     @classmethod
     def fit(cls, history: Feedback, weighing: Weighing) -> Self:
@@ -78,11 +89,16 @@ class ItemTotals:
             sums[Total.TREND :],
             float((sums[Total.GLADNESS] + 1) / (sums[Total.RATINGS] + 1)),
         )
-        return replace(totals, least_gladness=_LEAST_GLADNESS * float(np.median(totals._gladness)))
+        median = float(np.median(totals._estimates[_GLADNESS]))
+        return replace(totals, least_gladness=_LEAST_GLADNESS * median)
 
-    @cached_property
-    def usual_popularity(self) -> float:
-        return float(np.median(self.table[:, Total.POPULARITY]))
+    def with_rows(self, items: Ints, rows: Floats) -> Self:
+        table, estimates = self.table.copy(), self._estimates.copy()
+        table[items] = rows
+        estimates[:, items] = self._estimated(table[items])
+        totals = replace(self, table=table)
+        vars(totals)["_estimates"] = estimates  # the other items' have not changed
+        return totals
 
     @cached_property
     def lightness(self) -> float:
@@ -93,41 +109,71 @@ class ItemTotals:
     @cached_property
     def trend_scales(self) -> Floats:
         """Nothing decays between trainings, so each trend is scaled back to its trained sum."""
-        sums = self.table[:, Total.TREND :].sum(0, dtype=float)
-        return np.asarray((self.trained_trends + 1) / (sums + 1), np.float32)
+        return _trend_scales(self.table, self.trained_trends)
 
-    @cached_property
+    @property
     def liked_shares(self) -> Floats:
-        return self._shrunk_mean(Total.LIKES, self.liked_share, _PRIOR_RATINGS)
+        return np.asarray(self._estimates[_LIKED_SHARE])
 
-    @cached_property
+    @property
     def shortfalls(self) -> Floats:
         """log(the least gladness / the item's), or 0 for an item that is rated well enough."""
-        return np.asarray(np.log(np.maximum(np.float32(self.least_gladness) / self._gladness, 1)))
+        return np.asarray(self._estimates[_SHORTFALL])
 
-    @cached_property
+    @property
     def discounts(self) -> Floats:
         """What its shortfall leaves of an item's odds."""
-        return np.asarray(np.exp(-SHORTFALL_WEIGHT * self.shortfalls))
+        return np.asarray(self._estimates[_DISCOUNT])
 
     @cached_property
     def prior(self) -> Floats:
         """Each item's chance of being a stranger's next, roughly."""
-        shares = (self.table[:, Total.POPULARITY] + 1) / np.float32(self.smoothed_popularity)
-        trends = self.table[:, Total.TREND :] * self.trend_scales
-        for column, total in enumerate(self.trained_trends.tolist()):
-            shares += trends[:, column] / (total + 1)
-        return np.asarray(shares * _POPULARITY_WEIGHT, np.float32)
+        weights = (self.trend_scales / (self.trained_trends + 1)).astype(np.float32)
+        return _prior(self.table, self.smoothed_popularity, weights)
 
-    @property
-    def _gladness(self) -> Floats:
-        return self._shrunk_mean(Total.GLADNESS, self.usual_gladness, _SHORTFALL_PRIOR_RATINGS)
+    @cached_property
+    def _estimates(self) -> Floats:
+        return self._estimated(self.table)
 
-    def _shrunk_mean(self, total: Total, usual: float, prior_ratings: int) -> Floats:
-        visits = self.table[:, Total.GLAD] - self.table[:, Total.LIKES]
-        weight = prior_ratings + _RATINGS_A_VISIT * visits
-        summed = self.table[:, total] + np.float32(usual) * weight
-        return np.asarray(summed / (self.table[:, Total.RATINGS] + weight))
+    def _estimated(self, rows: Floats) -> Floats:
+        return _estimates(rows, self.liked_share, self.usual_gladness, self.least_gladness)
+
+
+@finite_kernel
+def _estimates(table: Floats, liked_share: float, gladness: float, least_gladness: float) -> Floats:
+    """(estimates, items). Each mean is shrunk toward everyone's."""
+    found = np.empty((_ESTIMATES, len(table)), np.float32)
+    for item, own in enumerate(table):
+        of_visits = _RATINGS_A_VISIT * (own[Total.GLAD] - own[Total.LIKES])
+        weight = _PRIOR_RATINGS + of_visits
+        likes = own[Total.LIKES] + liked_share * weight
+        found[_LIKED_SHARE, item] = likes / (own[Total.RATINGS] + weight)
+        weight = _SHORTFALL_PRIOR_RATINGS + of_visits
+        mean = (own[Total.GLADNESS] + gladness * weight) / (own[Total.RATINGS] + weight)
+        shortfall = math.log(least_gladness / mean) if mean < least_gladness else 0.0
+        found[_GLADNESS, item], found[_SHORTFALL, item] = mean, shortfall
+        found[_DISCOUNT, item] = math.exp(-SHORTFALL_WEIGHT * shortfall)
+    return found
+
+
+@finite_kernel
+def _trend_scales(table: Floats, trained_trends: Floats) -> Floats:
+    sums = np.zeros(TRENDS)
+    for item in range(len(table) if trained_trends.any() else 0):
+        for trend in range(TRENDS):
+            sums[trend] += table[item, Total.TREND + trend]
+    return ((trained_trends + 1) / (sums + 1)).astype(np.float32)
+
+
+@finite_kernel
+def _prior(table: Floats, smoothed_popularity: float, trend_weights: Floats) -> Floats:
+    prior, each = np.empty(len(table), np.float32), np.float32(1 / smoothed_popularity)
+    for item in range(len(table)):
+        share = (table[item, Total.POPULARITY] + np.float32(1)) * each
+        for trend in range(TRENDS):
+            share += table[item, Total.TREND + trend] * trend_weights[trend]
+        prior[item] = share * np.float32(_POPULARITY_WEIGHT)
+    return prior
 
 
 def shares_of_totals(rows: Feedback, weighing: Weighing) -> Floats:
@@ -135,9 +181,9 @@ def shares_of_totals(rows: Feedback, weighing: Weighing) -> Floats:
     shares = np.zeros((len(rows), TOTAL_COUNT))
     shares[:, Total.POPULARITY] = weights = weighing.item_weights(rows)
     shares[:, Total.LIKES] = rows.liked
-    shares[:, Total.RATINGS] = rows.kinds == Kind.RATING
+    shares[:, Total.RATINGS] = rows.kinds == Kind.RATING.value
     shares[:, Total.GLAD] = rows.glad
-    shares[:, Total.GLADNESS] = np.nan_to_num(rows.gladness)
+    shares[:, Total.GLADNESS] = np.fmax(rows.gladness, 0)  # an event has NaN
     if len(weighing.clock):
         weights = weights * ~rows.poor  # or a run of bad reviews would be a trend
         decayed = weights[:, None] * 0.5 ** (weighing.ages(rows)[:, None] / HALF_LIVES)

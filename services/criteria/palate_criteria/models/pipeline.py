@@ -1,6 +1,6 @@
 """Ranking, for serving and evaluation alike: query → candidates → scores → top n → causes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ class Query(NamedTuple):
     """`allowed` is every filter's mask in one. At least `size` items are wanted.
 
     `state` is what the method's own `fit` returned. With `is_chosen`, the caller picked the
-    allowed items, and each is scored on an equal footing. `company` counts the users who go.
+    allowed items, and each is scored on an equal footing. `company` is all who go together.
     """
 
     model: Recommender
@@ -32,7 +32,7 @@ class Query(NamedTuple):
     size: int
     state: Arrays
     is_chosen: bool = False
-    company: int = 1
+    company: Sequence[UserState] = ()
 
 
 class Candidates(NamedTuple):
@@ -45,10 +45,13 @@ class Candidates(NamedTuple):
 
     @property
     def overall(self) -> Floats:
-        return self.predicted[:, 0]
+        return self.predicted[:, 0].copy()  # kernels then meet one layout
 
     def take(self, rows: Ints) -> "Candidates":
-        return Candidates._make(column[rows] for column in self)
+        items, predicted, utility, features = self
+        return Candidates(
+            items[rows], predicted.take(rows, 0), utility[rows], features.take(rows, 0)
+        )
 
 
 def every_allowed(query: Query, _size: int) -> Ints:
@@ -87,9 +90,13 @@ def scored(method: Method, query: Query, items: Ints) -> tuple[Candidates, Float
     return candidates, method.score(query, candidates)
 
 
-def first_tier(method: Method, query: Query) -> tuple[Candidates, Floats]:
+def first_candidates(method: Method, query: Query) -> Ints:
     choose = every_allowed if query.is_chosen else method.candidates
-    return scored(method, query, choose(query, CANDIDATES))
+    return choose(query, CANDIDATES)
+
+
+def first_tier(method: Method, query: Query) -> tuple[Candidates, Floats]:
+    return scored(method, query, first_candidates(method, query))
 
 
 def score_candidates(method: Method, query: Query) -> tuple[Candidates, Floats]:

@@ -1,5 +1,6 @@
 """Where items are, what they serve and what they cost, as arrays."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from palate.answers.items import ItemDetails
 from palate.arrays import Floats, Ints, grouped
+from palate.kernels import kernel
 from palate.text import folded
 
 NO_TAG = 0
@@ -96,8 +98,14 @@ def detail_columns(details: Collection[ItemDetails]) -> tuple[Floats, Floats]:
     return points_at(column("latitude"), column("longitude")), column("price")
 
 
+@kernel
 def points_at(latitudes: Floats, longitudes: Floats) -> Floats:
     """(places, 3). A place that lacks either is NaN."""
-    north, east = np.radians(latitudes), np.radians(longitudes)
-    unit = [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    return np.where(np.isnan(east)[:, None], np.nan, EARTH_KM * np.transpose(unit))
+    points = np.full((len(latitudes), 3), np.nan)
+    for at, point in enumerate(points):
+        north, east = math.radians(latitudes[at]), math.radians(longitudes[at])
+        if not math.isnan(north + east):
+            point[0] = EARTH_KM * math.cos(north) * math.cos(east)
+            point[1] = EARTH_KM * math.cos(north) * math.sin(east)
+            point[2] = EARTH_KM * math.sin(north)
+    return points

@@ -1,6 +1,6 @@
 """Ratings as arrays."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from palate.arrays import Bools, Floats, Ints, offsets
+from palate.kernels import kernel
 
 ROUNDING = 1e-6
 
@@ -63,8 +64,8 @@ class Ratings:
 
     @property
     def columns(self) -> dict[str, Any]:
-        parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
+        parts = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
+        return {name: part for name, part in parts if isinstance(part, np.ndarray)}
 
     def matrix(self, entries: Floats | None = None) -> Any:
         """Users × items, sparse: `entries`, or ones."""
@@ -76,11 +77,13 @@ class Ratings:
         return np.random.default_rng(seed).permutation(len(self)) % count
 
 
+@kernel
 def sums_by(labels: Ints, values: Floats | Bools, count: int) -> Floats:
     """(count, columns)"""
     sums = np.zeros((count, values.shape[1]))
-    for at, column in enumerate(values.T):
-        sums[:, at] = np.bincount(labels, column, count)
+    for row, label in enumerate(labels):
+        for column in range(values.shape[1]):
+            sums[label, column] += values[row, column]
     return sums
 
 

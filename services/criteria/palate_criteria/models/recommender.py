@@ -1,5 +1,6 @@
 """The whole criteria model. Training, evaluation and serving all score through it."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from palate.arrays import Arrays, Bools, Floats, Ints
+from palate.arrays import Arrays, Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.models.biased_mf import BiasedMF
 from palate_criteria.models.blend import Blend
@@ -20,7 +21,7 @@ from palate_criteria.models.item_totals import ItemTotals, Total
 from palate_criteria.models.low_rank import LowRank
 from palate_criteria.models.places import Places
 from palate_criteria.models.ratings import Ratings, sums_by
-from palate_criteria.models.standing import standing_of
+from palate_criteria.models.standing import Norms, usual_bias
 from palate_criteria.models.utility import (
     ANCHORED,
     DEFAULT_UTILITY,
@@ -34,9 +35,13 @@ from palate_criteria.models.utility import (
 from palate_criteria.models.weighing import Signal, Weighing
 from palate_criteria.models.wishes import Wishes
 
+# In company, how much each will enjoy it counts for more than where each would go alone.
+ENJOYMENT_IN_COMPANY = 16
+
 _FOLD_IN_FOLDS = 5
 # A tenth of a point on 1–5, which is the least that a page shows.
 _LEAST_MARGIN = 0.025
+_NO_ITEMS, _NO_SIGNALS = np.zeros(0, np.int32), np.zeros((0, len(Signal)), np.float32)
 
 
 class UtilityParams(NamedTuple):
@@ -100,6 +105,21 @@ class Sources(NamedTuple):
     prices: Floats
 
 
+class Leads(NamedTuple):
+    """The parts of a model that candidates come from, as kernels take them."""
+
+    prior: Floats
+    discounts: Floats
+    neighbours: Ints
+    weights: Floats
+    is_placed: bool
+    axes: Floats
+    tags: Ints
+    tag_shares: Floats
+    tag_starts: Ints
+    tagged: Ints
+
+
 @dataclass(frozen=True)
 class Recommender:
     """`history` has a row for each user and item in training. Without `follows_items`, the totals
@@ -117,6 +137,15 @@ class Recommender:
     utilities: dict[UtilityMethod, UtilityModel]
     method_states: Mapping[str, Arrays] = field(default_factory=dict)
     follows_items: bool = True
+    usual_bias: float = math.nan
+
+    def __post_init__(self) -> None:
+        if math.isnan(self.usual_bias):  # as trained, whatever changes later
+            object.__setattr__(self, "usual_bias", usual_bias(self.totals, self.mf.item_bias))
+
+    @cached_property
+    def norms(self) -> Norms:
+        return Norms.of(self.totals, self.usual_bias)
 
     @cached_property
     def has_ratings(self) -> bool:
@@ -144,8 +173,29 @@ class Recommender:
         )
 
     @cached_property
-    def standing(self) -> Bools:
-        return standing_of(self.totals, self.mf.item_bias[:, 0])
+    def leads(self) -> Leads:
+        places = self.places
+        tag_starts, tagged = places.items_by_tag
+        return Leads(
+            prior=self.totals.prior,
+            discounts=self.totals.discounts,
+            neighbours=self.item_knn.neighbours,
+            weights=self.item_knn.weights,
+            # A model of an older format has learned nothing of places.
+            is_placed=places.has_details and self.follows_items,
+            axes=places.axes,
+            tags=places.tags,
+            tag_shares=places.tag_shares,
+            tag_starts=tag_starts,
+            tagged=tagged,
+        )
+
+    @cached_property
+    def odds_in_company(self) -> Floats:
+        """What each further member multiplies an item's odds by, going by a stranger's rating."""
+        mf, heads = self.mf, len(self.mf.mean)
+        overall = (mf.item_bias @ mf.pooling[heads : 2 * heads, 0] + mf.mean[0]).clip(0, 1)
+        return np.asarray(np.exp(ENJOYMENT_IN_COMPANY * (overall - 1)))
 
     @cached_property
     def rating_sums(self) -> Floats:
@@ -156,7 +206,8 @@ class Recommender:
     def rating_shares(self, rows: Feedback) -> Floats:
         """(rows, 2 · heads): whether each head was rated, then the rating in deviations."""
         scores = (rows.values - self.mf.mean) / self.mf.deviation
-        return np.hstack([~np.isnan(scores), np.nan_to_num(scores)])
+        is_rated = ~np.isnan(scores)
+        return np.concatenate([is_rated, np.where(is_rated, scores, 0)], axis=1)
 
     @cached_property
     def _signals(self) -> Floats:
@@ -182,27 +233,28 @@ class Recommender:
         return same_items and np.array_equal(seen.values, ratings.values, equal_nan=True)
 
     def cold_start_user(self, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
-        return self._cold_start_users[method]
+        model = self.utilities[method]
+        cluster = model.largest_cluster
+        if method not in self._cold_starts:
+            bias = np.zeros(self.mf.user_bias.shape[1:], np.float32)
+            factors = np.zeros(self.mf.user_factors.shape[1:], np.float32)
+            params = _utility_params(model, shifted(model.priors, model.shifts)[cluster], cluster)
+            self._cold_starts[method] = UserState(_NO_ITEMS, _NO_SIGNALS, bias, factors, params)
+        return self._cold_starts[method]
 
     @cached_property
-    def _cold_start_users(self) -> dict[UtilityMethod, UserState]:
-        nothing = np.zeros(0, np.int32), np.zeros((0, len(Signal)), np.float32)
-        bias, factors = self.mf.fold_in(nothing[0], np.zeros((0, len(self.mf.mean)), np.float32))
-        users = {}
-        for method, model in self.utilities.items():
-            cluster = model.largest_cluster
-            expectation = shifted(model.priors, model.shifts)[cluster]
-            users[method] = UserState(
-                *nothing, bias, factors, _utility_params(model, expectation, cluster)
-            )
-        return users
+    def _cold_starts(self) -> dict[UtilityMethod, UserState]:
+        return {}
 
     def fold_in(self, rows: Feedback, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         """User 0, from their merged rows alone."""
         model, own = self.utilities[method], rows.ratings
-        known = own.take(own.items < len(self.mf.item_factors))
+        is_known = own.items < len(self.mf.item_factors)
+        known = own if is_known.all() else own.take(is_known)
         bias, factors = self.mf.fold_in(own.items, own.values)
-        cluster = int(nearest(user_embeddings_of(factors[None]), model.centres)[0])
+        cluster = 0
+        if len(model.centres) > 1:
+            cluster = int(nearest(user_embeddings_of(factors[None]), model.centres)[0])
         if model.monotone:
             expectations = usual_levels(self.mf, bias[None], known)
         else:
@@ -236,14 +288,23 @@ class Recommender:
         """How far a prediction must be from an expectation for the gap to be real: the standard
         error of the item's bias. (items, criteria), and 0 in a model of an older format.
         """
-        counts = self.totals.table[items, Total.RATINGS, None]
-        errors = self.mf.deviation[1:] / np.sqrt(counts + self.mf.item_l2)
-        return np.asarray(np.maximum(errors, _LEAST_MARGIN) * self.follows_items)
+        margins = _margins(items, self.totals.table, self.mf.deviation, self.mf.item_l2)
+        return margins if self.follows_items else 0 * margins
 
 
 def _utility_params(model: UtilityModel, expectation: Floats, cluster: int) -> UtilityParams:
     penalties = model.penalties[cluster]
     return UtilityParams(expectation, cluster, penalties, model.manhattan, model.monotone)
+
+
+@finite_kernel
+def _margins(items: Ints, totals: Floats, deviation: Floats, item_l2: float) -> Floats:
+    margins = np.empty((len(items), len(deviation) - 1), np.float32)
+    for slot, item in enumerate(items):
+        root = math.sqrt(totals[item, Total.RATINGS] + item_l2)
+        for criterion in range(len(deviation) - 1):
+            margins[slot, criterion] = max(deviation[1 + criterion] / root, _LEAST_MARGIN)
+    return margins
 
 
 @finite_kernel

@@ -3,6 +3,7 @@
 import numpy as np
 
 from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
 from palate_criteria.models.attribution import blend_causes
 from palate_criteria.models.candidates import likeliest
 from palate_criteria.models.causes import NOTHING, Cause, Causes
@@ -52,16 +53,24 @@ def likeness(model: Recommender, visitor: UserState, items: Ints) -> Floats:
     return np.asarray(np.maximum(kind, _NEARNESS_SHARE * nearness))
 
 
-def _shared_guests(model: Recommender, visitor: UserState, items: Ints) -> list[int]:
+def _shared_guests(model: Recommender, visitor: UserState, items: Ints) -> Ints:
     """As training saw them."""
-    starts, users = model.history.users_by_item
+    return _count_shared(visitor.items[0], items, *model.history.users_by_item)
 
-    def guests(item: int) -> Ints:
-        return users[starts[item] : starts[item + 1]] if item + 1 < len(starts) else users[:0]
 
-    went = np.zeros(model.history.user_count, bool)
-    went[guests(visitor.items[0])] = True
-    return [int(np.count_nonzero(went[guests(item)])) for item in items.tolist()]
+@finite_kernel
+def _count_shared(own: int, items: Ints, starts: Ints, users: Ints) -> Ints:
+    """Each item's users ascend. Counting stops at FEWEST_GUESTS."""
+    counts, trained = np.zeros(len(items), np.int64), len(starts) - 1
+    for slot, item in enumerate(items):
+        if max(own, item) >= trained:
+            continue
+        mine, theirs = starts[own], starts[item]
+        while mine < starts[own + 1] and theirs < starts[item + 1] and counts[slot] < FEWEST_GUESTS:
+            first, second = users[mine], users[theirs]
+            counts[slot] += first == second
+            mine, theirs = mine + (first <= second), theirs + (second <= first)
+    return counts
 
 
 def similar_to(visitor: UserState) -> Method:
@@ -98,7 +107,7 @@ def similar_to(visitor: UserState) -> Method:
             found.tags[:] = np.where(is_kind, rarest, NOTHING)
             found.gains[:, Cause.TAG] += model.blend.likeness_weight * rarities.max(1)
         # With fewer it would be untrue, and would show one person's outings.
-        is_shared = np.array(_shared_guests(model, visitor, shown.items)) >= FEWEST_GUESTS
+        is_shared = _shared_guests(model, visitor, shown.items) >= FEWEST_GUESTS
         found.gains[:, Cause.HISTORY] *= is_shared
         return found
 

@@ -1,8 +1,10 @@
 """What can truly be said of an item to anyone, and which of a card's causes are worth saying."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints
+from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.models.causes import NOTHING, Cause
 from palate_criteria.models.item_totals import ItemTotals, Total
@@ -18,30 +20,54 @@ _LEAST_GAINS = np.array([0.1 * (cause < Cause.CRITERIA or cause == Cause.TREND) 
 _CAUSES = len(Cause)
 
 
-def standing_of(totals: ItemTotals, item_bias: Floats) -> Bools:
-    """(items, Cause): false where an item is not trending, well rated or popular."""
-    table, is_true = totals.table, np.ones((len(totals.table), _CAUSES), bool)
-    popularity, ratings = table[:, Total.POPULARITY], table[:, Total.RATINGS]
-    lately = table[:, Total.TREND + _TREND] * totals.trend_scales[_TREND]
-    steady = popularity * (totals.trained_trends[_TREND] / totals.smoothed_popularity)
-    is_true[:, Cause.TREND] = lately >= np.maximum(FEWEST_GUESTS, _LEAST_RISE * steady)
-    least_likes = max(totals.liked_share, _LEAST_LIKED_SHARE) * ratings
-    is_judged = ratings >= _FEWEST_RATINGS
-    # A diner will hold the words against the stars, so both must agree.
-    is_above = item_bias >= (np.median(item_bias[is_judged]) if is_judged.any() else 0)
-    is_true[:, Cause.LIKING] = is_judged & is_above & (table[:, Total.LIKES] >= least_likes)
-    is_true[:, Cause.POPULARITY] = popularity > max(_FEWEST_FOR_POPULAR, totals.usual_popularity)
-    return is_true
+class Norms(NamedTuple):
+    """What an item must beat. `steady` is the trend that goes with a popularity of 1."""
+
+    popularity: float
+    liked_share: float
+    bias: float
+    steady: float
+    trend_scale: float
+
+    @classmethod
+    def of(cls, totals: ItemTotals, bias: float) -> Self:
+        return cls(
+            popularity=float(max(_FEWEST_FOR_POPULAR, totals.usual_popularity)),
+            liked_share=max(totals.liked_share, _LEAST_LIKED_SHARE),
+            bias=bias,
+            steady=float(totals.trained_trends[_TREND] / totals.smoothed_popularity),
+            trend_scale=float(totals.trend_scales[_TREND]),
+        )
+
+
+def usual_bias(totals: ItemTotals, item_bias: Floats) -> float:
+    is_judged = totals.table[:, Total.RATINGS] >= _FEWEST_RATINGS
+    return float(np.median(item_bias[is_judged, 0])) if is_judged.any() else 0.0
 
 
 @finite_kernel
-def in_order(gains: Floats, standing: Bools, items: Ints) -> Ints:
+def _is_true(cause: int, totals: Floats, bias: float, norms: Norms) -> bool:
+    """False where an item with these totals is not trending, well rated or popular."""
+    popularity, ratings = float(totals[Total.POPULARITY]), float(totals[Total.RATINGS])
+    if cause == Cause.TREND:
+        lately = float(totals[Total.TREND + _TREND]) * norms.trend_scale
+        return lately >= max(FEWEST_GUESTS, _LEAST_RISE * popularity * norms.steady)
+    if cause == Cause.LIKING:
+        # A diner will hold the words against the stars, so both must agree.
+        is_liked = float(totals[Total.LIKES]) >= np.float32(norms.liked_share * ratings)
+        return bool(ratings >= _FEWEST_RATINGS and bias >= norms.bias and is_liked)
+    return cause != Cause.POPULARITY or popularity > norms.popularity
+
+
+@finite_kernel
+def in_order(gains: Floats, items: Ints, totals: Floats, item_bias: Floats, norms: Norms) -> Ints:
     """Each item's causes, padded with NOTHING: the user's own first, and then the larger first."""
     ranked = np.full(gains.shape, NOTHING)
     for slot, item in enumerate(items):
         count = 0
         for cause in range(_CAUSES):
-            if gains[slot, cause] > _LEAST_GAINS[cause] and standing[item, cause]:
+            is_large = gains[slot, cause] > _LEAST_GAINS[cause]
+            if is_large and _is_true(cause, totals[item], item_bias[item, 0], norms):
                 at = count
                 while at and _comes_before(gains[slot], cause, ranked[slot, at - 1]):
                     ranked[slot, at] = ranked[slot, at - 1]

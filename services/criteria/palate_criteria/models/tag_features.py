@@ -24,7 +24,9 @@ _BY_CHANCE, _HALF_A_HABIT = 1, 6
 
 @finite_kernel
 def taste_for_tags(items: Ints, signals: Floats, tags: Ints, tag_shares: Floats) -> Floats:
-    """lift = max(1, the user's shrunk share of the tag / its share of the catalogue)
+    """All are 0 for a tag that the user has not met. For the others:
+
+    lift = max(1, the user's shrunk share of the tag / its share of the catalogue)
     habit = the user's count of the tag beyond the usual, as a shrunk share of all their items
     regret = the user's shrunk mean regret of the tag · the share of items without it
     """
@@ -38,9 +40,10 @@ def taste_for_tags(items: Ints, signals: Floats, tags: Ints, tag_shares: Floats)
             picked[tag] += weight
             met[tag] += 1.0 if regret else weight
             taste[tag, REGRET] += regret
-    for tag in range(NO_TAG + 1, len(tag_shares)):
-        taste[tag, LIFT] = 1
-        if met[tag]:
+    for item in items:
+        for tag in tags[item]:
+            if tag == NO_TAG or taste[tag, LIFT]:
+                continue
             usual = max(tag_shares[tag], _RAREST_SHARE)
             shrunk = (picked[tag] + _PRIOR_ITEMS * usual) / (total + _PRIOR_ITEMS)
             taste[tag, SHARE] = picked[tag] / (len(items) + 1)

@@ -11,6 +11,8 @@ _LOWEST = np.float32(-1e30)
 _LONGEST_COUNTED = 512
 # Two lanes for each place wanted, in whole vector registers.
 _LANE_STEP = 32
+# Flags that are tested at once.
+_WORD = 8
 
 
 @finite_kernel
@@ -18,14 +20,16 @@ def _nth_best(values: Floats, n: int) -> Any:
     """By counting, for the short lists that are usual: it vectorises, and a partition does not."""
     if len(values) > _LONGEST_COUNTED:
         return np.partition(values, len(values) - n)[len(values) - n]
-    nth = _LOWEST
+    nth, too_high = _LOWEST, -_LOWEST
     for value in values:
-        if value > nth:
+        if nth < value < too_high:
             reached = np.int32(0)
             for other in range(len(values)):
                 reached += np.int32(values[other] >= value)
             if reached >= n:
                 nth = value
+            else:
+                too_high = value
     return nth
 
 
@@ -40,11 +44,15 @@ def top_k(scores: Floats, allowed: Bools, size: int) -> Ints:
             score = part[lane]
             maxima[lane] = max(maxima[lane], score if is_open[lane] else _LOWEST)
     floor = _nth_best(maxima, size)
-    kept, held = np.empty(len(scores), np.int32), 0
+    reaches = np.zeros(_WORD * (1 + len(scores) // _WORD), np.uint8)
     for at in range(len(scores)):
-        if scores[at] >= floor and allowed[at]:
-            kept[held] = at
-            held += 1
+        reaches[at] = (scores[at] >= floor) & allowed[at]
+    kept, held = np.empty(len(reaches), np.int32), 0
+    for word, any_reaches in enumerate(reaches.view(np.uint64)):
+        if any_reaches:
+            for at in range(_WORD * word, _WORD * (word + 1)):
+                kept[held] = at
+                held += reaches[at]
     if held <= size:
         return kept[:held].copy()
     values = scores[kept[:held]]

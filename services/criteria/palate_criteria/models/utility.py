@@ -10,6 +10,7 @@ its distance counts only shortfalls.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -62,7 +63,7 @@ class UtilityModel:
         penalties = no_penalties(1, criteria)
         return cls(middles, clusters, centres, middles[:1], np.zeros(1), penalties, ANCHORED, False)
 
-    @property
+    @cached_property
     def largest_cluster(self) -> int:
         return int(np.bincount(self.clusters, minlength=1).argmax())
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from palate.arrays import Floats
+from palate.arrays import Bools, Floats
 from palate_criteria.models.feedback import BEEN, UNDATED, Feedback, Kind
 
 # For each kind, until validation has seen some of it.
@@ -54,35 +55,41 @@ class Weighing:
             clock = np.quantile(dated.dates, shares, weights=damping, method="inverted_cdf")
         return cls(worth, POOR_WEIGHT, clock)
 
+    @cached_property
+    def is_telling(self) -> Bools:
+        """For each kind, whether it counts for anything, or shows that the user has been."""
+        return np.asarray((self.worth > 0) | (np.arange(len(Kind)) >= BEEN))
+
     def ages(self, rows: Feedback) -> Floats:
-        earlier = np.searchsorted(self.clock, rows.dates, side="right")
+        earlier = self.clock.searchsorted(rows.dates, side="right")
         return np.asarray(1 - earlier / _CLOCK_TICKS)
 
     def weights(self, rows: Feedback) -> Floats:
         """The kind's worth; for a poor rating a part of it, and for a middling one more."""
         between = (1 + self.poor_weight) / 2
-        by_rating = np.select([rows.liked, rows.poor], [1, self.poor_weight], between)
-        by_rating[rows.kinds != Kind.RATING] = 1
+        by_rating = np.where(rows.poor, self.poor_weight, between)
+        by_rating[rows.liked | (rows.kinds != Kind.RATING.value)] = 1
         return np.asarray(self.worth[rows.kinds] * by_rating, np.float32)
 
     def reach(self, rows: Feedback) -> Floats:
         """What a row tells other users, whatever its rating. A view may only echo a list."""
-        return np.asarray(self.worth[rows.kinds] * (rows.is_goal | (rows.kinds != Kind.VIEW)))
+        return np.asarray(self.worth[rows.kinds] * (rows.is_goal | (rows.kinds != Kind.VIEW.value)))
 
     def item_weights(self, rows: Feedback) -> Floats:
         return np.asarray(self.weights(rows) * (self.reach(rows) > 0))
 
     def telling(self, feedback: Feedback) -> Feedback:
-        """A row for each pair that counts for anything, or that the user has been to."""
+        """A row for each pair whose strongest kind `is_telling`."""
         pairs = feedback.merged
-        return pairs.take((self.worth[pairs.kinds] > 0) | (pairs.kinds >= BEEN))
+        is_telling = self.is_telling[pairs.kinds]
+        return pairs if is_telling.all() else pairs.take(is_telling)
 
     def signals(self, rows: Feedback) -> Floats:
         """(rows, Signal)"""
         table = np.empty((len(rows), len(Signal)), np.float32)
         table[:, Signal.WEIGHT] = weights = self.weights(rows)
         table[:, Signal.RECENT_WEIGHT] = weights * 0.5 ** (self.ages(rows) / _USER_HALF_LIFE)
-        table[:, Signal.OVERALL] = np.nan_to_num(rows.overall, nan=UNRATED)
+        table[:, Signal.OVERALL] = np.fmax(rows.overall, UNRATED)  # an event has NaN
         table[:, Signal.KIND] = rows.kinds
         table[:, Signal.REGRET] = np.where(rows.poor, 1 - rows.gladness, 0)
         return table

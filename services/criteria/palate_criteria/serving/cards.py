@@ -1,19 +1,19 @@
 """A ranked list as the cards of a page."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 import numpy as np
 
 from palate.answers.criteria import Recommendation
-from palate.arrays import Floats
-from palate_criteria.models.causes import Causes
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
+from palate_criteria.models.causes import NOTHING, Causes
 from palate_criteria.models.pipeline import Candidates
 from palate_criteria.models.recommender import UtilityParams
 from palate_criteria.serving.filters import Near
 from palate_criteria.serving.index import CriteriaIndex
 from palate_criteria.serving.reasons import Wording
-
-_TINY = 1e-12
 
 
 def cards(
@@ -26,29 +26,24 @@ def cards(
     been_to: Collection[int],
     near: Near | None,
 ) -> list[Recommendation]:
-    catalogue, names, items = index.catalogue, index.schema.criteria, shown.items.tolist()
-    criteria, margins = shown.predicted[:, 1:], catalogue.model.margins(shown.items)
-    gaps = (criteria - params.expectation) / np.maximum(margins, _TINY)
-    strengths = _strengths(index, criteria, margins, params)
+    catalogue, names = index.catalogue, tuple(index.schema.criteria)
+    margins, ignored = catalogue.model.margins(shown.items), _played_down(index, params)
+    over, under, strongest = _judged(shown.predicted, params.expectation, margins, ignored).tolist()
+    strengths = [None if at == NOTHING else names[at] for at in strongest]
+    ids, details_of, has_ratings = catalogue.ids, catalogue.items.get, index.model.has_ratings
     listed: list[Recommendation] = []
-    for item, score, utility, (overall, *ratings), own_gaps, reasons in zip(
-        items,
+    for item, score, utility, ratings, exceeds, misses, reasons in zip(
+        shown.items.tolist(),
         scores.tolist(),
         shown.utility.tolist(),
         index.on_scale(shown.predicted).tolist(),
-        gaps.tolist(),
+        over,
+        under,
         wording.reasons(shown.items, causes, strengths),
         strict=True,
     ):
-        item_id = catalogue.ids[item]
-        details = catalogue.items[item_id]
-        criteria_of, exceeds, misses = {}, [], []
-        for name, rating, gap in zip(names, ratings, own_gaps, strict=True):
-            criteria_of[name] = rating
-            if gap > 1:
-                exceeds.append(name)
-            elif gap < -1:
-                misses.append(name)
+        item_id = ids[item]
+        details = details_of(item_id) or {}
         listed.append(
             {
                 "item_id": item_id,
@@ -56,11 +51,11 @@ def cards(
                 "tags": details.get("tags") or [],
                 "price": details.get("price"),
                 "score": score,
-                "overall": overall if index.model.has_ratings else None,
+                "overall": ratings[0] if has_ratings else None,
                 "utility": utility if names else None,
-                "criteria": criteria_of,
-                "exceeds": exceeds,
-                "misses": misses,
+                "criteria": dict(zip(names, ratings[1:])) if names else {},  # noqa: B905
+                "exceeds": _named(names, exceeds),
+                "misses": _named(names, misses),
                 "rated": item in been_to,
                 "reasons": reasons,
             }
@@ -72,19 +67,32 @@ def cards(
     return listed
 
 
-def _strengths(
-    index: CriteriaIndex, criteria: Floats, margins: Floats, params: UtilityParams
-) -> list[str | None]:
-    """Each item's criterion that is furthest above the user's level, if by a real gap.
+@lru_cache(maxsize=4_096)
+def _named(names: tuple[str, ...], bits: int) -> list[str]:
+    return [name for at, name in enumerate(names) if bits >> at & 1]
 
-    Not one that they have played down, by a low weight or a level under everyone's mean.
+
+def _played_down(index: CriteriaIndex, params: UtilityParams) -> int:
+    """A bit for each criterion with a low weight, or a level under everyone's mean."""
+    if not (wishes := params.wishes):
+        return 0
+    is_played_down = (wishes.levels < index.model.mf.mean[1:]) | (wishes.weights < 1)
+    return sum(1 << at for at in np.flatnonzero(is_played_down).tolist())
+
+
+@finite_kernel
+def _judged(predicted: Floats, expectation: Floats, margins: Floats, played_down: int) -> Ints:
+    """Three rows: a bit for each criterion that is over the user's level by a real gap, the same
+    for those under it, and the one that is furthest over and not played down.
     """
-    names = index.schema.criteria
-    if not names:
-        return [None] * len(criteria)
-    leads = criteria - params.expectation - margins
-    if wishes := params.wishes:
-        is_played_down = (wishes.levels < index.model.mf.mean[1:]) | (wishes.weights < 1)
-        leads[:, is_played_down] = 0
-    best = zip(leads.argmax(1).tolist(), leads.max(1).tolist(), strict=True)
-    return [names[at] if lead > 0 else None for at, lead in best]
+    judged = np.zeros((3, len(predicted)), np.int64)
+    over, under, strongest = judged[0], judged[1], judged[2]
+    for slot in range(len(predicted)):
+        strongest[slot], best = NOTHING, 0.0
+        for at in range(len(expectation)):
+            gap, margin = predicted[slot, 1 + at] - expectation[at], margins[slot, at]
+            over[slot] |= int(gap > margin) << at
+            under[slot] |= int(gap < -margin) << at
+            if gap - margin > best and not played_down >> at & 1:
+                strongest[slot], best = at, gap - margin
+    return judged

@@ -3,16 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from rpds import HashTrieMap
 
 from palate.answers.items import ItemDetails
 from palate.arrays import Bools, Floats, Ints
 from palate.registry.overlay import Overlay
 from palate.text import folded
-from palate_criteria.models.following import no_shifts, shifted
+from palate_criteria.models.following import shifted, summed_by_item
 from palate_criteria.models.places import detail_columns
 from palate_criteria.models.recommender import Recommender
 
@@ -23,12 +25,13 @@ class Catalogue:
     every replica breaks a tie alike. A change copies only the arrays that it touches.
 
     `model` is the `published` one with the items' details, and with their `shifts` applied.
+    Those are kept by a trained item's number, or a newer one's id.
     `points` and `prices` are exact, for filters, and NaN where unknown.
     """
 
     published: Recommender
     model: Recommender
-    shifts: Ints
+    shifts: "HashTrieMap[int | str, Ints]"
     trained_numbers: Overlay[int]
     ids: list[str]
     items: Overlay[ItemDetails]
@@ -45,7 +48,7 @@ class Catalogue:
         trained = cls(
             published=model,
             model=model,
-            shifts=no_shifts(model),
+            shifts=HashTrieMap(),
             trained_numbers=numbers,
             ids=trained_ids,
             items=Overlay({}),
@@ -101,13 +104,17 @@ class Catalogue:
             model=replace(self.model, places=places),
             trained_numbers=self.trained_numbers.updated(gone),
             items=self.items.updated(gone),
+            shifts=reduce(HashTrieMap.discard, deleted, self.shifts),
             visible=visible,
         )
         untrained = {self.ids[number] for number in numbers if number >= self.trained_count}
         return catalogue._renumbered(set(), untrained)
 
+    def changed(self, items: Mapping[str, ItemDetails]) -> dict[str, ItemDetails]:
+        return {key: details for key, details in items.items() if details != self.items.get(key)}
+
     def with_details(self, items: Mapping[str, ItemDetails]) -> Self:
-        changed = {key: details for key, details in items.items() if details != self.items.get(key)}
+        changed = self.changed(items)
         if not changed:
             return self
         arrivals = {item_id for item_id in changed if self.number(item_id) is None}
@@ -119,12 +126,17 @@ class Catalogue:
         if not self.published.follows_items:
             is_new = items >= self.trained_count
             items, shifts = items[is_new], shifts[is_new]
-        if not shifts.any():
+        if not len(items):
             return self
-        summed, touched = self.shifts.copy(), np.unique(items)
-        np.add.at(summed, items, shifts)
-        model = shifted(self.model, self.published, touched, summed[touched])
-        return replace(self, model=model, shifts=summed)
+        touched, summed = summed_by_item(items, shifts)
+        count = self.trained_count
+        keys = [item if item < count else self.ids[item] for item in touched.tolist()]
+        for row, earlier in enumerate(map(self.shifts.get, keys)):
+            if earlier is not None:
+                summed[row] += earlier
+        model = shifted(self.model, self.published, touched, summed)
+        kept = self.shifts.update(zip(keys, map(np.ndarray.copy, summed), strict=True))
+        return replace(self, model=model, shifts=kept)
 
     def _renumbered(self, arrivals: Set[str], departures: Set[str]) -> Self:
         if not (arrivals or departures):
@@ -142,7 +154,6 @@ class Catalogue:
         return replace(
             self,
             model=model,
-            shifts=moved(self.shifts),
             ids=ids,
             visible=moved(self.visible),
             cities=moved(self.cities),

@@ -8,7 +8,7 @@ import numpy as np
 
 from palate.arrays import Ints
 from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.following import shifts_by
+from palate_criteria.models.following import shift_width, shifts_by
 from palate_criteria.serving.catalogue import Catalogue
 from palate_criteria.storage.dataset import numbered
 from palate_criteria.storage.events import Event
@@ -63,18 +63,20 @@ def changed_users(
 
 def shifts_of(catalogue: Catalogue, users: Iterable[int | ChangedUser]) -> tuple[Ints, Ints]:
     """The item of each of these users' rows, and what the row adds to it."""
-    history, published, items, shifts = catalogue.published.history, [], [], []
+    history, published = catalogue.published.history, []
+    items: list[Ints] = [np.zeros(0, np.int32)]
+    shifts: list[Ints] = [np.zeros((0, shift_width(catalogue.published)), np.int64)]
     for user in users:
         if isinstance(user, int):
             published.append(np.arange(*history.starts[user : user + 2]))
         else:
             items.append(user.items_in(catalogue))
             shifts.append(user.shifts)
-    rows = history.take(np.concatenate([np.zeros(0, int), *published]))
-    if catalogue.published.follows_items and len(rows):
+    if catalogue.published.follows_items and published:
         # Numbered afresh, so that the work does not grow with the users who have not changed.
-        distinct, renumbered = np.unique(rows.users, return_inverse=True)
-        rows = replace(rows, users=renumbered, user_count=len(distinct))
+        renumbered = np.arange(len(published), dtype=np.int32).repeat(list(map(len, published)))
+        rows = history.take(np.concatenate(published))
+        rows = replace(rows, users=renumbered, user_count=len(published))
         items.append(rows.items)
         shifts.append(shifts_by(catalogue.published, rows))
-    return np.concatenate([rows.items[:0], *items]), np.vstack([catalogue.shifts[:0], *shifts])
+    return np.concatenate(items), np.concatenate(shifts)

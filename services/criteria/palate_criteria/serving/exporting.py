@@ -12,8 +12,8 @@ from palate.files.table import Table
 from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
-from palate_criteria.serving.index import criteria_replica
 from palate_criteria.serving.lists import Asked, for_user
+from palate_criteria.serving.replica import criteria_replica
 
 _USERS_A_BATCH = 500
 _FIRST_COLUMNS: dict[str, type] = {

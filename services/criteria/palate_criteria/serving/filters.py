@@ -13,6 +13,7 @@ from palate_criteria.serving.catalogue import Catalogue
 
 # Of a cosine, so that a place is within any distance of itself.
 _ROUNDING = 1e-15
+_NONE: Ints = np.zeros(0, np.int32)
 
 
 class Near(NamedTuple):
@@ -22,7 +23,9 @@ class Near(NamedTuple):
 
     @property
     def point(self) -> Floats:
-        return np.asarray(points_at(np.array([self.latitude]), np.array([self.longitude]))[0])
+        return np.asarray(
+            points_at(np.array([self.latitude], float), np.array([self.longitude], float))[0]
+        )
 
     def holds(self, points: Floats) -> Bools:
         angle = math.pi if self.km is None else min(self.km / EARTH_KM, math.pi)
@@ -58,9 +61,12 @@ class Allowed(NamedTuple):
 
 def allowed_items(catalogue: Catalogue, filters: Filters, been_to: Ints) -> Allowed:
     allowed = _passing(catalogue, filters)
-    excluded, _ = catalogue.find(filters.exclude)
-    rated = been_to[:0] if filters.include_rated else been_to
-    allowed[rated] = allowed[excluded] = False
+    rated = _NONE if filters.include_rated else been_to
+    allowed.put(rated, False)
+    excluded = _NONE
+    if filters.exclude:
+        excluded, _ = catalogue.find(filters.exclude)
+        allowed.put(excluded, False)
     if filters.item_ids is None:
         return Allowed(allowed, [], [])
     listed, unknown = catalogue.find(dict.fromkeys(filters.item_ids))

@@ -1,18 +1,17 @@
 """A logged-out visitor, whose history comes with the request and is stored nowhere."""
 
+import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
+from palate_criteria.models.feedback import Feedback, Kind
+from palate_criteria.models.following import shifts_by
 from palate_criteria.models.recommender import UserState
 from palate_criteria.models.utility import UtilityMethod
-from palate_criteria.serving.changed_users import changed_users, shifts_of
 from palate_criteria.serving.index import CriteriaIndex
-from palate_criteria.storage.events import Event
-from palate_criteria.storage.ratings import Rating
-
-_VISITOR = "visitor"
 
 
 class Visited(Protocol):
@@ -26,20 +25,39 @@ def with_history(
     index: CriteriaIndex, history: Sequence[Visited], method: UtilityMethod
 ) -> tuple[CriteriaIndex, UserState, list[str]]:
     """The index and the user as they would be with these rows stored, and the unknown items."""
-    catalogue, now = index.catalogue, time.time()
-    ratings, visits, unknown = {}, [], []
+    catalogue, model, scale = index.catalogue, index.model, index.schema.scale
+    overall: dict[int, float] = {}
+    unknown = []
     for at, entry in enumerate(history):
         if entry.overall is not None:
-            scores = index.schema.encode(entry.overall, {}, f"body.history.{at}")
-        if catalogue.number(entry.item_id) is None:
+            scale.check(entry.overall, f"body.history.{at}.overall")
+        item = catalogue.number(entry.item_id)
+        if item is None:
             unknown.append(entry.item_id)
-        elif entry.overall is None:
-            visits.append(Event(_VISITOR, entry.item_id, "visit", now))
-        else:
-            ratings[entry.item_id] = Rating(_VISITOR, entry.item_id, scores, now)
-    if not (ratings or visits):
-        return index, index.model.cold_start_user(method), unknown
-    visitor = changed_users(ratings.values(), visits, index.schema, catalogue, 0)[_VISITOR]
-    catalogue = catalogue.with_shifts(*shifts_of(catalogue, [visitor]))
-    user = index.model.fold_in(visitor.rows, method)._replace(items=visitor.items_in(catalogue))
-    return replace(index, catalogue=catalogue), user, unknown
+        elif entry.overall is not None or item not in overall:
+            overall[item] = math.nan if entry.overall is None else entry.overall
+    if not overall:
+        return index, model.cold_start_user(method), unknown
+    rows = _rows(index, overall)
+    catalogue = catalogue.with_shifts(rows.items, shifts_by(model, rows))
+    return index.with_catalogue(catalogue), model.fold_in(rows, method), unknown
+
+
+def _rows(index: CriteriaIndex, overall: dict[int, float]) -> Feedback:
+    """From each item's rating, or NaN for a visit. They are in the order of the items' ids."""
+    trained, count = index.model.history, len(overall)
+    items = sorted(overall, key=index.catalogue.ids.__getitem__)
+    stars = np.full((count, 1 + len(index.schema.criteria)), np.nan, np.float32)
+    stars[:, 0] = [overall[item] for item in items]
+    kinds = [Kind.VISIT if math.isnan(overall[item]) else Kind.RATING for item in items]
+    return Feedback(
+        users=np.zeros(count, np.int32),
+        items=np.array(items, np.int32),
+        values=index.schema.scale.to_unit(stars),
+        user_count=1,
+        item_count=len(index.catalogue.ids),
+        liked_from=index.schema.scale.to_unit(index.schema.scale.liked_from),
+        kinds=np.array(kinds, np.int8),
+        dates=np.full(count, time.time()),
+        goal_from=trained.goal_from,
+    )

@@ -1,28 +1,23 @@
 """One published version, with the ratings, events and items that have changed since."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from sqlalchemy import Connection
 
-from palate.arrays import Floats
+from palate.arrays import Floats, Ints
 from palate.database.bulk import batched
 from palate.database.items import read_items
 from palate.database.journal import Changes
-from palate.home import Home
 from palate.registry.artifacts import Artifact, Manifest
 from palate.registry.cache import Cache
 from palate.registry.overlay import Overlay
-from palate.registry.replica import Replica
-from palate_criteria.models.features import FEATURE_COUNT
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.methods import METHODS
-from palate_criteria.models.pipeline import Query, score_candidates
-from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.feedback import Feedback, Kind
 from palate_criteria.models.recommender import Recommender, UserState
-from palate_criteria.models.standing import in_order
-from palate_criteria.models.utility import DEFAULT_UTILITY, UTILITY_METHODS, UtilityMethod
+from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
 from palate_criteria.serving.catalogue import Catalogue
 from palate_criteria.serving.changed_users import ChangedUser, changed_users, shifts_of
 from palate_criteria.storage import codec
@@ -30,19 +25,33 @@ from palate_criteria.storage.events import read_events
 from palate_criteria.storage.ratings import read_ratings
 from palate_criteria.storage.schema import Schema, read_schema
 
+_MOST_PENDING = 256
+
 
 @dataclass(frozen=True)
 class CriteriaIndex:
-    """`model` is as published. `users` has each user's row in it, or their changed rows."""
+    """`model` is as published. `users` has each user's row in it, or their changed rows.
+
+    Shifting items copies their arrays. So that a write costs the same in any catalogue, shifts are
+    `pending` until a request needs them, or there are enough to be worth the copy.
+    """
 
     manifest: Manifest
     schema: Schema
     model: Recommender
-    catalogue: Catalogue
+    settled: Catalogue
     published_users: Overlay[int]
     users: Overlay[int | ChangedUser]
     cache: Cache
     revision: int = 0
+    pending: tuple[tuple[Ints, Ints], ...] = ()
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return _settle(self.settled, self.pending)
+
+    def with_catalogue(self, catalogue: Catalogue) -> Self:
+        return replace(self, settled=catalogue, pending=())
 
     @classmethod
     def load(cls, artifact: Artifact, connection: Connection) -> Self:
@@ -53,7 +62,7 @@ class CriteriaIndex:
             manifest=artifact.manifest,
             schema=stored.schema,
             model=stored.recommender,
-            catalogue=Catalogue.of(stored.recommender, stored.item_ids, items),
+            settled=Catalogue.of(stored.recommender, stored.item_ids, items),
             published_users=Overlay(rows),
             users=Overlay(rows),
             cache=Cache(),
@@ -61,52 +70,41 @@ class CriteriaIndex:
 
     def updated(self, connection: Connection, changes: Changes) -> Self:
         """Each changed user's old rows are taken out of their items, and the new ones put in."""
-        schema, catalogue, users = self._current_schema(connection), self.catalogue, self.users
+        schema, users = self._current_schema(connection), self.users
+        catalogue, pending = self.settled, list(self.pending)
+        if "catalogue" in vars(self):
+            catalogue, pending = self.catalogue, []
+
+        def shift(items: Ints, shifts: Ints) -> None:
+            nonlocal catalogue, pending
+            pending.append((items, shifts))
+            if len(pending) > _MOST_PENDING or len(items) > len(catalogue.ids):
+                catalogue, pending = _settle(catalogue, pending), []
+
         batches = list(batched(changes.users))
         for user_ids in batches:
             known = (user for user in map(users.get, user_ids) if user is not None)
             items, shifts = shifts_of(catalogue, known)
-            catalogue = catalogue.with_shifts(items, -shifts)
+            shift(items, -shifts)
         details = read_items(connection, "criteria", changes.items)
-        catalogue = catalogue.without(changes.deleted_items).with_details(details)
+        if changes.deleted_items or catalogue.changed(details):  # items may be renumbered
+            catalogue, pending = _settle(catalogue, pending), []
+            catalogue = catalogue.without(changes.deleted_items).with_details(details)
         for user_ids in batches:
             ratings = read_ratings(connection, "user", user_ids)
-            events = read_events(connection, "user", user_ids)
+            events = read_events(connection, "user", user_ids, self._telling_types)
             changed = changed_users(ratings, events, schema, catalogue, self.revision)
-            catalogue = catalogue.with_shifts(*shifts_of(catalogue, changed.values()))
+            shift(*shifts_of(catalogue, changed.values()))
             users = users.updated({user_id: changed.get(user_id) for user_id in user_ids})
         return replace(
             self,
             schema=schema,
-            catalogue=catalogue,
+            settled=catalogue,
+            pending=tuple(pending),
             published_users=self.published_users.updated(dict.fromkeys(changes.deleted_users)),
             users=users,
             revision=self.revision + 1,
         )
-
-    def warm(self) -> None:
-        """numba compiles again for each layout of an array, and one row is laid out apart."""
-        model, visible = self.catalogue.model, self.catalogue.visible
-        model.history.users_by_item  # noqa: B018 - cached, or a first request would wait for it
-        if self.model.follows_items:
-            self.model.rating_sums  # noqa: B018 - cached, or the first write would wait for it
-        for count in (1, 2):
-            items = np.zeros(count, np.int32)
-            values = model.predict(model.cold_start_user(), items)
-            rows = Feedback.of_ratings(Ratings(items, items, values, 1, len(visible), 0))
-            newcomers = [model.fold_in(rows, method) for method in UTILITY_METHODS]
-            for user in (model.user_state(0), model.cold_start_user(), *newcomers):
-                score_candidates(METHODS["blend"], Query(model, user, visible, count, {}))
-                features = np.zeros((count, FEATURE_COUNT), np.float32)
-                model.blend.score(features, values[:, 0], user.utility_params.utility(values))
-        # Items may get their first details later.
-        placed = replace(model, places=model.places.with_details({0: {"tags": ["any"]}}))
-        query = Query(placed, user, visible, 1, {})
-        candidates, _ = score_candidates(METHODS["blend"], query)
-        shown = candidates.take(np.arange(len(candidates.items)))
-        for asking in (query, query._replace(user=model.user_state(0))):
-            in_order(METHODS["blend"].causes(asking, shown).gains, model.standing, shown.items)
-        user.been_to  # noqa: B018 - compiles
 
     def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         user = self.users.get(user_id)
@@ -137,11 +135,20 @@ class CriteriaIndex:
         signals = self.model.weighing.signals(rows)
         return self.model.user_state(published, method)._replace(items=rows.items, signals=signals)
 
+    @property
+    def _telling_types(self) -> tuple[str, ...]:
+        """Views are most of what is stored, and usually count for nothing."""
+        is_telling = self.model.weighing.is_telling.tolist()
+        return tuple(kind.name.lower() for kind in Kind if any(is_telling[: kind + 1]))
+
     def _current_schema(self, connection: Connection) -> Schema:
         """A model of events alone was trained before any rating could set the scale."""
         recorded = None if self.model.has_ratings else read_schema(connection)
         return replace(self.schema, scale=recorded.scale) if recorded else self.schema
 
 
-def criteria_replica(home: Home) -> Replica[CriteriaIndex]:
-    return Replica(home, "criteria", CriteriaIndex.load, codec.FORMAT)
+def _settle(catalogue: Catalogue, pending: Sequence[tuple[Ints, Ints]]) -> Catalogue:
+    if not pending:
+        return catalogue
+    items, shifts = map(np.concatenate, zip(*pending, strict=True))
+    return catalogue.with_shifts(items, shifts)

@@ -1,7 +1,6 @@
 """Ranked lists: for a user, a visitor's history or a party, and of similar places."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +52,8 @@ def for_users(
     resolved = [index.resolve(user_id, method.utility) for user_id in sorted(set(user_ids))]
     members = [wishing(index, user, asked.wished) for user in resolved]
     basis = basis_of(max(members, key=lambda user: len(user.items)))
-    been_to = reduce(np.intersect1d, (user.been_to for user in resolved))
+    shared = set.intersection(*(set(user.been_to.tolist()) for user in resolved))
+    been_to = np.fromiter(shared, np.int32)
     nowhere, is_chosen = been_to[:0], asked.filters.item_ids is not None
     allowed = allowed_items(index.catalogue, asked.filters, nowhere if is_chosen else been_to)
     query = _query(index, as_one(members), allowed, asked, state)

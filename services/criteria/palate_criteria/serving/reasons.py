@@ -1,5 +1,7 @@
 """Reasons that a diner can be shown: the causes of a score, in words."""
 
+from functools import cache
+
 from palate.answers.criteria import Reason
 from palate.arrays import Ints
 from palate.text import folded
@@ -41,19 +43,20 @@ class Wording:
         self, items: Ints, causes: Causes, strengths: list[str | None]
     ) -> list[list[Reason]]:
         """`strengths` has the criterion to praise for each item, if any."""
-        ranked = in_order(causes.gains, self._catalogue.model.standing, items).tolist()
+        model, fixed = self._catalogue.model, self._fixed
+        ranked = in_order(causes.gains, items, model.totals.table, model.mf.item_bias, model.norms)
         rows, tags = causes.rows.tolist(), causes.tags.tolist()
-        of_rows = {row: self._of_row(row) for row in set(rows) - {NOTHING}}
+        of_rows = {row: self._of_row(row) for row in set(rows) if row != NOTHING}
         trained, listed = self._catalogue.trained_count, []
         for item, own, row, tag, strength in zip(
-            items.tolist(), ranked, rows, tags, strengths, strict=True
+            items.tolist(), ranked.tolist(), rows, tags, strengths, strict=True
         ):
             found: list[Reason] = []
             for cause in own:
-                if cause == NOTHING or len(found) == MOST_REASONS:
+                if cause in fixed:
+                    reason: Reason | None = fixed[cause]
+                elif cause == NOTHING:
                     break
-                if cause in self._fixed:
-                    reason: Reason | None = self._fixed[cause]
                 elif cause == _HISTORY:
                     reason = of_rows.get(row)
                 elif cause == _TAG:
@@ -64,9 +67,9 @@ class Wording:
                     reason = self._of_intent(item)
                 if reason:
                     found.append(reason)
-            if item >= trained and len(found) < MOST_REASONS:
+            if item >= trained:
                 found.append(_NEW)
-            listed.append(found or [self._at_least(item)])
+            listed.append(found[:MOST_REASONS] or [self._at_least(item)])
         return listed
 
     def _of_intent(self, item: int) -> Reason:
@@ -76,7 +79,7 @@ class Wording:
 
     def _of_row(self, row: int) -> Reason | None:
         """Only a place that the user liked or went to, and that may be shown."""
-        item, signals = self._user.items[row], self._user.signals[row].tolist()
+        item, signals = self._user.items.item(row), self._user.signals[row].tolist()
         if not self._catalogue.visible[item]:
             return None
         item_id = self._catalogue.ids[item]
@@ -101,8 +104,10 @@ class Wording:
     def _spelt(self, item: int, code: int) -> str:
         """The tag, as the item spells it."""
         catalogue, codes = self._catalogue, self._catalogue.model.places.tag_codes
-        tags = catalogue.items[catalogue.ids[item]].get("tags") or ()
-        return next(tag for tag in tags if codes[folded(tag)] == code)
+        for tag in catalogue.items[catalogue.ids[item]].get("tags") or ():
+            if codes[folded(tag)] == code:
+                break
+        return tag
 
     def _at_least(self, item: int) -> Reason:
         is_known = self._catalogue.model.totals.table[item, Total.POPULARITY] >= FEWEST_GUESTS
@@ -125,5 +130,6 @@ def _because(verb: str, name: str | None) -> str:
     return f"Because you {verb} {name}." if name else f"Because of a place you {verb}."
 
 
+@cache
 def _of_criterion(name: str) -> Reason:
     return {"type": "strong_on", "text": f"Strong on {name.replace('_', ' ')}.", "criterion": name}

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import Connection, delete, func, select, tuple_
+from sqlalchemy import Connection, Select, delete, func, select, tuple_
 
 from palate.answers.criteria import EventType
 from palate.database.bulk import batched, delete_in, insert_new, select_in
@@ -73,10 +74,20 @@ def _identity(event: NewEvent) -> int:
 
 
 def read_events(
-    connection: Connection, by: Side = "user", ids: Iterable[str] | None = None
+    connection: Connection,
+    by: Side = "user",
+    ids: Iterable[str] | None = None,
+    types: tuple[str, ...] = (),
 ) -> Iterator[Event]:
+    """Of these `types`, or else of all."""
+    return map(Event._make, select_in(connection, _of_types(types), events.c[f"{by}_id"], ids))
+
+
+@cache
+def _of_types(types: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
     query = select(*(events.c[name] for name in Event._fields))
-    return map(Event._make, select_in(connection, query, events.c[f"{by}_id"], ids))
+    unwanted = [name for name in get_args(EventType) if types and name not in types]
+    return query.where(*(events.c.type != name for name in unwanted))
 
 
 def tally_quoting(

@@ -218,7 +218,7 @@ class PhotoIndex:
 
 def photos_replica(home: Home, settings: Settings | None = None) -> Replica[PhotoIndex]:
     load = partial(PhotoIndex.load, settings=settings or home.settings)
-    return Replica(home, "photos", load, codec.FORMAT)
+    return Replica(home, "photos", load, PhotoIndex.warm, codec.FORMAT)
 
 
 def _rows_of(ids: list[str]) -> dict[str, int]:

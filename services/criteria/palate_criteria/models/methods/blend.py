@@ -3,19 +3,20 @@
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.models.attribution import blend_causes
-from palate_criteria.models.candidates import likeliest
+from palate_criteria.models.candidates import likeliest, likeliest_together
 from palate_criteria.models.causes import Cause, Causes
 from palate_criteria.models.features import Feature
 from palate_criteria.models.featurising import ranking_features
 from palate_criteria.models.pipeline import Candidates, Method, Query
+from palate_criteria.models.recommender import ENJOYMENT_IN_COMPANY
 from palate_criteria.models.weighing import UNRATED, Signal
 
 _REGRETS = [Feature.REGRET, Feature.TAG_REGRET]
-# In company, how much each will enjoy it counts for more than where each would go alone.
-_ENJOYMENT_IN_COMPANY = 16
 
 
 def _candidates(query: Query, size: int) -> Ints:
+    if len(query.company) > 1:
+        return likeliest_together(query.model, query.company, query.allowed, size)
     return likeliest(query.model, query.user, query.allowed, size)
 
 
@@ -29,8 +30,8 @@ def _score(query: Query, candidates: Candidates) -> Floats:
         features = ranking_features(model, model.cold_start_user(), candidates.items)
         features[:, _REGRETS] = candidates.features[:, _REGRETS]
         scores = trust * scores + (1 - trust) * model.blend.score(features, *predictions)
-    if query.company > 1:
-        scores += _ENJOYMENT_IN_COMPANY * (1 - 1 / query.company) * candidates.overall
+    if len(query.company) > 1:
+        scores += ENJOYMENT_IN_COMPANY * (1 - 1 / len(query.company)) * candidates.overall
     if wishes := query.user.utility_params.wishes:
         scores += wishes.gains(candidates.predicted[:, 1:]).sum(1)
     return scores

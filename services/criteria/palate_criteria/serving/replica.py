@@ -1,0 +1,51 @@
+"""The criteria service's replica, which runs each scoring path once before it serves."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from palate.errors import BadInput
+from palate.home import Home
+from palate.registry.replica import Replica
+from palate_criteria.models.feedback import Feedback
+from palate_criteria.models.methods import METHODS
+from palate_criteria.models.ratings import Ratings
+from palate_criteria.models.utility import UTILITY_METHODS
+from palate_criteria.serving import lists
+from palate_criteria.serving.filters import Filters
+from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.storage import codec
+
+
+@dataclass
+class _Visit:
+    item_id: str
+    overall: float | None
+
+
+def criteria_replica(home: Home) -> Replica[CriteriaIndex]:
+    return Replica(home, "criteria", CriteriaIndex.load, _warm, codec.FORMAT)
+
+
+def _warm(index: CriteriaIndex) -> None:
+    """numba compiles again for each layout of an array, and one row is laid out apart."""
+    model, catalogue = index.model, index.catalogue
+    for count in (1, 2):
+        items = np.zeros(count, np.int32)
+        values = model.predict(model.cold_start_user(), items)
+        rows = Feedback.of_ratings(Ratings(items, items, values, 1, len(catalogue.ids), 0))
+        for method in UTILITY_METHODS:
+            model.fold_in(rows, method).utility_params.utility(values)
+    model.user_state(0)
+    # An item of its own, since all the others may be hidden or deleted.
+    probe = "\0"
+    index = index.with_catalogue(catalogue.with_details({probe: {"tags": ["any"]}}))
+    history = [_Visit(probe, index.schema.scale.high)]
+    for filters in (Filters(include_rated=True), Filters(item_ids=[probe], include_rated=True)):
+        asked = lists.Asked(filters=filters)
+        lists.similar(index, probe, None, asked)
+        lists.for_users(index, ["", probe], "mean", asked)
+        for name in METHODS:
+            with suppress(BadInput):
+                lists.for_history(index, history, asked._replace(method=name))
