@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["palate.files", "palate_criteria.ingest
     from palate.files.dates import as_iso, parse_dates
     from palate.files.items import read_item_file
     from palate_criteria.ingest.event_import import read_event_file
-    from palate_criteria.ingest.importing import RatingOptions, read_rating_file
+    from palate_criteria.ingest.rating_file import RatingOptions, read_rating_file
 
 HEADER = "user_id,item_id,overall,food,date,time,tags,price,city\n"
 ROWS = 'a,x,4/5,N/A,14/03/2026,8:30 PM,"Thai,\nBar",$$,?\nb,7,2,1.5,15/03/2026,,[a],3,Ely\n'

@@ -11,7 +11,8 @@ from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate.settings import Settings
 from palate_criteria.ingest.event_import import import_events
-from palate_criteria.ingest.importing import RatingOptions, import_ratings
+from palate_criteria.ingest.importing import import_ratings
+from palate_criteria.ingest.rating_file import RatingOptions
 from palate_criteria.storage.dataset import Dataset
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.storage.photos import read_schema
@@ -48,16 +49,20 @@ def _mexico(database, folder):
         _items(database, DATA / f"uci-mexico/{name}.csv")
 
 
-def _yelp(database, folder):
-    def read(name, *columns):
-        return pl.read_csv(
-            YELP / f"{name}.dat", separator="\t", has_header=False, new_columns=list(columns)
-        )
+def _read_yelp(name, *columns):
+    path = YELP / f"{name}.dat"
+    return pl.read_csv(path, separator="\t", has_header=False, new_columns=list(columns))
 
-    read("user_business", "user_id", "item_id", "stars").write_csv(folder / "ratings.csv")
-    import_ratings(database, folder / "ratings.csv", RatingOptions())
+
+def write_yelp_ratings(folder):
+    _read_yelp("user_business", "user_id", "item_id", "stars").write_csv(folder / "ratings.csv")
+    return folder / "ratings.csv"
+
+
+def _yelp(database, folder):
+    import_ratings(database, write_yelp_ratings(folder), RatingOptions())
     for name, role in (("business_category", "tags"), ("business_city", "city")):
-        read(name, "item_id", role, "one").write_csv(folder / "items.csv")
+        _read_yelp(name, "item_id", role, "one").write_csv(folder / "items.csv")
         _items(database, folder / "items.csv")
 
 

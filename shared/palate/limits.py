@@ -1,6 +1,7 @@
 """Fixed limits on input. docs/api.md and docs/data.md state them for users."""
 
 MIB = 1 << 20
+DAY_SECONDS = 24 * 3600
 
 ID_LENGTH = 256
 TEXT_LENGTH = 1_000

@@ -18,7 +18,7 @@ TYPES = ["book", "click", "save", "view", "visit"]
 
 def append(installation, *events):
     with installation.home.database.write("events", lock_seconds=1) as write:
-        return append_events(write, events)
+        return sum(append_events(write, events))
 
 
 def stored(installation):

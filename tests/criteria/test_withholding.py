@@ -1,14 +1,11 @@
 """What an owner is shown of an item's ratings moves by five people at a time."""
 
-from functools import partial
 from itertools import count
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palate.database.bulk import batched
-from palate_criteria.storage import ratings as storage
 from palate_criteria.storage.ratings import Rating, delete_all_of, put_ratings, read_ratings
 from palate_criteria.storage.withholding import shown_ratings
 
@@ -30,8 +27,7 @@ def as_matrix(ratings_by_user):
 
 @settings(max_examples=25)
 @given(steps=st.lists(WRITE | st.integers(0, USERS - 1), min_size=8, max_size=16))
-def test_each_column_moves_by_five_people_and_lags_by_under_five(empty, monkeypatch, steps):
-    monkeypatch.setattr(storage, "batched", partial(batched, size=3))
+def test_each_column_moves_by_five_people_and_lags_by_under_five(empty, steps):
     database, item_id, before = empty.home.database, f"item {next(serial)}", as_matrix({})
     for step in steps:
         with database.write("criteria") as write:

@@ -25,7 +25,7 @@ from palate.files.dates import parse_dates
 from palate.files.export import as_exported, csv_text, write_export
 from palate.files.table import Table
 from palate_criteria.ingest.event_import import read_event_file
-from palate_criteria.ingest.importing import RatingOptions, read_rating_file
+from palate_criteria.ingest.rating_file import RatingOptions, read_rating_file
 
 CLEAN = """user_id,item_id,overall,food,service,date
 007,Café Ñu,4.5,5,,2026-03-14
@@ -39,8 +39,8 @@ def read(path, **options):
     file = read_rating_file(path, RatingOptions(**options), None)
     assert file.schema.criteria == ["food", "service"]
     return [
-        (*r[:2], [None if math.isnan(v) else v for v in np.frombuffer(r.scores, "<f4")], r.date)
-        for r in file
+        (user_id, item_id, [None if math.isnan(v) else v for v in scores], date)
+        for (user_id, item_id, date), scores in zip(file.rows.rows(), file.scores, strict=True)
     ]
 
 

@@ -2,17 +2,18 @@
 
 import fcntl
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from sqlalchemy import (
     URL,
     Connection,
     Engine,
+    bindparam,
     create_engine,
     event,
     exc,
@@ -31,6 +32,13 @@ from palate.locks import try_lock
 Service = Literal["criteria", "photos"]
 # Each has a counter of its own, so writes to one do not queue behind another's.
 Journal = Literal[Service, "items", "events", "keys", "releases", "experiments"]
+
+_ADVANCE = (
+    update(counters)
+    .where(counters.c.service == bindparam("journal"))
+    .values(position=counters.c.position + 1)
+    .returning(counters.c.position)
+)
 
 
 class Lock(Enum):
@@ -54,10 +62,15 @@ class Write:
         return _advanced(self.connection, journal)
 
 
+class Draft(NamedTuple):
+    """A write that holds up no other until `begin`. Before that it may fill temporary tables."""
+
+    connection: Connection
+    begin: Callable[[], Write]
+
+
 def _advanced(connection: Connection, journal: Journal) -> Write:
-    advance = update(counters).where(counters.c.service == journal)
-    advance = advance.values(position=counters.c.position + 1)
-    position = connection.execute(advance.returning(counters.c.position)).scalar_one()
+    position = connection.execute(_ADVANCE, {"journal": journal}).scalar_one()
     return Write(connection, journal, position)
 
 
@@ -90,14 +103,39 @@ class Database:
 
     @contextmanager
     def transaction(self, lock_seconds: float | None = None) -> Iterator[Connection]:
+        with self._draft(lock_seconds) as connection:
+            self._lock(connection)
+            yield connection
+
+    @contextmanager
+    def write(
+        self, service: Journal, lock_seconds: float | None = None, dry_run: bool = False
+    ) -> Iterator[Write]:
+        with self.draft(service, lock_seconds, dry_run) as draft:
+            yield draft.begin()
+
+    @contextmanager
+    def draft(
+        self, service: Journal, lock_seconds: float | None = None, dry_run: bool = False
+    ) -> Iterator[Draft]:
+        with self._draft(lock_seconds) as connection:
+
+            def begin() -> Write:
+                self._lock(connection)
+                return _advanced(connection, service)
+
+            yield Draft(connection, begin)
+            if dry_run:
+                connection.rollback()
+
+    @contextmanager
+    def _draft(self, lock_seconds: float | None) -> Iterator[Connection]:
         patience = self._lock_seconds if lock_seconds is None else lock_seconds
         milliseconds = max(1, int(patience * 1000))  # to PostgreSQL, 0 means for ever
         with self.connect() as connection:
             with ExitStack() as stack:
                 if self.embedded:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
-                    # A read that turns into a write would fail at once, ignoring the timeout.
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
                 else:
                     postgres.set_timeouts(connection, milliseconds)
                     if patience > postgres.SILENT_SECONDS:  # a command's, which may be long
@@ -106,14 +144,10 @@ class Database:
                 yield connection
             connection.commit()
 
-    @contextmanager
-    def write(
-        self, service: Journal, lock_seconds: float | None = None, dry_run: bool = False
-    ) -> Iterator[Write]:
-        with self.transaction(lock_seconds) as connection:
-            yield _advanced(connection, service)
-            if dry_run:
-                connection.rollback()
+    def _lock(self, connection: Connection) -> None:
+        if self.embedded:
+            # A read that turns into a write would fail at once, ignoring the timeout.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def position(self, journal: Journal) -> int:
         with self.connect() as connection:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
-from palate.database.conflicts import ImportPlan
 from palate.database.connection import Database, Service
 from palate.database.items import put_items, read_items
-from palate.database.ledger import ImportLedger
+from palate.database.ledger import ImportLedger, short_hashes
+from palate.database.planning import ImportPlan
 from palate.files.columns import ReadOptions
 from palate.files.items import read_item_file
 from palate.files.report import SAMPLE_ROWS, ImportReport
@@ -26,10 +26,10 @@ def import_items(
         [{"item_id": key, **own} for key, own in islice(fields.items(), SAMPLE_ROWS)]
     )
     with database.read() as connection:
-        contents = [(("item", item_id), given) for item_id, given in fields.items()]
-        ledger = ImportLedger(connection, service, contents)
+        hashes = short_hashes(("item", key) for key in fields), short_hashes(fields.values())
+        ledger = ImportLedger(connection, service, *hashes)
         other: Service = "photos" if service == "criteria" else "criteria"
-        seen = compress(fields, ~ImportLedger(connection, other, contents).unseen(connection))
+        seen = compress(fields, ~ImportLedger(connection, other, *hashes).unseen(connection))
         # Details are shared, so a row that came through the other service only lists its item.
         fields |= {item_id: {} for item_id in read_items(connection, other, seen)}
     with database.write(service, dry_run=options.dry_run) as write:

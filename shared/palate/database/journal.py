@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, or_, select
 
 from palate.database.bulk import upsert
 from palate.database.connection import Journal, Service, Write
@@ -13,6 +14,11 @@ from palate.database.tables import changes, counters, service_metadata
 
 Kind = Literal["user", "item", "deleted user", "deleted item"]
 Side = Literal["user", "item"]
+
+_COUNTERS = select(counters)
+_METADATA = select(service_metadata.c.value).filter_by(
+    service=bindparam("service"), name=bindparam("name")
+)
 
 
 @dataclass(frozen=True)
@@ -35,12 +41,6 @@ class Position(NamedTuple):
     items: int
     events: int
 
-    def by_journal(self, service: Service) -> dict[Journal, int]:
-        positions: dict[Journal, int] = {service: self.own, "items": self.items}
-        if service == "criteria":
-            positions["events"] = self.events
-        return positions
-
 
 def touch(write: Write, kind: Kind, subjects: Iterable[str]) -> None:
     shared = {"service": write.service, "kind": kind, "position": write.position}
@@ -49,22 +49,22 @@ def touch(write: Write, kind: Kind, subjects: Iterable[str]) -> None:
 
 
 def read_position(connection: Connection, service: Service) -> Position:
-    positions = {row.service: row.position for row in connection.execute(select(counters))}
+    positions = {row.service: row.position for row in connection.execute(_COUNTERS)}
     events = positions["events"] if service == "criteria" else 0
     return Position(positions[service], positions["items"], events)
 
 
 def changes_since(connection: Connection, service: Service, position: Position) -> Changes:
-    found: dict[Kind, set[str]] = defaultdict(set)
-    query = select(changes.c.kind, changes.c.subject).where(_after(service, position))
-    for kind, subject in connection.execute(query):
+    found: dict[str, set[str]] = defaultdict(set)
+    for kind, subject in connection.execute(_changed(service), position._asdict()).all():
         found[kind].add(subject)
     return Changes(found["user"], found["item"], found["deleted user"], found["deleted item"])
 
 
 def count_changes(connection: Connection, service: Service, position: Position) -> dict[str, int]:
     """How many `users` and `items` have changed since `position`."""
-    query = select(func.count(changes.c.subject.distinct())).where(_after(service, position))
+    query = select(func.count(changes.c.subject.distinct())).where(_after(service))
+    query = query.params(position._asdict())
     return {
         f"{side}s": connection.execute(query.where(changes.c.kind.endswith(side))).scalar_one()
         for side in ("user", "item")
@@ -75,24 +75,34 @@ def changes_exceed(
     connection: Connection, service: Service, position: Position, count: int
 ) -> bool:
     """Whether over `count` users and items have changed since `position`."""
-    query = select(changes.c.position).where(_after(service, position))
-    return connection.execute(query.offset(count).limit(1)).first() is not None
+    return connection.execute(_beyond(service, count), position._asdict()).first() is not None
 
 
-def _after(service: Service, position: Position) -> ColumnElement[bool]:
+@cache
+def _changed(service: Service) -> Select[str, str]:
+    return select(changes.c.kind, changes.c.subject).where(_after(service))
+
+
+@cache
+def _beyond(service: Service, count: int) -> Select[int]:
+    return select(changes.c.position).where(_after(service)).offset(count).limit(1)
+
+
+def _after(service: Service) -> ColumnElement[bool]:
+    """Its parameters are the fields of a `Position`."""
+    fields: dict[Journal, str] = {service: "own", "items": "items"}
+    if service == "criteria":
+        fields["events"] = "events"
     return or_(
         *(
-            (changes.c.service == journal) & (changes.c.position > reached)
-            for journal, reached in position.by_journal(service).items()
+            (changes.c.service == journal) & (changes.c.position > bindparam(field))
+            for journal, field in fields.items()
         )
     )
 
 
 def read_metadata(connection: Connection, service: Journal, name: str) -> Any:
-    query = select(service_metadata.c.value).where(
-        service_metadata.c.service == service, service_metadata.c.name == name
-    )
-    return connection.execute(query).scalar()
+    return connection.execute(_METADATA, {"service": service, "name": name}).scalar()
 
 
 def record_metadata(write: Write, name: str, value: Any, overwrite: bool = False) -> Any:

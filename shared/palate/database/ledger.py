@@ -15,8 +15,8 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, delete, select
 
-from palate.arrays import Bools
-from palate.database.bulk import delete_in, select_in, upsert
+from palate.arrays import Bools, Ints
+from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Service, Write
 from palate.database.journal import read_metadata
 from palate.database.tables import deletions, receipts
@@ -26,8 +26,16 @@ Subject = tuple[str, ...]
 
 
 def short_hash(value: Any) -> int:
-    digest = hashlib.blake2b(orjson.dumps(value), digest_size=8).digest()
-    return int.from_bytes(digest, "big", signed=True)
+    return int.from_bytes(_digest(value), "big", signed=True)
+
+
+def short_hashes(values: Iterable[Any]) -> Ints:
+    digests = (b"".join(map(_digest, batch)) for batch in batched(values))
+    return np.frombuffer(b"".join(digests), ">i8").astype(np.int64)
+
+
+def _digest(value: Any) -> bytes:
+    return hashlib.blake2b(orjson.dumps(value), digest_size=8).digest()
 
 
 def slow_hash(value: int, salt: str) -> int:
@@ -36,7 +44,7 @@ def slow_hash(value: int, salt: str) -> int:
 
 
 class ImportLedger:
-    """The receipts of one file's rows, each given as its subject and its content.
+    """The receipts of one file's rows, from the `short_hashes` of their subjects and contents.
 
     A full export `is_current`: it may well be the same as an earlier one, and is then no less true.
     """
@@ -45,49 +53,50 @@ class ImportLedger:
         self,
         connection: Connection,
         service: Service,
-        rows: Iterable[tuple[Subject, Any]],
+        subjects: Ints,
+        contents: Ints,
         is_current: bool = False,
     ) -> None:
         self._is_current = is_current
         self.was_seen = False
-        hashes = np.fromiter(
-            ((short_hash(subject), short_hash(content)) for subject, content in rows), (np.int64, 2)
-        )
         self.service = service
-        self._order = np.argsort(hashes[:, 0])
-        self._hashes = hashes[self._order]
-        whole_file = short_hash(hashlib.sha256(self._hashes.tobytes()).hexdigest())
+        self.subjects, self._contents = subjects, contents
+        self._order = np.argsort(subjects)
+        hashes = np.column_stack([subjects, contents])[self._order]
+        whole_file = short_hash(hashlib.sha256(hashes.tobytes()).hexdigest())
         self._file = slow_hash(whole_file, read_metadata(connection, service, "ledger_salt"))
 
     def __len__(self) -> int:
         return len(self._order)
 
-    def record(self, write: Write, rows: Bools) -> None:
-        hashes = self._hashes[rows[self._order]]
-        pairs = chain((pair.tolist() for pair in hashes), [(self._file, 0)])
-        named = (
-            {"service": write.service, "subject_hash": subject, "content_hash": content}
-            for subject, content in pairs
-        )
-        upsert(write.connection, receipts, named)
+    def receipts_of(self, rows: Bools) -> dict[str, Any]:
+        """As columns, in the order of the table's key."""
+        order = self._order[rows[self._order]]
+        hashes = {"subject_hash": self.subjects[order], "content_hash": self._contents[order]}
+        return {"service": self.service, **hashes}
 
-    def unseen(self, connection: Connection) -> Bools:
-        """The rows that say something other than the last import said of their subject."""
+    def record_file(self, write: Write) -> None:
+        row = {"service": self.service, "subject_hash": self._file, "content_hash": 0}
+        upsert(write.connection, receipts, [row])
+
+    def unseen(self, connection: Connection, rows: Bools | None = None) -> Bools:
+        """Of all rows or of these, which say something other than the last import did."""
         query = select(receipts.c.subject_hash, receipts.c.content_hash).where(
             receipts.c.service == self.service
         )
-        unseen = np.zeros(len(self._order), bool)
+        unseen = np.zeros(len(self), bool)
         own_receipt = query.where(receipts.c.subject_hash == self._file)
         self.was_seen = connection.execute(own_receipt).first() is not None
         if self.was_seen and not self._is_current:
             return unseen
-        unseen[:] = True
+        order = self._order if rows is None else self._order[rows[self._order]]
+        unseen[order] = True
         if connection.execute(query.limit(1)).first():
-            subjects = self._hashes[:, 0].copy()
-            found = select_in(connection, query, receipts.c.subject_hash, map(int, subjects))
-            known = np.fromiter(map(tuple, found), (np.int64, 2))
-            at = np.searchsorted(subjects, known[:, 0])
-            unseen[self._order[at]] = self._hashes[at, 1] != known[:, 1]
+            subjects = self.subjects[order]
+            found = select_in(connection, query, receipts.c.subject_hash, subjects.tolist())
+            known = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
+            at = order[np.searchsorted(subjects, known[:, 0])]
+            unseen[at] = self._contents[at] != known[:, 1]
         return unseen
 
 

@@ -53,6 +53,16 @@ def set_timeouts(connection: Connection, lock_milliseconds: int) -> None:
     )
 
 
+def copy_csv(connection: Connection, table_name: str, text: str) -> None:
+    driver: Any = connection.connection.driver_connection
+    statement = f"COPY {table_name} FROM STDIN (FORMAT csv)"
+    try:
+        with driver.cursor().copy(statement) as copy:
+            copy.write(text)
+    except driver.Error as error:
+        raise exc.DBAPIError.instance(statement, None, error, driver.Error) from error
+
+
 def is_refusal(error: exc.DBAPIError) -> bool:
     """Whether the server or its address is at fault, and not Palate's statement."""
     return error.statement is None or _state_of(error).startswith(_REFUSALS)

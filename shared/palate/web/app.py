@@ -21,7 +21,10 @@ from palate.web.problems import add_problem_handlers
 
 
 def assemble_app(
-    context: Context[Any], description: str, busiest: APIRouter, others: Sequence[APIRouter]
+    context: Context[Any],
+    description: str,
+    busiest: Sequence[APIRouter],
+    others: Sequence[APIRouter],
 ) -> FastAPI:
     """Middleware that is added later goes around Palate's own, and so sees every request."""
 
@@ -51,8 +54,9 @@ def assemble_app(
     app.state.context = context
     add_problem_handlers(app)
     add_documentation(app)
-    for router in (busiest, *others, probes.router):
+    for router in (*busiest, *others, probes.router):
         app.include_router(router)
-    app.add_middleware(FastPath, context=context, routes=busiest.routes)
+    routes = [route for router in busiest for route in router.routes]
+    app.add_middleware(FastPath, context=context, routes=routes)
     app.add_middleware(RequestMiddleware, context=context)
     return app

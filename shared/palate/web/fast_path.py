@@ -47,7 +47,7 @@ class FastPath:
         if direct is None or length is None or length > SMALL_BODY_BYTES:
             await self._app(scope, receive, send)
             return
-        scope["route"], request = direct.route, Request(scope)
+        scope["route"], request = direct.route, Request(scope, receive)
         try:
             await direct.route.access.admit(request)
             message: Message = _NO_BODY

@@ -2,10 +2,10 @@
 
 import asyncio
 import math
-import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from starlette.requests import Request
@@ -19,6 +19,9 @@ from palate.web.executor import BoundedExecutor
 
 Result = TypeVar("Result")
 
+ABANDONED = "the client has gone, so nothing was stored"
+MOST_WAITING = 128
+
 _RETRY_SECONDS = 0.1
 
 
@@ -26,11 +29,27 @@ class _Behind(Exception):
     """Rolls the transaction back."""
 
 
+@dataclass
+class Patience:
+    deadline: float
+    is_abandoned: bool = False
+
+
+@contextmanager
+def waiting_for(request: Request) -> Iterator[Patience]:
+    patience = Patience(time.monotonic() + REQUEST_LOCK_SECONDS)
+    watching = asyncio.create_task(_watch(request.receive, patience))
+    try:
+        yield patience
+    finally:
+        watching.cancel()
+
+
 class Writer:
     def __init__(self, replica: Replica[Any], journal: Journal | None = None) -> None:
         self._journal = journal or replica.service
         self._replica = replica
-        self._executor = BoundedExecutor("write", threads=2, waiting=128)
+        self._executor = BoundedExecutor("write", threads=2, waiting=MOST_WAITING)
 
     async def __call__(
         self,
@@ -42,35 +61,37 @@ class Writer:
 
         `around` is entered on the writing thread, outside the transaction.
         """
-        deadline, abandoned = time.monotonic() + REQUEST_LOCK_SECONDS, threading.Event()
+        with waiting_for(request) as patience:
+            return await self.commit(change, patience, around)
 
+    async def commit(
+        self,
+        change: Callable[[Write], Result],
+        patience: Patience,
+        around: AbstractContextManager[None] | None = None,
+    ) -> Result:
         def commit() -> Result:
             with around or nullcontext():
-                result = self._commit(change, deadline, abandoned)
+                result = self._commit(change, patience)
             self._replica.catch_up()
             return result
 
-        watching = asyncio.create_task(_watch(request.receive, abandoned))
         try:
             result = await self._executor.run(commit)
         except Unavailable as error:
             if error.__cause__:  # the database or the store, and not the client or the queue
                 self._replica.write_failed_at = time.monotonic()
             raise
-        finally:
-            watching.cancel()
         self._replica.write_failed_at = -math.inf
         return result
 
-    def _commit(
-        self, change: Callable[[Write], Result], deadline: float, abandoned: threading.Event
-    ) -> Result:
+    def _commit(self, change: Callable[[Write], Result], patience: Patience) -> Result:
         replica = self._replica
-        while (seconds := deadline - time.monotonic()) > 0:
+        while (seconds := patience.deadline - time.monotonic()) > 0:
             try:
                 with replica.home.database.write(self._journal, seconds) as write:
-                    if abandoned.is_set():
-                        raise Unavailable("the client has gone, so nothing was stored")
+                    if patience.is_abandoned:
+                        raise Unavailable(ABANDONED)
                     if replica.is_far_behind(write):
                         raise _Behind
                     return change(write)
@@ -79,7 +100,7 @@ class Writer:
         raise Unavailable("an import or other writes are ahead of this one; nothing was stored")
 
 
-async def _watch(receive: Receive, abandoned: threading.Event) -> None:
+async def _watch(receive: Receive, patience: Patience) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
-    abandoned.set()
+    patience.is_abandoned = True

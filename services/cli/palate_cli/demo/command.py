@@ -42,7 +42,7 @@ def demo(
     from palate_cli.demo.preparing import prepare
     from palate_cli.demo.running import Ports, run
     from palate_cli.demo.town import Files, write_town
-    from palate_criteria.ingest.importing import RatingOptions
+    from palate_criteria.ingest.rating_file import RatingOptions
     from palate_photos.ingest.importing import PhotoOptions
 
     ports = Ports(frontend_port, photos_port, criteria_port)

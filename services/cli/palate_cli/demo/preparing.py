@@ -12,7 +12,8 @@ from palate.registry.releases import Releases
 from palate_cli.demo.town import Files
 from palate_cli.output import validation_of
 from palate_criteria.ingest.event_import import import_events
-from palate_criteria.ingest.importing import RatingOptions, import_ratings
+from palate_criteria.ingest.importing import import_ratings
+from palate_criteria.ingest.rating_file import RatingOptions
 from palate_criteria.storage import codec as criteria_codec
 from palate_criteria.storage.events import read_events
 from palate_criteria.storage.ratings import read_ratings

@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from palate.files.export import csv_text
+from palate.files.inert import csv_text
 from palate_cli.demo.drawing import LIGHTS, SUBJECTS, draw_photo
 from palate_criteria.models.generated import CUISINES, generate_ratings
 

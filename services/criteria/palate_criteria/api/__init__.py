@@ -20,4 +20,4 @@ def create_app(home: Home | None = None, auth: bool = True) -> FastAPI:
         catalogue.writers,
     ]
     description = "Restaurants ranked from ratings and events."
-    return assemble_app(context, description, lists.busiest, routers)
+    return assemble_app(context, description, [lists.busiest, writing.busiest], routers)

@@ -9,7 +9,9 @@ from fastapi import Request
 from palate.database.journal import Side
 from palate.home import Home
 from palate.web.context import Context
+from palate.web.group_writer import GroupWriter
 from palate.web.writer import Writer
+from palate_criteria.ingest.writes import store_events, store_ratings
 from palate_criteria.serving.index import CriteriaIndex
 from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.storage.events import expire_events
@@ -21,7 +23,8 @@ _SECONDS_BETWEEN_EXPIRIES = 60
 class CriteriaContext(Context[CriteriaIndex]):
     def __init__(self, home: Home, auth: bool) -> None:
         super().__init__(criteria_replica(home), auth)
-        self.write_events = Writer(self.replica, "events")
+        self.write_ratings = GroupWriter(Writer(self.replica), store_ratings)
+        self.write_events = GroupWriter(Writer(self.replica, "events"), store_events)
         self.tasks["expiry"] = self._expire
         self._expired_at = -math.inf
 

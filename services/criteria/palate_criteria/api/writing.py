@@ -14,7 +14,6 @@ from palate.web.access import WRITERS
 from palate.web.fields import FewCriteria, Id, Number, Strict, Text, TextId, UserId, example
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of
-from palate_criteria.ingest.writes import store_events, store_ratings
 from palate_criteria.storage.ratings import delete_ratings
 from palate_criteria.storage.users import feedback_of
 
@@ -58,20 +57,19 @@ class EventsBody(Strict):
 
 _EXAMPLE_PAIR = {"user_id": "example", "item_id": "place-1"}
 
-writers = v1_router(WRITERS)
+busiest, writers = v1_router(WRITERS), v1_router(WRITERS)
 
 
-@writers.put("/ratings")
+@busiest.put("/ratings")
 async def write_ratings(request: Request, body: RatingsBody) -> RatingCounts:
     """Store ratings. Each replaces that user's whole rating of the item, unless it is older."""
-    return await context_of(request).write(request, partial(store_ratings, given=body.ratings))
+    return await context_of(request).write_ratings(request, body.ratings)
 
 
-@writers.post("/events")
+@busiest.post("/events")
 async def write_events(request: Request, body: EventsBody) -> EventCounts:
     """Store views, clicks, saves, bookings and visits. With an `event_id`, a retry is safe."""
-    store = partial(store_events, given=body.events)
-    return await context_of(request).write_events(request, store)
+    return await context_of(request).write_events(request, body.events)
 
 
 @writers.get("/users")

@@ -1,27 +1,32 @@
-"""`palate criteria import-events`: check the whole file, then store it in one transaction."""
+"""`palate criteria import-events`: check and stage the file, then merge it in one transaction."""
 
-from itertools import compress
+import time
+from itertools import starmap
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
 import polars as pl
 
 from palate.answers.criteria import EventType
-from palate.database.conflicts import Deletions
+from palate.database.conflicts import DatedRows, Deletions
 from palate.database.connection import Database
+from palate.database.journal import changes_since, read_position
+from palate.database.ledger import short_hashes
+from palate.database.staging import Staging
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
 from palate.files.table import Table
-from palate.progress import progress, say
-from palate_criteria.storage.events import PASSING, NewEvent, append_events, expired_until
+from palate.progress import say
+from palate_criteria.storage.events import PASSING, expired_until, identity_of, note_events
+from palate_criteria.storage.tables import events
 
 _TYPES = get_args(EventType)
 _DEFAULT_TYPE: EventType = "visit"
 
 
 def read_event_file(path: Path, options: ReadOptions) -> tuple[Table, pl.DataFrame]:
-    """The rows have the first fields of `NewEvent`."""
     table = Table(path, ["user_id", "item_id", "date"], ["type", "event_id", "answer_id"], options)
     columns = {
         "user_id": table.ids("user_id"),
@@ -40,23 +45,45 @@ def import_events(
     database: Database, path: Path, options: ReadOptions, restore_deleted: bool = False
 ) -> ImportReport:
     table, understood = read_event_file(path, options)
-    rows = understood.sort("user_id", maintain_order=True)  # the order that writes fastest
-    with database.write("events", dry_run=options.dry_run) as write:
-        subjects = (
-            (date, [("user", user_id), ("item", item_id)])
-            for user_id, item_id, date in rows.select("user_id", "item_id", "date").iter_rows()
-        )
-        deletions = Deletions(write.connection, "criteria", subjects, len(rows), restore_deleted)
-        events = (NewEvent(*row) for row in progress(rows.iter_rows(), "Storing events", len(rows)))
-        # Or a log that is imported each night would bring its views back for ever.
-        is_old = rows["date"] <= expired_until(write.connection)
-        expired = (is_old & rows["type"].is_in(PASSING)).to_numpy()
-        if expired.any() and not restore_deleted:
-            say(f"Skipping views and clicks as old as some that have expired: {expired.sum():,}")
-        added = append_events(
-            write, compress(events, ~(deletions.rows | expired) | restore_deleted)
-        )
-        return ImportReport.of(table, understood, added, 0, deletions.settle(write.connection))
+    identifying = understood.select("item_id", "type", "date", "event_id").iter_rows()
+    now = time.time()
+    given = understood.with_columns(identity=short_hashes(starmap(identity_of, identifying)))
+    # In the order of the table's key. Of repeats, the first is kept.
+    given = given.sort("user_id", "identity", maintain_order=True)
+    rows = given.with_columns(pl.col("date").clip(None, now), arrived_at=pl.lit(now))
+    deletions = Deletions("criteria", len(rows), restore_deleted)
+    with database.read() as connection:
+        position = read_position(connection, "criteria")
+        deletions.check(connection, np.ones(len(rows), bool), _dated(given))
+        is_old = given["date"] <= expired_until(connection)
+    # Or a log that is imported each night would bring its views back for ever.
+    expired = (is_old & rows["type"].is_in(PASSING)).to_numpy()
+    if expired.any() and not restore_deleted:
+        say(f"Skipping views and clicks as old as some that have expired: {expired.sum():,}")
+    with database.draft("events", dry_run=options.dry_run) as draft:
+        staging = Staging(draft.connection, events, rows.drop("event_id").columns)
+        staging.add(rows.filter(~(deletions.rows | expired) | restore_deleted))
+
+        write = draft.begin()
+        changes = changes_since(write.connection, "criteria", position)
+        for column, gone in (
+            ("user_id", changes.deleted_users),
+            ("item_id", changes.deleted_items),
+        ):
+            stale = rows[column].is_in(list(gone)).to_numpy()
+            if stale.any():
+                deletions.check(write.connection, stale, _dated(given.filter(stale)))
+                staging.drop(column, gone)
+                staging.add(rows.filter(stale & (~(deletions.rows | expired) | restore_deleted)))
+        merging = staging.merging(overwrite=False).returning(events.c.user_id, events.c.item_id)
+        added = write.connection.execute(merging).all()
+        note_events(write, {user_id for user_id, _ in added}, {item_id for _, item_id in added})
+        return ImportReport.of(table, understood, len(added), 0, deletions.settle(write.connection))
+
+
+def _dated(rows: pl.DataFrame) -> DatedRows:
+    for user_id, item_id, date in rows.select("user_id", "item_id", "date").iter_rows():
+        yield date, [("user", user_id), ("item", item_id)]
 
 
 def _types(table: Table) -> pl.Series:

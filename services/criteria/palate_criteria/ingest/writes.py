@@ -1,14 +1,16 @@
 """Ratings and events that arrive over HTTP."""
 
 import time
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Protocol
+from itertools import islice
+from typing import Protocol, TypeVar
 
 from palate.answers.criteria import EventCounts, EventType, RatingCounts
 from palate.database.conflicts import is_outdated
 from palate.database.connection import Write
-from palate.errors import BadInput
+from palate.errors import BadInput, PalateError
 from palate.files.dates import EARLIEST_YEAR, FUTURE, latest_plausible
 from palate_criteria.storage.events import (
     PASSING,
@@ -18,7 +20,10 @@ from palate_criteria.storage.events import (
     has_events,
 )
 from palate_criteria.storage.ratings import Rating, put_ratings, stored_pairs
-from palate_criteria.storage.schema import STARS_ALONE, read_schema, record_schema
+from palate_criteria.storage.schema import STARS_ALONE, Schema, read_schema, record_schema
+
+Pair = tuple[str, str]
+Result = TypeVar("Result")
 
 
 class GivenRating(Protocol):
@@ -39,41 +44,84 @@ class GivenEvent(Protocol):
     photo_id: str | None
 
 
-def store_events(write: Write, given: Sequence[GivenEvent]) -> EventCounts:
-    now, events = time.time(), []
+def store_events(
+    write: Write, requests: Sequence[Sequence[GivenEvent]]
+) -> list[EventCounts | PalateError]:
+    """A request with a fault gets its error, and stores nothing."""
+    now = time.time()
+    checked = [_or_error(_new_events, given, now) for given in requests]
+    sound = [event for own in checked if isinstance(own, list) for event in own]
+    gone = deleted_items(write, {event.item_id for event in sound})
+
+    def is_kept(event: NewEvent) -> bool:
+        """A page that was left open must not bring a deleted item back."""
+        return event.item_id not in gone or event.type not in PASSING
+
+    is_new = iter(append_events(write, list(filter(is_kept, sound))))
+
+    def counts_of(own: list[NewEvent]) -> EventCounts:
+        added = sum(islice(is_new, sum(map(is_kept, own))))
+        return EventCounts(added=added, skipped=len(own) - added)
+
+    return [counts_of(own) if isinstance(own, list) else own for own in checked]
+
+
+def _new_events(given: Sequence[GivenEvent], now: float) -> list[NewEvent]:
+    events = []
     for at, event in enumerate(given):
         date = _seconds(event.date, f"body.events.{at}") if event.date else now
         quoted = event.event_id, event.answer_id, event.photo_id
         events.append(NewEvent(event.user_id, event.item_id, event.type, date, *quoted))
-    gone = deleted_items(write, {event.item_id for event in events})
-    # A page that was left open must not bring a deleted item back.
-    kept = (event for event in events if event.item_id not in gone or event.type not in PASSING)
-    added = append_events(write, kept)
-    return EventCounts(added=added, skipped=len(events) - added)
+    return events
 
 
-def store_ratings(write: Write, given: Sequence[GivenRating]) -> RatingCounts:
-    schema = read_schema(write.connection)
-    if schema is None:
-        if not has_events(write.connection):
-            raise BadInput(
-                "the criteria are not known yet: run `palate criteria import FILE` first"
-            )
-        record_schema(write, schema := STARS_ALONE)
-    now, latest = time.time(), dict[tuple[str, str], Rating]()
-    stored = stored_pairs(write.connection, {fields.user_id for fields in given if fields.date})
+def store_ratings(
+    write: Write, requests: Sequence[Sequence[GivenRating]]
+) -> list[RatingCounts | PalateError]:
+    """As if one after another. A request with a fault gets its error, and stores nothing."""
+    recorded = read_schema(write.connection)
+    if not (recorded or has_events(write.connection)):
+        raise BadInput("the criteria are not known yet: run `palate criteria import FILE` first")
+    user_ids = {fields.user_id for given in requests for fields in given}
+    stored, now = stored_pairs(write.connection, user_ids), time.time()
+    written: dict[Pair, Rating] = {}
+    standing = ChainMap(written, stored)
+
+    def store(given: Sequence[GivenRating]) -> RatingCounts:
+        latest = _latest(recorded or STARS_ALONE, given, standing, now)
+        replaced = sum(pair in standing for pair in latest)
+        written.update(latest)
+        counts = RatingCounts(added=len(latest) - replaced, replaced=replaced)
+        if skipped := len({(fields.user_id, fields.item_id) for fields in given}) - len(latest):
+            counts["skipped"] = skipped
+        return counts
+
+    outcomes = [_or_error(store, given) for given in requests]
+    if written and not recorded:
+        record_schema(write, STARS_ALONE)
+    put_ratings(write, written.values(), stored)
+    return outcomes
+
+
+def _latest(
+    schema: Schema, given: Sequence[GivenRating], standing: Mapping[Pair, Rating], now: float
+) -> dict[Pair, Rating]:
+    latest: dict[Pair, Rating] = {}
     for at, fields in enumerate(given):
         place, pair = f"body.ratings.{at}", (fields.user_id, fields.item_id)
         scores = schema.encode(fields.overall, fields.criteria, place)
         date = min(_seconds(fields.date, place), now) if fields.date else now
-        rival = latest.get(pair) or stored.get(pair)
+        rival = latest.get(pair) or standing.get(pair)
         if not (fields.date and rival and is_outdated(date, rival.date, restored=False)):
             latest[pair] = Rating(*pair, scores, date)
-    replaced = put_ratings(write, latest.values())
-    counts = RatingCounts(added=len(latest) - replaced, replaced=replaced)
-    if skipped := len({(fields.user_id, fields.item_id) for fields in given}) - len(latest):
-        counts["skipped"] = skipped
-    return counts
+    return latest
+
+
+def _or_error(check: Callable[..., Result], *arguments: object) -> Result | PalateError:
+    try:
+        return check(*arguments)
+    except BadInput as error:
+        return error
 
 
 def _seconds(moment: datetime, place: str) -> float:

@@ -1,12 +1,15 @@
 """Users whose ratings or events have changed since training."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from palate.arrays import Ints
+from palate.arrays import Arrays, Ints
 from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.following import shift_width, shifts_by
 from palate_criteria.serving.catalogue import Catalogue
@@ -15,25 +18,30 @@ from palate_criteria.storage.events import Event
 from palate_criteria.storage.ratings import Rating
 from palate_criteria.storage.schema import Schema
 
+_COLUMNS = "items", "values", "kinds", "dates"
+
 
 class ChangedUser(NamedTuple):
-    """Their rows as of a revision, as user 0, and what each row adds to its item.
+    """Their rows as of a revision, as records: the columns of feedback, and the row's `shifts`.
 
-    An untrained item's number can change, so in `rows` all such have the first untrained number,
+    An untrained item's number can change, so in `records` all such have the first untrained number,
     and `newer_ids` names them in turn. A user is folded in on first use, so an import is quick.
     """
 
     revision: int
-    rows: Feedback
-    newer_ids: list[str]
-    shifts: Ints
+    records: NDArray[np.void]
+    newer_ids: Sequence[str]
 
     def items_in(self, catalogue: Catalogue) -> Ints:
-        if not self.newer_ids:
-            return self.rows.items
-        items = self.rows.items.copy()
-        items[items == catalogue.trained_count] = catalogue.numbers(self.newer_ids)
+        items: Ints = self.records["items"].copy()
+        if self.newer_ids:
+            items[items == catalogue.trained_count] = catalogue.numbers(self.newer_ids)
         return items
+
+    def rows(self, like: Feedback) -> Feedback:
+        """As user 0."""
+        columns: dict[str, Any] = {name: self.records[name].copy() for name in _COLUMNS}
+        return replace(like, users=np.zeros(len(self.records), np.int32), user_count=1, **columns)
 
 
 def changed_users(
@@ -47,18 +55,31 @@ def changed_users(
     model, untrained = catalogue.published, catalogue.trained_count
     found_ids, item_ids, feedback = numbered(schema, ratings, events)
     rows = model.weighing.telling(replace(feedback, goal_from=model.history.goal_from))
-    shifts = shifts_by(model, rows)
     trained = map(catalogue.trained_numbers.get, item_ids)
     numbers = np.array([untrained if number is None else number for number in trained], np.int32)
-    alone = replace(rows, users=np.zeros_like(rows.users), items=numbers[rows.items], user_count=1)
-    users = {}
-    for user, user_id in enumerate(found_ids):
-        # Not a slice, which would keep the whole batch in memory.
-        own = np.arange(*rows.starts[user : user + 2])
-        newer = rows.items[own[alone.items[own] == untrained]].tolist()
-        newer_ids = [item_ids[item] for item in newer]
-        users[user_id] = ChangedUser(revision, alone.take(own), newer_ids, shifts[own])
-    return users
+    records = _as_records(
+        {name: getattr(rows, name) for name in _COLUMNS}
+        | {"items": numbers[rows.items], "shifts": shifts_by(model, rows)}
+    )
+    newer_ids = defaultdict(list)
+    is_newer = records["items"] == untrained
+    for user, item in zip(
+        rows.users[is_newer].tolist(), rows.items[is_newer].tolist(), strict=True
+    ):
+        newer_ids[user].append(item_ids[item])
+    # Copied, since a slice would keep the whole batch in memory.
+    return {
+        found_ids[user]: ChangedUser(revision, records[first:end].copy(), newer_ids.get(user, ()))
+        for user, (first, end) in enumerate(pairwise(rows.starts.tolist()))
+    }
+
+
+def _as_records(columns: Arrays) -> NDArray[np.void]:
+    layout = [(name, column.dtype, column.shape[1:]) for name, column in columns.items()]
+    records = np.empty(len(columns["items"]), np.dtype(layout, align=True))
+    for name, column in columns.items():
+        records[name] = column
+    return records
 
 
 def shifts_of(catalogue: Catalogue, users: Iterable[int | ChangedUser]) -> tuple[Ints, Ints]:
@@ -71,7 +92,7 @@ def shifts_of(catalogue: Catalogue, users: Iterable[int | ChangedUser]) -> tuple
             published.append(np.arange(*history.starts[user : user + 2]))
         else:
             items.append(user.items_in(catalogue))
-            shifts.append(user.shifts)
+            shifts.append(user.records["shifts"])
     if catalogue.published.follows_items and published:
         # Numbered afresh, so that the work does not grow with the users who have not changed.
         renumbered = np.arange(len(published), dtype=np.int32).repeat(list(map(len, published)))

@@ -15,7 +15,7 @@ from palate.database.journal import Changes
 from palate.registry.artifacts import Artifact, Manifest
 from palate.registry.cache import Cache
 from palate.registry.overlay import Overlay
-from palate_criteria.models.feedback import Feedback, Kind
+from palate_criteria.models.feedback import Kind
 from palate_criteria.models.recommender import Recommender, UserState
 from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
 from palate_criteria.serving.catalogue import Catalogue
@@ -44,6 +44,7 @@ class CriteriaIndex:
     users: Overlay[int | ChangedUser]
     cache: Cache
     revision: int = 0
+    items_revision: int = 0
     pending: tuple[tuple[Ints, Ints], ...] = ()
 
     @cached_property
@@ -87,7 +88,8 @@ class CriteriaIndex:
             items, shifts = shifts_of(catalogue, known)
             shift(items, -shifts)
         details = read_items(connection, "criteria", changes.items)
-        if changes.deleted_items or catalogue.changed(details):  # items may be renumbered
+        items_changed = bool(changes.deleted_items or catalogue.changed(details))
+        if items_changed:  # they may be renumbered
             catalogue, pending = _settle(catalogue, pending), []
             catalogue = catalogue.without(changes.deleted_items).with_details(details)
         for user_ids in batches:
@@ -104,6 +106,7 @@ class CriteriaIndex:
             published_users=self.published_users.updated(dict.fromkeys(changes.deleted_users)),
             users=users,
             revision=self.revision + 1,
+            items_revision=self.items_revision + items_changed,
         )
 
     def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
@@ -113,7 +116,7 @@ class CriteriaIndex:
         if isinstance(user, int):
             return self.model.user_state(user, method)
         key = user_id, user.revision, method
-        state = self.cache(key, lambda: self._folded_in(user_id, user.rows, method))
+        state = self.cache(key, lambda: self._folded_in(user_id, user, method))
         return state._replace(items=user.items_in(self.catalogue))
 
     def published_user(self, user_id: str) -> UserState:
@@ -127,9 +130,9 @@ class CriteriaIndex:
     def user_ids(self) -> list[str]:
         return sorted(user_id for user_id, _ in self.users.items())
 
-    def _folded_in(self, user_id: str, rows: Feedback, method: UtilityMethod) -> UserState:
+    def _folded_in(self, user_id: str, user: ChangedUser, method: UtilityMethod) -> UserState:
         """Events alone leave what training learned from the user's ratings as it is."""
-        published = self.published_users.get(user_id)
+        published, rows = self.published_users.get(user_id), user.rows(self.model.history)
         if published is None or not self.model.has_ratings_of(published, rows.ratings):
             return self.model.fold_in(rows, method)
         signals = self.model.weighing.signals(rows)

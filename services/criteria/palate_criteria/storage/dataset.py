@@ -1,13 +1,16 @@
 """Stored ratings and events as the arrays that training, evaluation and serving take."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from itertools import count
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from palate.arrays import Ints
+from palate.database.bulk import batched
 from palate.database.connection import Database
 from palate.database.items import read_items
 from palate.database.journal import Position, read_position
@@ -63,42 +66,51 @@ class Dataset:
 
 
 def numbered(schema: Schema, ratings: Iterable[Rating], events: Iterable[Event]) -> Numbered:
-    user_numbers: dict[str, int] = {}
-    item_numbers: dict[str, int] = {}
-    users, items, kinds, dates = array("i"), array("i"), array("b"), array("d")
+    users, items = _Numbering(), _Numbering()
+    values, kinds, dates = [schema.decode([])], array("b"), [np.zeros(0)]
 
-    def note(row: Rating | Event, kind: int) -> None:
-        users.append(user_numbers.setdefault(row.user_id, len(user_numbers)))
-        items.append(item_numbers.setdefault(row.item_id, len(item_numbers)))
-        kinds.append(kind)
-        dates.append(UNDATED if row.date is None else row.date)
+    def note(user_ids: Sequence[str], item_ids: Sequence[str], when: Sequence[Any]) -> None:
+        users.extend(user_ids)
+        items.extend(item_ids)
+        dates.append(np.fmax(np.array(when, float), UNDATED))  # None becomes NaN
 
-    def scores() -> Iterator[bytes]:
-        for rating in ratings:
-            note(rating, Kind.RATING)
-            yield rating.scores
-        for event in events:
-            note(event, _KINDS[event.type])
-            yield b""
-
-    values = schema.decode(scores())
-    user_ids, user_column = _in_id_order(user_numbers, users)
-    item_ids, item_column = _in_id_order(item_numbers, items)
+    for batch in batched(ratings):
+        user_ids, item_ids, scores, when = zip(*batch, strict=True)
+        note(user_ids, item_ids, when)
+        values.append(schema.decode(scores))
+        kinds.extend([Kind.RATING.value] * len(batch))
+    for others in batched(events):
+        user_ids, item_ids, types, when = zip(*others, strict=True)
+        note(user_ids, item_ids, when)
+        values.append(np.full((len(others), values[0].shape[1]), np.nan, np.float32))
+        kinds.extend(map(_KINDS.__getitem__, types))
+    (sorted_users, user_column), (sorted_items, item_column) = users.by_id(), items.by_id()
     liked_from = schema.scale.to_unit(schema.scale.liked_from)
     feedback = Feedback(
         user_column,
         item_column,
-        values,
-        len(user_ids),
-        len(item_ids),
+        np.concatenate(values),
+        len(sorted_users),
+        len(sorted_items),
         liked_from,
         np.frombuffer(kinds, np.int8),
-        np.frombuffer(dates),
+        np.concatenate(dates),
     )
-    return Numbered(user_ids, item_ids, feedback.in_order())
+    return Numbered(sorted_users, sorted_items, feedback.in_order())
 
 
-def _in_id_order(numbers: dict[str, int], column: "array[int]") -> tuple[list[str], Ints]:
-    ids = sorted(numbers)
-    renumbered = np.argsort([numbers[name] for name in ids]).astype(np.int32)
-    return ids, renumbered[np.frombuffer(column, np.int32)]
+class _Numbering:
+    """A column of ids, held as numbers."""
+
+    def __init__(self) -> None:
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self._column = array("i")
+
+    def extend(self, ids: Iterable[str]) -> None:
+        self._column.fromlist(list(map(self._numbers.__getitem__, ids)))
+
+    def by_id(self) -> tuple[list[str], Ints]:
+        """The ids in order, and the column numbered by that order."""
+        ids = sorted(self._numbers)
+        renumbered = np.array([self._numbers[name] for name in ids]).argsort().astype(np.int32)
+        return ids, renumbered[np.frombuffer(self._column, np.int32)]

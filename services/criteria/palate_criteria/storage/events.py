@@ -1,7 +1,7 @@
 """Events. They have a counter of their own, so a batch never waits for a write of ratings."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
@@ -10,17 +10,19 @@ from sqlalchemy import Connection, Select, delete, func, select, tuple_
 from palate.answers.criteria import EventType
 from palate.database.bulk import batched, delete_in, insert_new, select_in
 from palate.database.connection import Database, Write
-from palate.database.items import ensure_items, read_items
+from palate.database.items import ensure_items, unlisted
 from palate.database.journal import Side, read_metadata, record_metadata, touch
-from palate.database.ledger import short_hash
+from palate.database.ledger import short_hashes
 from palate.database.tables import changes
+from palate.limits import DAY_SECONDS
 from palate_criteria.storage.tables import events
 
 PASSING: tuple[EventType, ...] = ("view", "click")
-DAY_SECONDS = 24 * 3600
+_NAMING = "user_id", "identity", "item_id"
 # Few enough that other writes go on while replicas follow.
 _EXPIRED_AT_ONCE = 2_000
 _EXPIRED_UNTIL = "expired until"
+_DELETED = select(changes.c.subject).filter_by(service="criteria", kind="deleted item")
 
 
 class Event(NamedTuple):
@@ -40,37 +42,42 @@ class NewEvent(NamedTuple):
     photo_id: str | None = None
 
 
-def append_events(write: Write, new: Iterable[NewEvent]) -> int:
-    """`write` is of the journal "events". Returns the number that were not stored already."""
-    now, added = time.time(), 0
-    user_ids: set[str] = set()
-    item_ids: set[str] = set()
-    for batch in batched(new):
-        rows = [
-            {
-                "user_id": event.user_id,
-                "identity": _identity(event),
-                "item_id": event.item_id,
-                "type": event.type,
-                "date": min(event.date, now),
-                "arrived_at": now,
-                "answer_id": event.answer_id,
-                "photo_id": event.photo_id,
-            }
-            for event in batch
-        ]
-        for user_id, item_id in insert_new(write.connection, events, rows, "user_id", "item_id"):
-            user_ids.add(user_id)
-            item_ids.add(item_id)
-            added += 1
+def append_events(write: Write, new: Sequence[NewEvent]) -> list[bool]:
+    """`write` is of the journal "events". For each event, whether it was not stored already."""
+    now = time.time()
+    identities = short_hashes(identity_of(*event[1:5]) for event in new).tolist()
+    rows = (
+        {
+            "user_id": event.user_id,
+            "identity": identity,
+            "item_id": event.item_id,
+            "type": event.type,
+            "date": min(event.date, now),
+            "arrived_at": now,
+            "answer_id": event.answer_id,
+            "photo_id": event.photo_id,
+        }
+        for event, identity in zip(new, identities, strict=True)
+    )
+    added = {
+        (user_id, identity): item_id
+        for batch in batched(rows)
+        for user_id, identity, item_id in insert_new(write.connection, events, batch, *_NAMING)
+    }
+    note_events(write, {user_id for user_id, _ in added}, set(added.values()))
+    keys = zip((event.user_id for event in new), identities, strict=True)
+    return [added.pop(key, None) is not None for key in keys]
+
+
+def note_events(write: Write, user_ids: set[str], item_ids: set[str]) -> None:
+    """All that goes with storing them."""
     ensure_items(write, item_ids)
     touch(write, "user", user_ids)
-    return added
 
 
-def _identity(event: NewEvent) -> int:
-    date = round(event.date, 3)  # a file may hold it less exactly
-    return short_hash(event.event_id or [event.item_id, event.type, date])
+def identity_of(item_id: str, kind: str, date: float, event_id: str | None) -> Any:
+    """What is hashed. A file may hold the date less exactly."""
+    return event_id or [item_id, kind, round(date, 3)]
 
 
 def read_events(
@@ -104,11 +111,8 @@ def tally_quoting(
 
 def deleted_items(write: Write, item_ids: Collection[str]) -> set[str]:
     """Those that were deleted, and have not been written again."""
-    unlisted = set(item_ids) - read_items(write.connection, "criteria", item_ids).keys()
-    query = select(changes.c.subject).where(
-        changes.c.service == "criteria", changes.c.kind == "deleted item"
-    )
-    return {row.subject for row in select_in(write.connection, query, changes.c.subject, unlisted)}
+    absent = unlisted(write.connection, "criteria", item_ids)
+    return {row.subject for row in select_in(write.connection, _DELETED, changes.c.subject, absent)}
 
 
 def has_events(connection: Connection) -> bool:

@@ -1,8 +1,9 @@
 """Reading, writing and deleting ratings."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select
 
 from palate.database.bulk import batched, delete_in, select_in, upsert
@@ -12,7 +13,7 @@ from palate.database.journal import Side, touch
 from palate.database.ledger import forget_receipts, record_deletions
 from palate_criteria.storage.events import delete_events
 from palate_criteria.storage.tables import ratings, withheld
-from palate_criteria.storage.withholding import NOTHING_SHOWN, Dated, Withholding, Written
+from palate_criteria.storage.withholding import NO_RATING, Written, with_dates, withhold
 
 
 class Rating(NamedTuple):
@@ -22,11 +23,13 @@ class Rating(NamedTuple):
     date: float | None
 
 
+_RATINGS = select(*(ratings.c[name] for name in Rating._fields))
+
+
 def read_ratings(
     connection: Connection, by: Side = "user", ids: Iterable[str] | None = None
 ) -> Iterator[Rating]:
-    query = select(*(ratings.c[name] for name in Rating._fields))
-    return map(Rating._make, select_in(connection, query, ratings.c[f"{by}_id"], ids))
+    return map(Rating._make, select_in(connection, _RATINGS, ratings.c[f"{by}_id"], ids))
 
 
 def stored_pairs(
@@ -35,28 +38,29 @@ def stored_pairs(
     return {rating[:2]: rating for rating in read_ratings(connection, "user", user_ids)}
 
 
-def put_ratings(write: Write, new: Iterable[Rating]) -> int:
-    """A pair must appear once. Returns the number that replaced a stored rating."""
-    user_ids: set[str] = set()
-    item_ids: set[str] = set()
-    withholding, replaced = Withholding(write), 0
-    for batch in batched(new):
-        stored = stored_pairs(write.connection, {rating.user_id for rating in batch})
-        written = []
-        for user_id, item_id, scores, date in batch:
-            old = stored.get((user_id, item_id))
-            shown = Dated(old.scores, old.date) if old else NOTHING_SHOWN
-            written.append(Written(user_id, item_id, Dated(scores, date), shown))
-            replaced += old is not None
-        upsert(write.connection, ratings, (rating._asdict() for rating in batch))
-        withholding.add(written)
-        user_ids.update(rating.user_id for rating in batch)
-        item_ids.update(rating.item_id for rating in batch)
-    withholding.settle()
-    ensure_items(write, item_ids)
-    touch(write, "user", user_ids)
-    touch(write, "item", item_ids)
-    return replaced
+def put_ratings(
+    write: Write, new: Iterable[Rating], stored: Mapping[tuple[str, str], Rating] | None = None
+) -> None:
+    """A pair must appear once. `stored` spares reading the `stored_pairs` again."""
+    rows = list(new)
+    if not rows:
+        return
+    user_ids, item_ids = [row.user_id for row in rows], [row.item_id for row in rows]
+    if stored is None:
+        stored = stored_pairs(write.connection, set(user_ids))
+    old = [stored[row[:2]][2:] if row[:2] in stored else NO_RATING for row in rows]
+    upsert(write.connection, ratings, (row._asdict() for row in rows))
+    width = len(rows[0].scores) // np.float32().itemsize
+    scores = with_dates([row[2:] for row in rows], width), with_dates(old, width)
+    note_ratings(write, Written(user_ids, item_ids, *scores))
+
+
+def note_ratings(write: Write, written: Written) -> None:
+    """All that goes with storing them."""
+    withhold(write, written)
+    ensure_items(write, set(written.item_ids))
+    touch(write, "user", written.user_ids)
+    touch(write, "item", written.item_ids)
 
 
 def delete_ratings(write: Write, pairs: Collection[tuple[str, str]], for_good: bool = True) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -35,7 +36,7 @@ class Schema:
     def width(self) -> int:
         return 1 + len(self.criteria) + len(self.dropped)
 
-    @property
+    @cached_property
     def slots(self) -> list[int]:
         """Of the overall rating and each criterion."""
         return [slot for slot in range(self.width) if slot not in dict(self.dropped)]
@@ -52,6 +53,8 @@ class Schema:
         return np.ascontiguousarray(scores[:, self.slots]) if self.dropped else scores
 
     def column(self, name: str, place: str) -> int:
+        if name in self.criteria:
+            return self.criteria.index(name)
         spellings = [spelling(known) for known in self.criteria]
         if spelling(name) not in spellings:
             known = ", ".join(self.criteria) or "the criteria, since no import has named any"
@@ -71,8 +74,8 @@ class Schema:
     def encode(self, overall: float, criteria: Mapping[str, float | None], place: str) -> bytes:
         """A checked rating, as it is stored."""
         self.scale.check(overall, f"{place}.overall")
-        values = np.array([[overall, *self.vector(criteria, f"{place}.criteria")]])
-        return self.spread(values).tobytes()
+        values = np.array([[overall, *self.vector(criteria, f"{place}.criteria").tolist()]], "<f4")
+        return (self.spread(values) if self.dropped else values).tobytes()
 
     def decode(self, rows: Iterable[bytes]) -> Floats:
         """Stored scores as (rows, 1 + criteria) on 0–1."""
@@ -86,9 +89,8 @@ STARS_ALONE = Schema([], Scale())
 def decode_scores(rows: Iterable[bytes], width: int) -> Floats:
     """(rows, width). A row from before a criterion was added lacks it, and a later one is cut."""
     blank = np.full(width, np.nan, "<f4").tobytes()
-    joined = bytearray()
-    for row in rows:
-        joined += row if len(row) == len(blank) else (row + blank)[: len(blank)]
+    size = len(blank)
+    joined = bytearray().join([row if len(row) == size else (row + blank)[:size] for row in rows])
     return np.frombuffer(joined, "<f4").reshape(-1, width)
 
 

@@ -27,6 +27,6 @@ def create_app(home: Home | None = None, auth: bool = True) -> FastAPI:
         catalogue.writers,
     ]
     description = "The customer photo that best explains a restaurant."
-    app = assemble_app(context, description, scoring.busiest, routers)
+    app = assemble_app(context, description, [scoring.busiest], routers)
     app.mount("/dashboard/static", StaticFiles(directory=dashboard.STATIC))
     return app

@@ -8,10 +8,11 @@ import polars as pl
 from sqlalchemy import Connection, Row
 
 from palate.answers.items import ItemDetails
-from palate.database.conflicts import ImportPlan, Tombstones, is_outdated
+from palate.database.conflicts import Tombstones, is_outdated
 from palate.database.connection import Write
 from palate.database.items import put_items, read_items
-from palate.database.ledger import ImportLedger, Subject, short_hash
+from palate.database.ledger import ImportLedger, Subject, short_hash, short_hashes
+from palate.database.planning import ImportPlan
 from palate.database.syncing import Key, Sync
 from palate.errors import Unavailable
 from palate.files.report import Deleted
@@ -26,9 +27,9 @@ _DESCRIBING = ["review_id", "date", "rating", "credit", "split"]
 
 
 def ledger_of(connection: Connection, rows: pl.DataFrame, is_current: bool) -> ImportLedger:
-    contents = zip(rows["photo_id"], rows.drop("row").iter_rows(), strict=True)
-    subjects = ((("photo", key), row) for key, row in contents)
-    return ImportLedger(connection, "photos", subjects, is_current)
+    subjects = short_hashes(("photo", key) for key in rows["photo_id"])
+    contents = short_hashes(rows.drop("row").iter_rows())
+    return ImportLedger(connection, "photos", subjects, contents, is_current)
 
 
 def plan_import(

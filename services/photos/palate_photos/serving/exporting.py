@@ -13,6 +13,7 @@ from palate.files.columns import ReadOptions
 from palate.files.export import as_exported, write_export
 from palate.files.table import Table
 from palate.home import Home
+from palate.limits import DAY_SECONDS
 from palate.progress import progress
 from palate.settings import Settings
 from palate_photos.serving.explanations import explanations
@@ -21,7 +22,6 @@ from palate_photos.serving.index import photos_replica
 from palate_photos.serving.links import Links
 
 _PAIRS_A_BATCH = 5_000
-_DAY_SECONDS = 24 * 3600
 _PHOTO_COLUMNS: dict[str, type] = {
     "photo_id": str,
     "probability": float,
@@ -84,7 +84,7 @@ def export_explanations(
     table.faults.check()
     given = zip(*ids, *carried.values(), strict=True)
     batches = list(batched(given, _PAIRS_A_BATCH))
-    expires = int(time.time()) + link_days * _DAY_SECONDS if link_days else None
+    expires = int(time.time()) + link_days * DAY_SECONDS if link_days else None
     job = _Job(photos_replica(home).snapshot().manifest.version, eligibility, expires)
     columns: dict[str, type] = {"user_id": str, "item_id": str} | _PHOTO_COLUMNS
     texts = ["basis", "method", "model_version", *(["url"] if link_days else [])]
