@@ -31,6 +31,7 @@ _ROWS_ABOVE_HEADER, _HEADER_LINES, _HEADER_LENGTH = 100, 50, 20_000
 _UNSAVED = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
+_PIECE = re.compile(r".{1,65536}[^\r\n]*\r?\n?", re.DOTALL)
 _NUMBER = re.compile(r"\s*\d[\d.,]*\s*")
 _EXTENT = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 # A spreadsheet keeps 15 digits, so a larger number may have been rounded.
@@ -53,7 +54,9 @@ def read_rows(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
 
 
 def _lines(text: str) -> Iterator[str]:
-    return (found[0] for found in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+    """A piece at a time, since StringIO takes four bytes a character."""
+    pieces = (io.StringIO(found[0], newline="") for found in _PIECE.finditer(text))
+    return chain.from_iterable(pieces)
 
 
 def _delimited(path: Path, text: str, wanted: Wanted) -> Rows:

@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from palate import limits
 from palate.database.bulk import batched
@@ -15,7 +14,7 @@ from palate.files.columns import Wanted, nested_name
 from palate.files.formats import LIST_SEPARATOR, Rows, read_rows
 from palate.files.unpacking import check_size
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 5_000
 _SURPLUS = "there are more cells than headers; name each column, and quote any separator"
 
 
@@ -48,14 +47,9 @@ def _from_rows(path: Path, rows: Rows, wanted: Wanted) -> Grid:
     width, count, frames = len(headers), 0, []
     check_size(path, width, limits.FILE_COLUMNS, "columns")
     roles = wanted.resolve(headers, f"{path}, row {header_row}")
-    schema = {str(at): pl.String for at in range(width)}
     for piece in batched(rows, _ROWS_AT_ONCE):
         check_size(path, count := count + len(piece), limits.FILE_ROWS, "rows")
-        numbers, fitted, faults = zip(*(_fitted(*row, width) for row in piece), strict=True)
-        frame = _blanked(pl.DataFrame(fitted, schema=schema, orient="row"))
-        frames.append(
-            frame.with_columns(row=pl.Series(numbers), fault=pl.Series(faults, dtype=pl.String))
-        )
+        frames.append(_frame(piece, width))
     is_filled = pl.any_horizontal(pl.exclude("row").is_not_null())
     is_header = pl.all_horizontal(
         pl.col(str(at)).eq_missing(h) for at, h in enumerate(headers) if h
@@ -63,24 +57,34 @@ def _from_rows(path: Path, rows: Rows, wanted: Wanted) -> Grid:
     return Grid(
         headers,
         roles,
-        pl.concat(frames).filter(is_filled & ~is_header) if frames else pl.DataFrame(),
+        _blanked(pl.concat(frames)).filter(is_filled & ~is_header) if frames else pl.DataFrame(),
     )
 
 
-def _fitted(number: int, cells: list[str] | str, width: int) -> tuple[int, list[str], str | None]:
+def _frame(rows: list[tuple[int, list[str] | str]], width: int) -> pl.DataFrame:
+    numbers, cells = map(list, zip(*rows, strict=True))
+    faults: list[str | None] = [None] * len(rows)
+    for at, own in enumerate(cells):
+        if isinstance(own, str) or len(own) != width:
+            cells[at], faults[at] = _fitted(own, width)
+    flat = list(chain.from_iterable(cells))
+    columns = [pl.Series(str(at), flat[at::width], pl.String) for at in range(width)]
+    return pl.DataFrame(
+        [*columns, pl.Series("row", numbers), pl.Series("fault", faults, pl.String)]
+    )
+
+
+def _fitted(cells: list[str] | str, width: int) -> tuple[list[str], str | None]:
     if isinstance(cells, str):
-        return number, [""] * width, cells
-    if len(cells) == width:
-        return number, cells, None
-    return (
-        number,
-        [*cells, *[""] * width][:width],
-        _SURPLUS if "".join(cells[width:]).strip() else None,
-    )
+        return [""] * width, cells
+    return [*cells, *[""] * width][:width], _SURPLUS if "".join(cells[width:]).strip() else None
 
 
 def _parquet(path: Path, wanted: Wanted) -> Grid:
     """A list of numbers is a feature vector; it is left blank here and streamed later."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     check_size(path, path.stat().st_size, limits.PARQUET_BYTES, "bytes")
     try:
         file, columns = pq.ParquetFile(path), dict[str, pl.Series]()
@@ -113,4 +117,4 @@ def _texts(column: pl.Series) -> pl.Series:
 
 
 def _blanked(cells: pl.DataFrame) -> pl.DataFrame:
-    return cells.select(pl.all().str.strip_chars().replace("", None))
+    return cells.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))

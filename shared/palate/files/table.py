@@ -170,6 +170,9 @@ class Table:
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() == cells.null_count():
+        return numbers
     plain = cells.str.strip_prefix("'").str.replace_many([",", "−"], [".", "-"])
     return plain.cast(pl.Float64, strict=False)
 
