@@ -34,7 +34,8 @@ def import_file(
 ) -> None:
     """Import ratings: all of the file or none of it."""
     from palate.database.syncing import Sync
-    from palate_criteria.ingest.importing import RatingOptions, import_ratings
+    from palate_criteria.ingest.importing import import_ratings
+    from palate_criteria.ingest.rating_file import RatingOptions
 
     synced = None if sync is None else Sync(sync, force)
     options = RatingOptions(opt.listed(criteria), scale, liked_from, read, restore_deleted, synced)
@@ -69,12 +70,13 @@ def train(
     seed: opt.Seed = 0,
     force: opt.Force = False,
     if_changed: opt.IfChanged = False,
+    retune: opt.Retune = False,
     distance: Distance = "euclidean",
     optimiser: Optimiser = "alternating",
     learning_rate: opt.LearningRate = None,
 ) -> None:
-    """Tune, train and publish a model."""
-    if skips_training(home := Home.open(), "criteria", if_changed):
+    """Train and publish a model. The settings are tuned when the data calls for it."""
+    if skips_training(home := Home.open(), "criteria", if_changed and not retune):
         return
     from palate_criteria.training import publish
     from palate_criteria.training.fit import TrainOptions
@@ -82,7 +84,7 @@ def train(
     options = TrainOptions(
         seed=seed, distance=distance, optimiser=optimiser, learning_rate=learning_rate
     )
-    print_published(publish.train(home, options, force))
+    print_published(publish.train(home, options, force, retune))
 
 
 @app.command()

@@ -43,6 +43,7 @@ RestoreDeleted = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**31 - 1)]
 Force = Annotated[bool, Option("--force", help="Publish even if the margin has collapsed")]
 IfChanged = Annotated[bool, Option("--if-changed", help="Do nothing if the data is unchanged")]
+Retune = Annotated[bool, Option("--retune", help="Choose the settings again")]
 LearningRate = Annotated[float | None, Option(help="Default: chosen by training")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables")]
 Report = Annotated[

@@ -52,6 +52,7 @@ def train(
     seed: opt.Seed = 0,
     force: opt.Force = False,
     if_changed: opt.IfChanged = False,
+    retune: opt.Retune = False,
     epochs: Epochs = None,
     learning_rate: opt.LearningRate = None,
     paper_sampling: Annotated[
@@ -59,14 +60,14 @@ def train(
     ] = False,
 ) -> None:
     """Train ELVis, taste and the heads that label photos, and publish them as one version."""
-    if skips_training(home := Home.open(), "photos", if_changed):
+    if skips_training(home := Home.open(), "photos", if_changed and not retune):
         return
     from palate_photos.training import publish
 
     options = publish.TrainOptions(
         seed=seed, epochs=epochs, learning_rate=learning_rate, paper_sampling=paper_sampling
     )
-    manifest = publish.train(home, options, force)
+    manifest = publish.train(home, options, force, retune)
     print_published(manifest)
     print(f"Default method: {manifest.settings['default_method']}")
 

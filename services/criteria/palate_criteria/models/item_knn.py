@@ -96,8 +96,9 @@ def _local_ease(neighbours: Ints, together: Floats, popularity: Floats) -> Float
     """B_ij = β_ij · v_j / v_i: β regresses item i on its neighbours, leaving variance v_i."""
     count, width = neighbours.shape
     weights, variance = np.zeros((count, width), np.float32), np.empty(count, np.float32)
-    slots = np.full(count + 1, -1, np.int32)  # the padding, −1, reads the spare last slot
-    gram = np.empty((_REGRESSED, _REGRESSED), np.float32)
+    # The padding, −1, reads the spare last slot. Other items go to the spare last row and column.
+    slots = np.full(count + 1, _REGRESSED, np.uint8)
+    gram = np.empty((_REGRESSED + 1, _REGRESSED + 1), np.float32)
     for item in range(count):
         near = neighbours[item, :_REGRESSED]
         near = near[near >= 0]
@@ -107,10 +108,9 @@ def _local_ease(neighbours: Ints, together: Floats, popularity: Floats) -> Float
         for a in range(size):
             for k in range(width):
                 b = slots[neighbours[near[a], k]]
-                if b >= 0:
-                    gram[a, b] = gram[b, a] = together[near[a], k]
+                gram[a, b] = gram[b, a] = together[near[a], k]
             gram[a, a] = popularity[near[a]] + _EASE_L2
-        slots[near] = -1
+        slots[near] = _REGRESSED
         for _ in range(_SWEEPS):
             for a in range(size):
                 unexplained = together[item, a]

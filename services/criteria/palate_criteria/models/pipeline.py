@@ -63,7 +63,8 @@ def _no_features(_model: Recommender, _user: UserState, items: Ints) -> Floats:
 
 
 class Method(NamedTuple):
-    """A way to rank. `fit` takes feedback and a seed, and its arrays are stored with the model.
+    """A way to rank. `fit` takes feedback, a seed and any earlier state whose settings it may keep.
+    Its arrays are stored with the model.
 
     `candidates` gives at least that many items, in ascending order. They include items added
     since training, numbered after those that `fit` saw. Where a method `is_relative`, two users'
@@ -76,7 +77,7 @@ class Method(NamedTuple):
     candidates: Callable[[Query, int], Ints] = every_allowed
     features: Callable[[Recommender, UserState, Ints], Floats] = _no_features
     utility: UtilityMethod = DEFAULT_UTILITY
-    fit: Callable[[Feedback, int], Arrays] | None = None
+    fit: Callable[[Feedback, int, Arrays], Arrays] | None = None
     needs: Need | None = None
     takes_weights: bool = False
     is_relative: bool = False

@@ -77,9 +77,15 @@ class Ratings:
         return np.random.default_rng(seed).permutation(len(self)) % count
 
 
-@kernel
 def sums_by(labels: Ints, values: Floats | Bools, count: int) -> Floats:
     """(count, columns)"""
+    # Each other type or layout would be compiled apart.
+    floats = np.ascontiguousarray(values, np.result_type(values, np.float32))
+    return _sums_by(np.ascontiguousarray(labels, np.int32), floats, count)
+
+
+@kernel
+def _sums_by(labels: Ints, values: Floats, count: int) -> Floats:
     sums = np.zeros((count, values.shape[1]))
     for row, label in enumerate(labels):
         for column in range(values.shape[1]):

@@ -12,7 +12,7 @@ from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate.statistics import standard_error, wins_by_a_standard_error
 from palate_criteria.models.blend import Blend
-from palate_criteria.models.features import FEATURE_COUNT, Feature
+from palate_criteria.models.features import Feature
 from palate_criteria.models.recommender import Recommender
 from palate_criteria.models.splits import Split
 from palate_criteria.training.examples import Examples, examples_of
@@ -59,6 +59,13 @@ def tune_blend(
     blend = replace(blend, liking_weight=weight)
     trial = replace(trials[decay], liking=blend.liking, liking_weight=weight)
     return TunedBlend(blend, decay, _validation(trial, examples, checked))
+
+
+def validate(
+    blend: Blend, splits: list[Split], models: list[Recommender], seed: int
+) -> Validation | None:
+    examples = examples_of(splits, models, seed, _CHECKED_EVERY)
+    return _validation(blend, examples, np.ones(len(examples.users), bool))
 
 
 def _best_decay(trials: dict[float, Blend], examples: Examples, checked: Bools) -> float:
@@ -112,6 +119,8 @@ def _validation(blend: Blend, examples: Examples, checked: Bools) -> Validation 
 
 def _scores(blend: Blend, examples: Examples) -> Floats:
     """Without utility, whose small weight is fixed."""
-    features, overall = examples.lists.features.reshape(-1, FEATURE_COUNT), examples.overall.ravel()
-    scores = blend.score(features, overall, np.zeros(len(overall)))
-    return padded(scores.reshape(examples.overall.shape), examples.lists.padding)
+    scores, utility = np.empty(examples.overall.shape), np.zeros(examples.overall.shape[1])
+    # A list at a time stays in the processor's cache.
+    for at, features in enumerate(examples.lists.features):
+        scores[at] = blend.score(features, examples.overall[at], utility)
+    return padded(scores, examples.lists.padding)

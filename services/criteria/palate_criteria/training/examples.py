@@ -63,12 +63,16 @@ class _Case(NamedTuple):
     hits: Floats
 
 
-def examples_of(splits: list[Split], models: list[Recommender], seed: int) -> Examples:
+def examples_of(
+    splits: list[Split], models: list[Recommender], seed: int, every: int = 1
+) -> Examples:
+    """Of the users whose number is a multiple of `every`."""
     random, most = np.random.default_rng(seed), _LISTS // len(splits)
     cases = [
         case
         for split, model in zip(splits, models, strict=True)
         for case in _cases(model, split.held, most, random)
+        if case.user % every == 0
     ]
     item_count = splits[0].train.item_count
     shape = len(cases), min(CANDIDATES, item_count)

@@ -10,19 +10,16 @@ from palate.arrays import Floats
 from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.blend import Blend
 from palate_criteria.models.features import Feature
 from palate_criteria.models.feedback import Feedback, Kind
-from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.item_totals import ItemTotals
 from palate_criteria.models.places import Places
 from palate_criteria.models.recommender import Recommender
 from palate_criteria.models.splits import Split, validation_splits
 from palate_criteria.models.tuning import Folds
-from palate_criteria.models.utility import UTILITY_METHODS, UtilityMethod, UtilityModel
+from palate_criteria.models.utility import UtilityMethod
 from palate_criteria.models.weighing import Weighing
+from palate_criteria.training.assembly import assemble, neutral_utilities
 from palate_criteria.training.blending import tune_blend
-from palate_criteria.training.low_rank import fit_low_rank
 from palate_criteria.training.mf import TunedMF, tune_mf
 from palate_criteria.training.similarity import tune_likeness_weight
 from palate_criteria.training.utilities import (
@@ -64,10 +61,7 @@ def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
     mf = tune_mf(folds, options.learning_rate, watch)
     trainer = UtilityTrainer(ratings, mf.predicted, mf.model, options.distance == "manhattan", seed)
     chosen: dict[UtilityMethod, UtilitySettings] = {}
-    neutral = UtilityModel.neutral(
-        ratings.user_count, ratings.criteria.shape[1], trainer.user_embeddings.shape[1]
-    )
-    utilities = dict.fromkeys(UTILITY_METHODS, neutral)
+    utilities = neutral_utilities(ratings, mf.settings.factors)
     if ratings.criteria.size:
         chosen = tune_utilities(trainer, folds, mf.fold_models, watch)
         for name in watch(chosen, "Learning expectations and penalties"):
@@ -77,16 +71,7 @@ def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
     by_time = splits[0].by_time
 
     def model_of(train: Feedback, its_mf: BiasedMF, worth: Floats) -> Recommender:
-        weighing = Weighing.of(train, worth, by_time)
-        history = weighing.telling(train)
-        # Squared, so that an item is hardly a neighbour for those who regretted it.
-        glad_of = weighing.item_weights(history) ** 2
-        knn = ItemKNN.fit(history, glad_of, weighing.reach(history))
-        low_rank = fit_low_rank(history, glad_of, seed)
-        totals = ItemTotals.fit(history, weighing)
-        return Recommender(
-            history, weighing, places, its_mf, knn, low_rank, totals, Blend.untrained(), utilities
-        )
+        return assemble(train, Weighing.of(train, worth, by_time), places, its_mf, utilities, seed)
 
     worth = least_worth(feedback)
     models = [

@@ -1,31 +1,105 @@
 """`palate criteria train`."""
 
 from dataclasses import replace
+from typing import Any, NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
+from palate.errors import UnusableModel
 from palate.home import Home
 from palate.progress import say, watched
-from palate.registry.artifacts import Manifest
+from palate.registry.artifacts import Manifest, Validation
+from palate.registry.tuning import Tuning
+from palate_criteria.models.biased_mf import MFSettings
+from palate_criteria.models.features import FEATURE_NAMES
+from palate_criteria.models.feedback import Kind
 from palate_criteria.models.methods import METHODS
+from palate_criteria.models.recommender import Recommender
+from palate_criteria.models.splits import Split, validation_splits
 from palate_criteria.storage import codec
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.events import expire_events
 from palate_criteria.training.fit import TrainOptions, fit
+from palate_criteria.training.refit import NEW_USER, Earlier, refit
 
 
-def train(home: Home, options: TrainOptions, force: bool = False) -> Manifest:
+class _Trained(NamedTuple):
+    """Its `method_states` are those of the earlier version, if it kept that one's settings."""
+
+    model: Recommender
+    settings: dict[str, Any]
+    validation: Validation | None
+
+
+def train(home: Home, options: TrainOptions, force: bool = False, retune: bool = False) -> Manifest:
     expire_events(home.database, home.settings.view_days)
     data = Dataset.read(home.database)
     say(f"Training on {data}")
-    fitted = fit(data.feedback, data.places, options, watched)
-    learning = {name: method.fit for name, method in METHODS.items() if method.fit}
+    splits = validation_splits(data.feedback, options.seed)
+    tuning = _tuning_of(data, options, splits[0].by_time)
+    # The paper's optimiser has no settings apart from its result.
+    may_keep = not retune and options.optimiser != "single-swarm"
     with threadpool_limits(1):
+        trained = _with_served_settings(home, data, splits, tuning) if may_keep else None
+        del splits
+        model, settings, validation = trained or _tuned(data, options, tuning)
+        learning = {name: method.fit for name, method in METHODS.items() if method.fit}
         states = {
-            name: learning[name](data.feedback, options.seed)
+            name: learning[name](data.feedback, options.seed, model.method_states.get(name, {}))
             for name in watched(learning, "Fitting the other methods")
         }
-    recommender = replace(fitted.model, method_states=states)
-    model = codec.StoredModel(data.schema, data.user_ids, data.item_ids, recommender)
-    artifact = codec.encode(model, data.position, options.seed, fitted.settings, fitted.validation)
+    model = replace(model, method_states=states)
+    stored = codec.StoredModel(data.schema, data.user_ids, data.item_ids, model)
+    artifact = codec.encode(stored, data.position, options.seed, settings, validation)
     return home.releases("criteria").publish(artifact, force)
+
+
+def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
+    places, kinds = data.places, np.bincount(data.feedback.merged.kinds, minlength=len(Kind))
+    given = {
+        "options": options.model_dump(mode="json"),
+        "criteria or the scale": data.schema,
+        "model's format or features": [codec.FORMAT, FEATURE_NAMES],
+        "kinds of goal": data.feedback.goal_from,
+        "dates": by_time,
+    }
+    counts = {f"{kind.name.lower()}s": int(kinds[kind]) for kind in Kind} | {
+        "items": len(data.item_ids),
+        "items with coordinates": int(np.any(places.points, axis=1).sum()),
+        "items with tags": int(np.any(places.tags, axis=1).sum()),
+        "items with prices": int(np.count_nonzero(places.prices)),
+    }
+    return Tuning.now(given, counts)
+
+
+def _tuned(data: Dataset, options: TrainOptions, tuning: Tuning) -> _Trained:
+    fitted = fit(data.feedback, data.places, options, watched)
+    settings = fitted.settings | tuning.as_setting(fitted.validation)
+    return _Trained(fitted.model, settings, fitted.validation)
+
+
+def _with_served_settings(
+    home: Home, data: Dataset, splits: list[Split], tuning: Tuning
+) -> _Trained | None:
+    """None where the data calls for tuning."""
+    releases = home.releases("criteria", codec.FORMAT)
+    served = releases.current_manifest()
+    kept = tuning.kept_from(served)
+    if not (served and kept):
+        return None
+    try:
+        earlier = codec.decode(releases.load(served.version))
+    except (UnusableModel, KeyError) as error:
+        say(f"Tuning again: {error}")
+        return None
+    numbers = {user_id: number for number, user_id in enumerate(earlier.user_ids)}
+    users = np.array([numbers.get(user_id, NEW_USER) for user_id in data.user_ids])
+    known = Earlier(earlier.recommender, users, MFSettings.model_validate(served.settings["mf"]))
+    model, validation = refit(
+        data.feedback, splits, data.places, known, served.seed, home.settings.threads
+    )
+    if not kept.holds_up(validation):
+        return None
+    model = replace(model, method_states=earlier.recommender.method_states)
+    return _Trained(model, served.settings, validation)

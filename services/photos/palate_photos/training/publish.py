@@ -10,17 +10,17 @@ from palate.errors import UnusableModel
 from palate.home import Home
 from palate.progress import say
 from palate.registry.artifacts import Artifact, Manifest, Validation
+from palate.registry.tuning import Tuning
 from palate.statistics import standard_error
 from palate_photos.models.heads import METHODS
 from palate_photos.models.labels import Labeller
 from palate_photos.models.photo_set import chunks
-from palate_photos.models.ranks import Ranks
 from palate_photos.models.simhash import SimHash
 from palate_photos.storage import codec
 from palate_photos.storage.dataset import Dataset
 from palate_photos.training.graphs import elvis_graphs, taste_graphs
 from palate_photos.training.labelling import train_labeller
-from palate_photos.training.selection import train_both
+from palate_photos.training.selection import Trained, train_as_before, train_both
 from palate_photos.training.tuning import (
     Split,
     default_settings,
@@ -37,14 +37,23 @@ class TrainOptions(BaseModel, frozen=True):
     paper_sampling: bool = False
 
 
-def train(home: Home, options: TrainOptions, force: bool = False) -> Manifest:
+def train(home: Home, options: TrainOptions, force: bool = False, retune: bool = False) -> Manifest:
     device = torch_device(home.settings)
     data = Dataset.read(home.database)
-    artifact = fit(data, train_labeller(home, data, device), options, device)
-    return home.releases("photos").publish(artifact, force)
+    releases = home.releases("photos")
+    served = None if retune else releases.current_manifest()
+    artifact = fit(data, train_labeller(home, data, device), options, device, served)
+    return releases.publish(artifact, force)
 
 
-def fit(data: Dataset, labeller: Labeller, options: TrainOptions, device: str) -> Artifact:
+def fit(
+    data: Dataset,
+    labeller: Labeller,
+    options: TrainOptions,
+    device: str,
+    served: Manifest | None = None,
+) -> Artifact:
+    """With the settings of `served`, unless the data calls for tuning."""
     photos = replace(data.photos, quality=labeller.quality_directions())
     say(f"Training on {len(photos):,} photos by {photos.user_count:,} users ({device})")
     everything = np.arange(len(photos))
@@ -53,7 +62,21 @@ def fit(data: Dataset, labeller: Labeller, options: TrainOptions, device: str) -
     settings = default_settings(len(photos), device, options.seed, options.epochs)
     if options.paper_sampling:
         settings = settings.model_copy(update={"sampling": "paper"})
-    trained = train_both(split, settings, options.learning_rate)
+    given = {
+        "options": options.model_dump(),
+        "features": [data.schema.space, photos.quality is None],
+    }
+    tuning = Tuning.now(given, {"photos": len(photos), "users": photos.user_count})
+    trained = None
+    if served and (kept := tuning.kept_from(served)):
+        rate = {"learning_rate": served.settings["elvis"]["learning_rate"]}
+        earlier = settings.model_copy(update=rate), served.settings["default_method"]
+        trained, record = train_as_before(split, *earlier), kept.as_setting(kept.validation)
+        if not kept.holds_up(_validation(trained, split)):
+            trained = None
+    if trained is None:
+        trained = train_both(split, settings, options.learning_rate)
+        record = tuning.as_setting(_validation(trained, split))
 
     towers = {method: trained.towers(method, split) for method in METHODS}
     for method, (_, vectors, _) in towers.items():
@@ -79,11 +102,12 @@ def fit(data: Dataset, labeller: Labeller, options: TrainOptions, device: str) -
         "taste": {"learned_share": trained.learned_share, "sharpness": trained.taste.logit_scale},
         "elvis": trained.elvis_settings.model_dump(),
     }
-    validation = _validation(trained.ranks[trained.default_method], split)
-    return codec.encode(model, data.position, options.seed, chosen, validation)
+    validation = _validation(trained, split)
+    return codec.encode(model, data.position, options.seed, chosen | record, validation)
 
 
-def _validation(ranks: Ranks, split: Split) -> Validation | None:
+def _validation(trained: Trained, split: Split) -> Validation | None:
+    ranks = trained.ranks[trained.default_method]
     error = standard_error(ranks.auc, split.photos.users[ranks.rows])
     if error == math.inf:
         return None

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from palate.progress import say
 from palate.statistics import estimate
 from palate_photos.models.elvis import Elvis
-from palate_photos.models.heads import Towers
+from palate_photos.models.heads import Method, Towers
 from palate_photos.models.networks import NetworkSettings
 from palate_photos.models.ranks import Ranks
 from palate_photos.models.taste import Taste
-from palate_photos.training.tuning import Split, tune_network, tune_taste
+from palate_photos.training.tuning import Split, final_network, tune_network, tune_taste
 
 _LEARNING_RATES = (5e-3, 1e-3, 2e-4)
 # A larger set takes the default rate alone, since each trial is a whole training run.
@@ -31,7 +30,7 @@ class Trained:
     elvis: Elvis
     elvis_settings: NetworkSettings
     ranks: dict[str, Ranks]
-    default_method: Literal["taste", "elvis"]
+    default_method: Method
 
     def towers(self, method: str, split: Split) -> Towers:
         if method == "taste":
@@ -61,7 +60,21 @@ def train_both(split: Split, settings: NetworkSettings, learning_rate: float | N
     lead = estimate((elvis_ranks.auc - tuned.ranks.auc)[judged], authors[judged])
     leads = len(np.unique(authors[judged])) >= _FEWEST_JUDGES and lead["low"] > 0
     ranks = {"taste": tuned.ranks, "elvis": elvis_ranks.take(judged)}
-    default_method: Literal["taste", "elvis"] = "elvis" if leads else "taste"
+    default_method: Method = "elvis" if leads else "taste"
+    return Trained(tuned.final, tuned.learned_share, elvis, settings, ranks, default_method)
+
+
+def train_as_before(split: Split, settings: NetworkSettings, default_method: Method) -> Trained:
+    """At an earlier learning rate and default. ELVis has a trial only if it is that default."""
+    say("Fitting taste")
+    tuned = tune_taste(split)
+    say("Training ELVis")
+    ranks = {"taste": tuned.ranks}
+    if default_method == "elvis":
+        rates = [settings.learning_rate]
+        elvis, _, ranks["elvis"] = tune_network(Elvis, split, settings, rates, start=tuned)
+    else:
+        elvis = final_network(Elvis, split, settings, tuned.final)
     return Trained(tuned.final, tuned.learned_share, elvis, settings, ranks, default_method)
 
 

@@ -86,21 +86,29 @@ def tune_network(
             ranks = ranks.take(choosers[split.photos.users[ranks.rows]])
         return ranks.mean_auc
 
-    def watch(name: str, batches: Iterable[Batch], total: int) -> Iterable[Batch]:
-        return progress(batches, name, total)
-
     trial_start, final_start = (start.trial, start.final) if start else (None, None)
     trials = []
     for rate in learning_rates:
         tried = settings.model_copy(update={"learning_rate": rate})
-        trying = partial(watch, f"Trying the learning rate {rate:g}")
+        trying = partial(_watch, f"Trying the learning rate {rate:g}")
         network = train_network(build, split.photos, split.fit, tried, trying, trial_start)
         trials.append((tried, split.judge(network.towers(split.photos))))
     best, ranks = max(trials, key=lambda trial: merit(trial[1]))
-    network = train_network(
-        build, split.photos, split.train, best, partial(watch, "Training"), final_start
-    )
-    return network, best, ranks
+    return final_network(build, split, best, final_start), best, ranks
+
+
+def final_network(
+    build: Callable[[int, int], Trained],
+    split: Split,
+    settings: NetworkSettings,
+    start: Taste | None,
+) -> Trained:
+    watch = partial(_watch, "Training")
+    return train_network(build, split.photos, split.train, settings, watch, start)
+
+
+def _watch(name: str, batches: Iterable[Batch], total: int) -> Iterable[Batch]:
+    return progress(batches, name, total)
 
 
 def tune_taste(split: Split, shares: Sequence[float] = LEARNED_SHARES) -> TunedTaste:

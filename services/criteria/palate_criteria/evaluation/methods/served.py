@@ -14,7 +14,7 @@ _NOT_A_CANDIDATE = -1e9
 def served(method: Method) -> ScorerBuilder:
     def build(fold: Fold) -> Scorer:
         model = fold.fitted.model
-        state = method.fit(fold.feedback, fold.options.seed) if method.fit else {}
+        state = method.fit(fold.feedback, fold.options.seed, {}) if method.fit else {}
 
         def score(user: int, items: Ints) -> Floats:
             allowed = np.bincount(items, minlength=fold.train.item_count) > 0

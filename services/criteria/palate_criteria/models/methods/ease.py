@@ -31,7 +31,7 @@ def ease(most_items: int = _MOST_ITEMS) -> Method:
     )
 
 
-def _fit(feedback: Feedback, seed: int, most_items: int) -> Arrays:
+def _fit(feedback: Feedback, seed: int, earlier: Arrays, most_items: int) -> Arrays:
     def scorer(train: Feedback, l2: float) -> Scorer:
         goals = train.goals
         state = _solve(goals, l2, most_items)
@@ -42,7 +42,8 @@ def _fit(feedback: Feedback, seed: int, most_items: int) -> Arrays:
 
         return score
 
-    return _solve(feedback.goals, best_setting(feedback, seed, _L2S, scorer), most_items)
+    l2 = float(earlier["l2"]) if "l2" in earlier else best_setting(feedback, seed, _L2S, scorer)
+    return _solve(feedback.goals, l2, most_items)
 
 
 def _solve(ratings: Ratings, l2: float, most_items: int) -> Arrays:
@@ -60,7 +61,7 @@ def _solve(ratings: Ratings, l2: float, most_items: int) -> Arrays:
     np.fill_diagonal(weights, 0)
     rows = np.full(ratings.item_count, -1)
     rows[kept] = np.arange(len(kept))
-    return {"items": kept, "rows": rows, "weights": weights}
+    return {"items": kept, "rows": rows, "weights": weights, "l2": np.asarray(l2)}
 
 
 def _scores(state: Arrays, rated: Ints, popularity: Floats | Ints) -> Floats:

@@ -1,0 +1,68 @@
+"""When a training must tune again, and may not keep the served version's settings."""
+
+import math
+import time
+from typing import Any, Self
+
+import orjson
+from pydantic import BaseModel
+
+from palate.limits import DAY_SECONDS
+from palate.progress import say
+from palate.registry.artifacts import Manifest, Validation
+
+_MOST_DAYS = 30
+_MOST_GROWTH = 1.25
+_STANDARD_ERRORS = 2
+
+
+class Tuning(BaseModel):
+    """What a tuning saw. Each version that keeps its settings carries it on.
+
+    The keys of `given` and `counts` are plural, for messages.
+    """
+
+    at: float
+    given: dict[str, Any]
+    counts: dict[str, int]
+    validation: Validation | None = None
+
+    @classmethod
+    def now(cls, given: dict[str, Any], counts: dict[str, int]) -> Self:
+        return cls(at=time.time(), given=orjson.loads(orjson.dumps(given)), counts=counts)
+
+    def as_setting(self, validation: Validation | None) -> dict[str, Any]:
+        return {"tuning": self.model_copy(update={"validation": validation}).model_dump()}
+
+    def kept_from(self, served: Manifest | None) -> Self | None:
+        """The served version's tuning, unless this data calls for another. Says which."""
+        if served is None or "tuning" not in served.settings:
+            return None
+        earlier = self.model_validate(served.settings["tuning"])
+        if cause := self._differs_from(earlier):
+            say(f"Tuning again: {cause}")
+            return None
+        say(f"Keeping the settings of {served.version}; --retune chooses them again")
+        return earlier
+
+    def holds_up(self, validation: Validation | None) -> bool:
+        """Whether its settings lead the baseline about as far as they did. Says so if not."""
+        holds = not (self.validation or validation)
+        if self.validation and validation:
+            error = math.hypot(self.validation.error, validation.error)
+            holds = self.validation.margin - validation.margin <= _STANDARD_ERRORS * error
+        if not holds:
+            say("Tuning again: those settings now do worse on validation")
+        return holds
+
+    def _differs_from(self, earlier: Self) -> str | None:
+        if self.at - earlier.at > _MOST_DAYS * DAY_SECONDS:
+            return f"the settings are over {_MOST_DAYS} days old"
+        for name, value in self.given.items():
+            if earlier.given.get(name) != value:
+                return f"the {name} have changed"
+        for name, count in self.counts.items():
+            before = earlier.counts.get(name, 0)
+            if max(count, before) > _MOST_GROWTH * min(count, before):
+                return f"{name} have gone from {before:,} to {count:,}"
+        return None
