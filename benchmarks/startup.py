@@ -12,13 +12,17 @@ from harness.installation import ROOT
 
 RELEASE = "6a48b7b"
 PACKAGES = ("shared", "services/criteria", "services/photos", "services/cli")
+_ENTRY_POINTS = {
+    True: "from palate_cli.__main__ import start; start()",
+    False: "from palate_cli.main import main; main()",
+}
 
 
 def run(source, home, command):
     paths = os.pathsep.join(str(source / name) for name in PACKAGES)
     environment = os.environ | {"PYTHONPATH": paths, "PALATE_HOME": str(home)}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    main = [sys.executable, "-c", "from palate_cli.main import main; main()"]
+    main = [sys.executable, "-c", _ENTRY_POINTS[source == ROOT]]
     subprocess.run([*main, *command.split()], env=environment, check=True, capture_output=True)
 
 

@@ -2,25 +2,35 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator
-from typing import Protocol, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from rich.console import Console
-from rich.progress import track
+if TYPE_CHECKING:
+    from rich.console import Console
 
 Step = TypeVar("Step")
 
-_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _SECONDS_BETWEEN_LINES = 10
 
 
+@cache
+def _console() -> "Console":
+    """Loaded on use, so that a quick command does not wait for it."""
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
 def say(message: str) -> None:
-    _console.print(message)
+    _console().print(message)
 
 
 def progress(steps: Iterable[Step], label: str, total: int) -> Iterator[Step]:
     """A bar on a terminal; in a log, a line now and then."""
-    if _console.is_terminal:
-        yield from track(steps, label, total=total, console=_console, transient=True)
+    if _console().is_terminal:
+        from rich.progress import track
+
+        yield from track(steps, label, total=total, console=_console(), transient=True)
         return
     spoke = time.monotonic()
     for done, step in enumerate(steps, 1):

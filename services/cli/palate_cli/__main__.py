@@ -1,15 +1,23 @@
 """The command's entry point, which is installed even where only the client is."""
 
+import gc
 import sys
 from importlib.util import find_spec
+
+# At Python's usual 700, loading modules and reading rows spend a fifth of their time collecting.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def start() -> None:
     if not all(map(find_spec, ("alembic", "numba", "obstore", "typer"))):
         sys.exit("Error: only the client is installed; the command needs Palate's `server` extra")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from palate_cli.main import main
 
-    main()
+    try:
+        main()
+    finally:
+        gc.freeze()  # or the interpreter walks every object once more on its way out
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import typer
 
 from palate.database.connection import Service
 from palate.experiments import storage
-from palate.files.dates import as_iso
 from palate.home import Home
+from palate.limits import DAY_SECONDS
 from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_rows
 
@@ -35,8 +35,7 @@ def _check_criteria(home: Home, methods: str) -> None:
     from palate_criteria.serving.replica import criteria_replica
 
     chosen, index = chosen_methods(METHODS, methods), criteria_replica(home).snapshot()
-    for method in chosen:
-        lists.for_history(index, [], lists.Asked(method=method))
+    lists.check_methods(index, chosen)
 
 
 def _check_photos(_: Home, methods: str) -> None:
@@ -49,6 +48,8 @@ def _check_photos(_: Home, methods: str) -> None:
 @app.command("list")
 def list_experiments() -> None:
     """List the experiments, oldest first."""
+    from palate.files.dates import as_iso
+
     rows = [["Name", "Service", "Methods", "Started", "Stopped"]]
     with Home.open().database.read() as connection:
         for own in storage.read_experiments(connection).values():
@@ -69,7 +70,7 @@ def stop(name: str) -> None:
 def report(name: str, as_json: opt.AsJson = False, report: opt.Report = None) -> None:
     """Clicks and bookings for each view, and the winner once the evidence is enough."""
     from palate.experiments.report import sections, summarise
-    from palate_criteria.storage.events import DAY_SECONDS, tally_quoting
+    from palate_criteria.storage.events import tally_quoting
 
     home = Home.open()
     # Older views have expired, so their bookings must not count either.

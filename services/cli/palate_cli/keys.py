@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from palate.database.items import read_items
 from palate.database.keys import NewKey, Role, create_keys, read_keys, revoke_key
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
@@ -57,7 +56,8 @@ def create(
 @opt.reading("date_order", "date_format", "not_rated", "dry_run")
 def create_owners(read: ReadOptions, file: opt.File, expires: Expires = None) -> None:
     """From a table of item_id and owner or email, print each owner's key and link as CSV."""
-    from palate.files.export import csv_text
+    from palate.database.items import read_items
+    from palate.files.inert import csv_text
     from palate.files.owners import read_owners
 
     home, owners = Home.open(), read_owners(file, read)

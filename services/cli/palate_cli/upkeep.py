@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 from typer import Option
 
-from palate import backup as backups
 from palate.database.scrubbing import scrub
 from palate.errors import Unavailable, UnusableModel
 from palate.home import Home
@@ -66,13 +65,17 @@ def _check(replica: Replica[Any], version: str) -> None:
 
 def backup(folder: Path) -> None:
     """Copy the database and the store to a new folder, while services run."""
-    backups.back_up(Home.open(), folder)
+    from palate.backup import back_up
+
+    back_up(Home.open(), folder)
     print(f"Backed up to {folder}")
 
 
 def restore(folder: Path) -> None:
     """Load a backup into an empty database and store, of either kind."""
-    backups.restore(Home.open(), folder)
+    from palate import backup
+
+    backup.restore(Home.open(), folder)
     print(f"Restored from {folder}")
 
 

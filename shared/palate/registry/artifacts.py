@@ -9,15 +9,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import orjson
-from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from palate.errors import NotFound, UnusableModel
 from palate.registry.store import Store
+
+# NumPy is loaded on use, since many commands read only manifests.
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class Validation(BaseModel):
@@ -53,13 +55,13 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class Artifact:
     manifest: Manifest
-    arrays: Mapping[str, NDArray[Any]]
+    arrays: Mapping[str, "NDArray[Any]"]
     ids: Mapping[str, list[str]]
     graphs: Mapping[str, bytes] = field(default_factory=dict)
 
     def check_finite(self) -> None:
         for name, array in self.arrays.items():
-            if array.dtype.kind == "f" and not math.isfinite(array.sum(dtype=np.float64)):
+            if array.dtype.kind == "f" and not math.isfinite(array.sum(dtype=float)):
                 raise UnusableModel(f"training diverged: {name} is not finite")
 
 
@@ -68,6 +70,8 @@ def versions_prefix(service: str) -> str:
 
 
 def write_version(store: Store, service: str, artifact: Artifact) -> Manifest:
+    import numpy as np
+
     now = datetime.now(UTC)
     version = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     prefix = f"{versions_prefix(service)}/{version}"
@@ -106,6 +110,8 @@ def read_manifest(store: Store, service: str, version: str, newest_format: float
 
 def read_version(store: Store, service: str, version: str, newest_format: float) -> Artifact:
     """Arrays map private, already unlinked copies: memory holds only the pages in use."""
+    import numpy as np
+
     manifest = read_manifest(store, service, version, newest_format)
     files = _Files(store, service, manifest)
     arrays, ids = {}, {}

@@ -1,6 +1,6 @@
 """Ranked lists: for a user, a visitor's history or a party, and of similar places."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -82,11 +82,17 @@ def similar(
     return _answer(index, method, query, allowed, asked, wording, been_to, basis_of(user))
 
 
+def check_methods(index: CriteriaIndex, methods: Iterable[str]) -> None:
+    for method in methods:
+        _checked(index, Asked(method=method))
+
+
 def can_serve(index: CriteriaIndex, methods: Sequence[str]) -> bool:
     try:
-        return all(_checked(index, Asked(method=method)) for method in methods)
+        check_methods(index, methods)
     except BadInput:
         return False
+    return True
 
 
 def _for_one(index: CriteriaIndex, user: UserState, asked: Asked) -> Recommendations:
