@@ -1,10 +1,15 @@
 """The restaurants with which an owner's is compared."""
 
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from palate.answers.items import ItemDetails
+from palate.arrays import Bools, Floats, Ints
 from palate.text import folded
 
 # With fewer, a comparison would describe one particular rival.
@@ -18,39 +23,56 @@ _SIMILAR_PRICE_RATIO = 1.3
 class Peers(NamedTuple):
     """`description` reads as "Thai restaurants in Bath at a similar price"."""
 
-    item_ids: list[str]
+    places: Ints
     description: str
 
 
-def peers_of(own: ItemDetails, others: Mapping[str, ItemDetails]) -> Peers:
-    """Those in its city, then of its cuisine, then at its price, as far as enough are left."""
-    where, kind, cost = "", "", ""
-    city = folded(own.get("city"))
-    local = {key: item for key, item in others.items() if folded(item.get("city")) == city}
-    if city and len(local) >= FEWEST_PEERS:
-        others, where = local, f" in {own['city']}"
-    if cuisine := _cuisine(own, others):
-        others = {key: item for key, item in others.items() if folded(cuisine) in _tags(item)}
-        kind = f"{cuisine} "
-    priced = {key: item for key, item in others.items() if _costs_alike(own, item)}
-    if len(priced) >= _ENOUGH_PEERS:
-        others, cost = priced, " at a similar price"
-    item_ids = sorted(others) if len(others) >= FEWEST_PEERS else []
-    return Peers(item_ids, f"{kind or 'other '}restaurants{where}{cost}")
+@dataclass(frozen=True)
+class PeerIndex:
+    """The items that can be peers, in the order of their ids. A price is NaN where unknown."""
 
+    item_ids: list[str]
+    by_city: dict[str, Ints]
+    by_tag: dict[str, Ints]
+    prices: Floats
 
-def _cuisine(own: ItemDetails, others: Mapping[str, ItemDetails]) -> str | None:
-    """Its first tag that enough others have, but not most: "Restaurants" says nothing."""
-    tags = own.get("tags") or ()
-    counts = Counter(tag for item in others.values() for tag in _tags(item)) if tags else {}
-    telling = (t for t in tags if _ENOUGH_PEERS <= counts.get(folded(t), 0) <= len(others) / 2)
-    return next(telling, None)
+    @classmethod
+    def of(cls, items: Mapping[str, ItemDetails]) -> Self:
+        item_ids = sorted(items)
+        by_city, by_tag = defaultdict(list), defaultdict(list)
+        for place, item in enumerate(map(items.__getitem__, item_ids)):
+            by_city[folded(item.get("city"))].append(place)
+            for tag in set(map(folded, item.get("tags") or ())):
+                by_tag[tag].append(place)
+        cities, tags = ({key: np.array(own) for key, own in d.items()} for d in (by_city, by_tag))
+        prices = np.array([items[item_id].get("price") for item_id in item_ids], float)
+        return cls(item_ids, cities, tags, prices)
 
+    def peers_of(self, item_id: str, own: ItemDetails) -> Peers:
+        """Those in its city, then of its cuisine, then at its price, as far as enough are left."""
+        where, kind, cost = "", "", ""
+        others = np.ones(len(self.item_ids), bool)
+        others[bisect_left(self.item_ids, item_id) : bisect_right(self.item_ids, item_id)] = False
+        city = folded(own.get("city"))
+        local = others & self._marking(self.by_city.get(city))
+        if city and local.sum() >= FEWEST_PEERS:
+            others, where = local, f" in {own['city']}"
+        for tag in own.get("tags") or ():
+            alike = others & self._marking(self.by_tag.get(folded(tag)))
+            # Its first tag that enough others have, but not most: "Restaurants" says nothing.
+            if _ENOUGH_PEERS <= alike.sum() <= others.sum() / 2:
+                others, kind = alike, f"{tag} "
+                break
+        if (price := own.get("price")) is not None:
+            dearer, cheaper = np.maximum(self.prices, price), np.minimum(self.prices, price)
+            priced = others & (dearer <= _SIMILAR_PRICE_RATIO * cheaper)
+            if priced.sum() >= _ENOUGH_PEERS:
+                others, cost = priced, " at a similar price"
+        places = np.flatnonzero(others & (others.sum() >= FEWEST_PEERS))
+        return Peers(places, f"{kind or 'other '}restaurants{where}{cost}")
 
-def _tags(item: ItemDetails) -> set[str]:
-    return set(map(folded, item.get("tags") or ()))
-
-
-def _costs_alike(first: ItemDetails, second: ItemDetails) -> bool:
-    prices = [price for item in (first, second) if (price := item.get("price")) is not None]
-    return len(prices) == 2 and max(prices) <= _SIMILAR_PRICE_RATIO * min(prices)
+    def _marking(self, places: Ints | None) -> Bools:
+        marked = np.zeros(len(self.item_ids), bool)
+        if places is not None:
+            marked[places] = True
+        return marked

@@ -4,7 +4,7 @@ import math
 from typing import TypedDict
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr, stdtrit
 
 from palate.arrays import Floats, Ints
 
@@ -51,6 +51,6 @@ def estimate(values: Floats, users: Ints | Floats) -> Estimate:
     error, freedom = standard_error(values, users), len(np.unique(users)) - 1
     if freedom < 1:
         return Estimate(mean=mean, low=math.nan, high=math.nan, p=1.0)
-    half = error * float(stats.t.ppf(0.975, freedom))
-    p = float(2 * stats.t.sf(abs(mean) / error, freedom)) if error else float(mean == 0)
+    half = error * float(stdtrit(freedom, 0.975))
+    p = float(2 * stdtr(freedom, -abs(mean) / error)) if error else float(mean == 0)
     return Estimate(mean=mean, low=mean - half, high=mean + half, p=p)

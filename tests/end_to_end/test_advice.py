@@ -10,7 +10,7 @@ from harness.advice import CRITERIA, owners_answers, planted_ratings
 from harness.data import needs_public_data, stored_ratings
 from harness.installation import bearer
 from harness.public_data import DATA
-from palate.peers import peers_of
+from palate.peers import PeerIndex
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +137,6 @@ def test_peers_narrow_by_city_then_cuisine_then_price_while_enough_are_left():
         (item("Bath", "Thai", 3), 8, "Thai restaurants in Bath"),
         (item("Ely", "Polish", None), 19, "other restaurants"),
     ]:
-        peers = peers_of(own, others)
-        assert (len(peers.item_ids), peers.description) == (count, description)
-    assert peers_of({}, {"a": {}, "b": {}}).item_ids == []
+        peers = PeerIndex.of(others | {"own": own}).peers_of("own", own)
+        assert (len(peers.places), peers.description) == (count, description)
+    assert not len(PeerIndex.of({"a": {}, "b": {}}).peers_of("own", {}).places)

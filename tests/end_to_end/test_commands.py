@@ -10,7 +10,7 @@ from harness.data import write_vectors
 from palate.registry.releases import Releases
 from palate_cli.demo.preparing import prepare
 from palate_cli.demo.town import Files
-from palate_criteria.ingest.importing import RatingOptions
+from palate_criteria.ingest.rating_file import RatingOptions
 from palate_photos.ingest.importing import PhotoOptions
 from palate_photos.models.generated import generate_photos
 

@@ -95,6 +95,12 @@ def test_a_body_that_arrives_with_an_offer_to_upgrade_is_kept(world):
         assert connection.recv(12) == b"HTTP/1.1 200"
 
 
+def test_a_head_is_sent_though_no_body_follows(world):
+    for headers in ({}, {"Connection": "close"}):
+        answer = world[2].head("/dashboard/static/index.html", headers=headers, timeout=10)
+        assert (answer.status_code, answer.content) == (200, b"")
+
+
 def test_links_follow_a_proxys_scheme(world):
     query = "/v1/rankings?user_id=diner-1&item_id=place-1"
     answer = world[2].get(query, headers={"X-Forwarded-Proto": "https"}).json()

@@ -5,7 +5,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from palate_photos.dashboard.admission import admitted_sizes, guest_queues, queue_of
+from palate_photos.dashboard.admission import Queue, admitted_sizes, first_arrivals, guest_queues
 from palate_photos.models.labels import Labels
 from palate_photos.serving.albums import IndexedPhoto
 
@@ -15,10 +15,12 @@ WRITES = st.lists(st.lists(PHOTOS, min_size=1, max_size=3), min_size=10, max_siz
 
 def groups_shown(shots):
     own = [shot for shot in shots if shot.item_id == "x"]
-    everyone = queue_of((shot.arrival, shot.user_id) for shot in shots)
+    everyone = Queue.of(first_arrivals((shot.arrival, shot.user_id) for shot in shots))
     queues = {"everyone": everyone} | guest_queues(own, liked_from=4)
     sizes = admitted_sizes(queues)
-    return {name: frozenset(g.user_id for g in queues[name][: sizes[name]]) for name in queues}
+    return {
+        name: frozenset(g.user_id for g in queues[name].arrivals[: sizes[name]]) for name in queues
+    }
 
 
 def shot(user, item_id, rating, position):

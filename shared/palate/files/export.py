@@ -1,10 +1,7 @@
 """Writing results to Parquet or CSV, whole or not at all."""
 
-import csv
-import io
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from palate.errors import BadInput
-
-# A formula's start, after any apostrophes: those get one more, so that one can be taken off.
-_RISKY = r"'*\s*[=+@-]"
-
-
-def csv_text(rows: Iterable[Sequence[Any]]) -> str:
-    """CSV in which no text cell can run as a spreadsheet formula."""
-
-    def inert(cell: Any) -> Any:
-        risky = isinstance(cell, str) and re.match(_RISKY, cell)
-        return f"'{cell}" if risky else cell
-
-    text = io.StringIO()
-    csv.writer(text).writerows(map(inert, row) for row in rows)
-    return text.getvalue()
+from palate.files.inert import RISKY, csv_text
 
 
 def as_exported(path: Path, cells: pl.Series) -> pl.Series:
     """A file's cells, without the apostrophes that `csv_text` would have given them."""
-    return cells.str.replace(f"^'({_RISKY})", "$1") if ".csv" in path.name.lower() else cells
+    return cells.str.replace(f"^'({RISKY})", "$1") if ".csv" in path.name.lower() else cells
 
 
 def write_export(

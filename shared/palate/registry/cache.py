@@ -1,9 +1,10 @@
 """The one cache of a served version. A key names what never changes, so none is invalidated."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import is_dataclass
-from threading import Condition
-from typing import Any, TypeVar
+from threading import Condition, RLock
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -13,26 +14,44 @@ from palate.limits import MIB
 Value = TypeVar("Value")
 
 _MOST_BYTES = 256 * MIB
-# Roughly, for a key and its slot, or a small object in a container.
-_ENTRY_BYTES = 200
+# Roughly, for a key and its slot, and for a small object in a long container.
+_ENTRY_BYTES, _ELEMENT_BYTES = 200, 100
 _LONGEST_WALKED = 16
+
+
+class NotCached(Exception):
+    pass
 
 
 class Cache:
     """Bounded by bytes. Of several threads that miss on one key, one computes and the rest wait."""
 
     def __init__(self, most_bytes: int = _MOST_BYTES) -> None:
-        entries: LRUCache[Hashable, Any] = LRUCache(most_bytes, getsizeof=_bytes_of)
+        self._entries: LRUCache[Hashable, Any] = LRUCache(most_bytes, getsizeof=_bytes_of)
+        self._lock = RLock()
 
-        @cached(entries, key=lambda key, _: key, condition=Condition())
+        @cached(self._entries, key=lambda key, _: key, condition=Condition(self._lock))
         def fetch(_: Hashable, compute: Callable[[], Any]) -> Any:
             return compute()
 
-        self._fetch = fetch
+        self._fetch: Callable[[Hashable, Callable[[], Any]], Any] = fetch
 
     def __call__(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         value: Value = self._fetch(key, compute)
         return value
+
+    def hits_only(self) -> Self:
+        """A view that never computes or waits, and so suits the event loop."""
+        view = copy(self)
+        view._fetch = self._hit
+        return view
+
+    def _hit(self, key: Hashable, _: Callable[[], Any]) -> Any:
+        try:
+            with self._lock:
+                return self._entries[key]
+        except KeyError:
+            raise NotCached from None
 
 
 def _bytes_of(value: Any) -> int:
@@ -42,5 +61,5 @@ def _bytes_of(value: Any) -> int:
     if not isinstance(parts, dict | list | tuple):
         return _ENTRY_BYTES
     if len(parts) > _LONGEST_WALKED:
-        return _ENTRY_BYTES * len(parts)
+        return _ELEMENT_BYTES * len(parts)
     return _ENTRY_BYTES + sum(map(_bytes_of, parts.values() if isinstance(parts, dict) else parts))

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import sys
 from contextlib import suppress
 
 import structlog
@@ -15,6 +16,8 @@ _DRAIN_SECONDS = 20
 # The event loop accepts one connection a turn from each listener. With only one, a busy service
 # would leave newcomers in the kernel's queue for seconds, where it cannot refuse them.
 _ACCEPTORS = 32
+# After each kernel, the event loop may wait this long for another thread to give up the GIL.
+_SWITCH_SECONDS = 0.0002
 
 
 def check_binding(host: str, auth: bool) -> None:
@@ -40,6 +43,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
     with socket.create_server(address, family=family, backlog=config.backlog) as listener:
         listeners = [listener.dup() for _ in range(_ACCEPTORS)]
     structlog.get_logger().info("listening", host=host, port=port)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     server = uvicorn.Server(config)
     with suppress(KeyboardInterrupt):
         server.run(listeners)

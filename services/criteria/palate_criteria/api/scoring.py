@@ -1,6 +1,8 @@
 """Routes that predict ratings and compare them with expectations."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import Query, Request
 
@@ -13,6 +15,10 @@ from palate_criteria.api.fields import Plus, Wishing
 from palate_criteria.dashboard.expectations import item_expectations
 from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
 from palate_criteria.serving import answers
+
+Answer = TypeVar("Answer")
+
+_QUICK_ITEMS = 500
 
 
 class PredictionsBody(Strict):
@@ -37,18 +43,24 @@ class ExpectationsQuery(Strict):
 readers, everyone = v1_router(READERS), v1_router(EVERYONE)
 
 
+async def _run(request: Request, answer: Callable[[], Answer], item_ids: list[str]) -> Answer:
+    if len(item_ids) <= _QUICK_ITEMS:
+        return answer()
+    return await context_of(request).computing.run(answer)
+
+
 @readers.post("/predictions")
 async def predict(request: Request, body: PredictionsBody) -> Predictions:
     """Predicted overall and criterion ratings, in the order asked."""
-    return answers.predictions(index_of(request), body.user_id, body.item_ids)
+    answer = partial(answers.predictions, index_of(request), body.user_id, body.item_ids)
+    return await _run(request, answer, body.item_ids)
 
 
 @readers.post("/utilities")
 async def utilities(request: Request, body: UtilitiesBody) -> Utilities:
     """The items by utility, best first."""
-    return answers.utilities(
-        index_of(request), body.user_id, body.item_ids, body.wished, body.method
-    )
+    asked = body.user_id, body.item_ids, body.wished, body.method
+    return await _run(request, partial(answers.utilities, index_of(request), *asked), body.item_ids)
 
 
 @readers.get("/expectations")

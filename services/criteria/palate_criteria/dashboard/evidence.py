@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from palate.arrays import Floats, Ints, even_sample
 from palate.limits import SMALLEST_GROUP
-from palate.peers import peers_of
+from palate.peers import PeerIndex
 from palate_criteria.models.expectations import usual_levels
 from palate_criteria.models.item_totals import Total
 from palate_criteria.models.ratings import Ratings
@@ -95,9 +95,14 @@ def _mean_ratings(model: Recommender, items: Ints) -> Floats:
 
 def _peers(index: CriteriaIndex, item_id: str) -> tuple[Ints, str]:
     catalogue = index.catalogue
-    is_judged = index.model.totals.table[:, Total.RATINGS] >= SMALLEST_GROUP
-    numbers = np.flatnonzero(catalogue.visible[: catalogue.trained_count] & is_judged)
-    ids = (catalogue.ids[number] for number in numbers.tolist())
-    others = {other: catalogue.items[other] for other in ids if other != item_id}
-    peer_ids, description = peers_of(catalogue.items[item_id], others)
-    return catalogue.numbers(peer_ids[even_sample(len(peer_ids), _MOST_PEERS)]), description
+
+    def index_peers() -> tuple[PeerIndex, Ints]:
+        is_judged = index.model.totals.table[:, Total.RATINGS] >= SMALLEST_GROUP
+        numbers = np.flatnonzero(catalogue.visible[: catalogue.trained_count] & is_judged)
+        ids = (catalogue.ids[number] for number in numbers.tolist())
+        peers = PeerIndex.of({other: catalogue.items[other] for other in ids})
+        return peers, catalogue.numbers(peers.item_ids)
+
+    peers, numbers = index.cache(("peers", index.items_revision), index_peers)
+    places, description = peers.peers_of(item_id, catalogue.items[item_id])
+    return numbers[places[even_sample(len(places), _MOST_PEERS)]], description

@@ -1,5 +1,7 @@
 """For an owner: where an item stands against what its diners expect, and against its peers."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from palate.answers.criteria import CriterionGap, ItemExpectations, Standing
@@ -102,11 +104,10 @@ class _Figures:
         )
         peers = peers[~np.isnan(peers)]
         if len(peers) >= FEWEST_PEERS:
-            behind = np.array(
-                [self._rating(peer) < standing["predicted"] for peer in peers.tolist()]
-            )
+            ordered = np.sort(peers).tolist()
+            behind = bisect_left(ordered, standing["predicted"], key=self._rating)
             standing["peer_rating"] = self._rating(float(np.median(peers)))
-            standing["ahead_of"] = round(float(behind.mean()), _SHARE_DECIMALS)
+            standing["ahead_of"] = round(behind / len(peers), _SHARE_DECIMALS)
         return standing
 
     def criterion(self, at: int) -> CriterionGap:

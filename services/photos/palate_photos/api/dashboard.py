@@ -13,7 +13,7 @@ from palate import limits
 from palate.answers.dashboard import AlbumPage, Expected, FreshLinks, Overview, Photographed, Trial
 from palate.answers.items import Restaurants
 from palate.errors import NotFound, Unavailable
-from palate.files.export import csv_text
+from palate.files.inert import csv_text
 from palate.web.access import EDITORS, EVERYONE, caller
 from palate.web.catalogue import list_restaurants
 from palate.web.fields import Id, ItemId, Limit, Strict, Text, example

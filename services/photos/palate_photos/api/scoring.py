@@ -1,7 +1,9 @@
-"""Routes that score and rank. A known user is quick; a sum over a group leaves the event loop."""
+"""Routes that score and rank. A large answer, or a sum that is not cached, leaves the loop."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from typing import Annotated, Self, cast
+from typing import Annotated, Self, TypeVar, cast
 
 from fastapi import Query, Request
 from pydantic import Field, model_validator
@@ -9,6 +11,7 @@ from pydantic import Field, model_validator
 from palate import limits
 from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores, Subject
 from palate.errors import Forbidden
+from palate.registry.cache import NotCached
 from palate.web.access import EVERYONE, READERS, caller
 from palate.web.fields import (
     Id,
@@ -22,15 +25,18 @@ from palate.web.fields import (
     example,
 )
 from palate.web.routes import v1_router
-from palate_photos.api.context import context_of
+from palate_photos.api.context import PhotosContext, context_of
 from palate_photos.dashboard.overview import owners_ranking
 from palate_photos.models.heads import Method
 from palate_photos.serving import answers
 from palate_photos.serving.explanations import PERSONAL, ExplainingMethod, explanations
 from palate_photos.serving.fitness import Eligibility
+from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.selection import Selection
 
-_QUICK = 200
+Answer = TypeVar("Answer")
+
+_QUICK, _QUICK_PHOTOS = 200, 4_000
 
 
 class Pair(Strict):
@@ -95,6 +101,25 @@ class GroupBody(RankedItem):
 busiest, readers, everyone = v1_router(READERS), v1_router(READERS), v1_router(EVERYONE)
 
 
+async def _run(
+    context: PhotosContext,
+    index: PhotoIndex,
+    answer: Callable[[PhotoIndex], Answer],
+    is_small: bool,
+) -> Answer:
+    if is_small:
+        with suppress(NotCached):
+            return answer(index.from_cache)
+    return await context.computing.run(answer, index)
+
+
+def _are_few(index: PhotoIndex, item_ids: list[str]) -> bool:
+    if len(item_ids) > _QUICK:
+        return False
+    albums = filter(None, map(index.albums.get, item_ids))
+    return sum([len(album.photos) for album in albums]) <= _QUICK_PHOTOS
+
+
 @busiest.post("/explanations")
 async def explain(request: Request, body: ExplanationsBody) -> Explanations:
     """For each item, the photo fit to show that this user would most likely have taken."""
@@ -108,9 +133,11 @@ async def explain(request: Request, body: ExplanationsBody) -> Explanations:
     assigned = experiment.assign(body.user_id) if experiment and body.user_id and is_open else None
     if assigned and assigned.method != PERSONAL:
         method = cast(ExplainingMethod, assigned.method)
-    answer = partial(explanations, index, links, author, body.item_ids, eligibility, method)
-    quick = author and method != "cover" and len(body.item_ids) <= _QUICK
-    found = answer() if quick else await context.computing.run(answer)
+
+    def answer(index: PhotoIndex) -> Explanations:
+        return explanations(index, links, author, body.item_ids, eligibility, method)
+
+    found = await _run(context, index, answer, _are_few(index, body.item_ids))
     if assigned:
         found["answer_id"] = assigned.answer_id
     return found
@@ -122,10 +149,12 @@ async def rank(request: Request, query: Annotated[RankingQuery, Query()]) -> Ran
     context = context_of(request)
     index = context.replica.current
     author, links = index.authors.get(query.user_id), context.links(request, index)
-    answer = partial(
-        answers.ranking, index, links, author, query.item_id, query.selection, query.method
-    )
-    return answer() if author else await context.computing.run(answer)
+
+    def answer(index: PhotoIndex) -> Ranking:
+        return answers.ranking(index, links, author, query.item_id, query.selection, query.method)
+
+    is_small = query.offset + query.limit <= _QUICK and _are_few(index, [query.item_id])
+    return await _run(context, index, answer, is_small)
 
 
 @readers.post("/scores")
@@ -133,9 +162,9 @@ async def score(request: Request, body: ScoresBody) -> Scores:
     """Pr(u, f) for each pair, in the order asked."""
     context = context_of(request)
     index, pairs = context.replica.current, [(pair.user_id, pair.photo_id) for pair in body.pairs]
-    answer = partial(answers.scores, index, pairs, body.method)
-    quick = len(pairs) <= _QUICK and all(user_id in index.authors for user_id, _ in pairs)
-    return answer() if quick else await context.computing.run(answer)
+    answer = partial(answers.scores, pairs=pairs, method=body.method)
+    is_small = len(pairs) <= _QUICK and all(user_id in index.authors for user_id, _ in pairs)
+    return await _run(context, index, answer, is_small)
 
 
 @everyone.post("/group-rankings")

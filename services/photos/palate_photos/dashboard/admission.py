@@ -6,9 +6,12 @@ size would differ by fewer, the later one waits. Nothing is stored: replicas agr
 guest is simply no longer in the queue.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, Self
 
 from palate.limits import SMALLEST_GROUP
 from palate_photos.serving.albums import IndexedPhoto
@@ -19,15 +22,40 @@ class Arrival(NamedTuple):
     user_id: str
 
 
-Queue = Sequence[Arrival]
+@dataclass(frozen=True)
+class Queue:
+    """Each user once. It may go on from a `front`, so that a city's long queue is not copied."""
+
+    arrivals: Sequence[Arrival]
+    places: Mapping[str, int]
+    front: "Queue | None" = None
+
+    @classmethod
+    def of(cls, arrivals: Sequence[Arrival], front: "Queue | None" = None) -> Self:
+        numbered = enumerate(arrivals, len(front) if front else 0)
+        return cls(arrivals, {guest.user_id: place for place, guest in numbered}, front)
+
+    def __len__(self) -> int:
+        return len(self.arrivals) + (len(self.front) if self.front else 0)
+
+    def __getitem__(self, place: int) -> Arrival:
+        ahead = len(self.front) if self.front else 0
+        return self.front[place] if self.front and place < ahead else self.arrivals[place - ahead]
+
+    def place_of(self, user_id: str) -> float:
+        """Infinite for a user who is not in it."""
+        if user_id in self.places:
+            return self.places[user_id]
+        return self.front.place_of(user_id) if self.front else math.inf
 
 
-def queue_of(arrivals: Iterable[tuple[int, str]]) -> list[Arrival]:
-    """Each user once, at their first arrival."""
+def first_arrivals(arrivals: Iterable[tuple[int, str]]) -> list[Arrival]:
+    """Each user once, in order."""
     first: dict[str, int] = {}
     for position, user_id in arrivals:
-        first[user_id] = min(position, first.get(user_id, position))
-    return sorted(Arrival(position, user_id) for user_id, position in first.items())
+        if position < first.get(user_id, math.inf):
+            first[user_id] = position
+    return sorted(map(Arrival, first.values(), first))
 
 
 def guest_queues(photos: Sequence[IndexedPhoto], liked_from: float) -> dict[str, Queue]:
@@ -48,10 +76,10 @@ def guest_queues(photos: Sequence[IndexedPhoto], liked_from: float) -> dict[str,
     sides = defaultdict(list)
     for user_id, (position, liked) in first_ratings.items():
         sides[liked].append((position, user_id))
-    likers, dislikers = queue_of(sides[True]), queue_of(sides[False])
+    likers, dislikers = first_arrivals(sides[True]), first_arrivals(sides[False])
     unrated = [
         guest
-        for guest in queue_of((photo.arrival, photo.user_id) for photo in photos)
+        for guest in first_arrivals((photo.arrival, photo.user_id) for photo in photos)
         if guest.user_id not in first_ratings or first_ratings[guest.user_id][0] > guest.position
     ]
     fives = sorted(five for queue in (likers, dislikers, unrated) for five in _fives(queue))
@@ -59,7 +87,8 @@ def guest_queues(photos: Sequence[IndexedPhoto], liked_from: float) -> dict[str,
     for position, user_ids in fives:
         for user_id in user_ids:
             photographers.setdefault(user_id, Arrival(position, user_id))
-    return {"photographers": list(photographers.values()), "likers": likers, "dislikers": dislikers}
+    groups = {"photographers": [*photographers.values()], "likers": likers, "dislikers": dislikers}
+    return {name: Queue.of(arrivals) for name, arrivals in groups.items()}
 
 
 def admitted_sizes(queues: Mapping[str, Queue]) -> dict[str, int]:
@@ -73,7 +102,7 @@ def admitted_sizes(queues: Mapping[str, Queue]) -> dict[str, int]:
     return sizes
 
 
-def _fives(queue: Queue) -> Iterable[tuple[int, list[str]]]:
+def _fives(queue: list[Arrival]) -> Iterable[tuple[int, list[str]]]:
     """Each full five, with the position at which it filled."""
     for end in range(SMALLEST_GROUP, len(queue) + 1, SMALLEST_GROUP):
         five = queue[end - SMALLEST_GROUP : end]
@@ -84,9 +113,16 @@ def _shown_at(size: int, queues: Mapping[str, Queue]) -> list[str]:
     """The groups that may be shown at this size, judged in the order in which they reached it."""
     reached = [name for name, queue in queues.items() if len(queue) >= size]
     reached.sort(key=lambda name: queues[name][size - 1].position)
-    shown: dict[str, set[str]] = {}
+    shown: list[str] = []
     for name in reached:
-        people = {guest.user_id for guest in queues[name][:size]}
-        if not any(0 < len(people ^ other) < SMALLEST_GROUP for other in shown.values()):
-            shown[name] = people
-    return list(shown)
+        if not any(_differ_by_a_few(queues[name], queues[other], size) for other in shown):
+            shown.append(name)
+    return shown
+
+
+def _differ_by_a_few(first: Queue, second: Queue, size: int) -> bool:
+    """Of the front of each. Counting from the back soon finds enough who are in one alone."""
+    guests = (first[place] for place in reversed(range(size)))
+    alone = (guest for guest in guests if second.place_of(guest.user_id) >= size)
+    # For each of them, another is in the second alone.
+    return 0 < 2 * len(list(islice(alone, SMALLEST_GROUP))) < SMALLEST_GROUP

@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from scipy.stats import ttest_ind
+from scipy.special import stdtr
 
 from palate.answers.dashboard import Contrast
 from palate.answers.photos import Picture, Subject
@@ -72,13 +72,23 @@ def _real_leads(likers: Floats, dislikers: Floats) -> Floats:
     """For each column, the likers' mean less the dislikers', or 0 unless Welch's test finds it."""
     if not likers.shape[1]:
         return np.zeros(0)
-    p = ttest_ind(likers, dislikers, equal_var=False, nan_policy="omit").pvalue
+    p = welch_p(likers, dislikers)
     fewest = np.minimum(*((~np.isnan(side)).sum(0) for side in (likers, dislikers)))
     # A photo's author does not judge it, so a side of five may have four.
     is_real = (p < _RISK / len(p)) & (fewest >= SMALLEST_GROUP - 1)
     liked, disliked = np.nanmean(likers, axis=0), np.nanmean(dislikers, axis=0)
     # To mind something less than the others do is not to favour it.
     return np.where(is_real & (np.maximum(liked, disliked) > 0), liked - disliked, 0)
+
+
+def welch_p(first: Floats, second: Floats) -> Floats:
+    """Two-sided, for each column, without its NaNs. SciPy's would take them one by one."""
+    sizes = np.array([(~np.isnan(side)).sum(0) for side in (first, second)])
+    variances = np.array([np.nanvar(side, axis=0, ddof=1) for side in (first, second)]) / sizes
+    freedom = variances.sum(0) ** 2 / (variances**2 / (sizes - 1)).sum(0)
+    t = (np.nanmean(first, axis=0) - np.nanmean(second, axis=0)) / np.sqrt(variances.sum(0))
+    # With no spread at all, any difference is real.
+    return np.asarray(2 * stdtr(np.nan_to_num(freedom, nan=1), -abs(t)))
 
 
 def _in_words(liked: Subject | None, disliked: Subject | None, photos_differ: bool) -> str:

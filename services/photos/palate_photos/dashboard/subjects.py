@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import bdtr
 
 from palate.answers.dashboard import SubjectShare
 from palate.arrays import Floats
-from palate.peers import peers_of
+from palate.peers import PeerIndex
 from palate_photos.dashboard.cohorts import Cohort
 from palate_photos.dashboard.wording import SUBJECT_WORDS, audience_name, fraction
 from palate_photos.models.labels import RESTAURANT_SUBJECTS, SUBJECTS
@@ -100,16 +100,23 @@ def _peers_shares(index: PhotoIndex, album: Album) -> tuple[Floats | None, str]:
         }
         return {item_id: _counts(photos) for item_id, photos in trained.items() if photos}
 
-    counts = index.cache(("subject counts", index.trained_revision), count_trained)
-    visible = filter(None, map(index.visible, counts.keys() - {album.item_id}))
-    peer_ids, description = peers_of(album.item, {other.item_id: other.item for other in visible})
-    totals = sum((counts[item_id] for item_id in peer_ids), np.zeros(len(SUBJECTS)))
+    def index_peers() -> tuple[PeerIndex, Floats]:
+        counts = index.cache(("subject counts", index.trained_revision), count_trained)
+        visible = filter(None, map(index.visible, counts))
+        peers = PeerIndex.of({other.item_id: other.item for other in visible})
+        return peers, np.array([counts[name] for name in peers.item_ids]).reshape(-1, len(SUBJECTS))
+
+    peers, counts = index.cache(
+        ("peers", index.trained_revision, index.items_revision), index_peers
+    )
+    places, description = peers.peers_of(album.item_id, album.item)
+    totals = counts[places].sum(0)
     return (totals / totals.sum() if totals.sum() >= _FEWEST_PEER_PHOTOS else None), description
 
 
 def _real_difference(share: float, usual: float, guests: int) -> float:
     chance = np.clip(usual, _RISK, 1 - _RISK)
-    fewest, most = binom.ppf([_RISK, 1 - _RISK], guests, chance)
+    fewest, most = bdtr(np.arange(guests + 1), guests, chance).searchsorted([_RISK, 1 - _RISK])
     is_real = (
         not fewest <= round(share * guests) <= most and abs(share - usual) >= _LEAST_DIFFERENCE
     )

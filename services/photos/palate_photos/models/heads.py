@@ -62,17 +62,22 @@ class Towers(NamedTuple):
 
 
 @finite_kernel
+def _logit(user: Floats, photos: Floats, photo: int, weights: Floats, bias: float) -> float:
+    total = np.float32(0)
+    if len(weights):
+        for k in range(len(user)):
+            total += weights[k] * max(user[k] + photos[photo, k], np.float32(0))
+    else:
+        for k in range(len(user)):
+            total += user[k] * photos[photo, k]
+    return float(total) + bias
+
+
+@finite_kernel
 def _logits(user: Floats, photos: Floats, weights: Floats, bias: float) -> Floats:
     logits = np.empty(len(photos))
     for photo in range(len(photos)):
-        total = np.float32(0)
-        if len(weights):
-            for k in range(len(user)):
-                total += weights[k] * max(user[k] + photos[photo, k], np.float32(0))
-        else:
-            for k in range(len(user)):
-                total += user[k] * photos[photo, k]
-        logits[photo] = total + bias
+        logits[photo] = _logit(user, photos, photo, weights, bias)
     return logits
 
 
@@ -80,12 +85,12 @@ def _logits(user: Floats, photos: Floats, weights: Floats, bias: float) -> Float
 def _best(
     user: Floats, photos: Floats, allowed: Ints, weights: Floats, bias: float
 ) -> tuple[int, float]:
-    logits = _logits(user, photos, weights, bias)
-    best = allowed[0]
-    for photo in allowed:
-        if logits[photo] > logits[best]:
-            best = photo
-    return best, 1 / (1 + math.exp(min(-logits[best], 700.0)))
+    best, highest = allowed[0], _logit(user, photos, allowed[0], weights, bias)
+    for photo in allowed[1:]:
+        logit = _logit(user, photos, photo, weights, bias)
+        if logit > highest:
+            best, highest = photo, logit
+    return best, 1 / (1 + math.exp(min(-highest, 700.0)))
 
 
 @finite_kernel

@@ -1,6 +1,7 @@
 """A photo's subject, appeal and flaw, from linear heads on its stored features."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -40,10 +41,12 @@ class Labels(NamedTuple):
         subject, appeal, flaw = row.tolist()
         if subject == _UNKNOWN:
             return _UNTAUGHT[int(flaw)]
-        return cls(SUBJECTS[int(subject)], round(appeal, _APPEAL_DECIMALS), FLAWS[int(flaw)])
+        return _shared(SUBJECTS[int(subject)], round(appeal, _APPEAL_DECIMALS), FLAWS[int(flaw)])
 
 
 _UNTAUGHT = [Labels(flaw=flaw) for flaw in FLAWS]
+# A large city has many photos for each value.
+_shared = lru_cache(maxsize=2**16)(Labels)
 
 
 class Linear(NamedTuple):

@@ -1,6 +1,8 @@
 """Photos in service, by item and by author."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +15,9 @@ from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
 from palate_photos.storage.photos import Photo
 
 NOT_SEEN = -1
+
+# Most photos repeat a few ratings and positions, so they can share the objects.
+_shared = lru_cache(maxsize=1_024, typed=True)(lambda value: value)
 
 
 class IndexedPhoto(NamedTuple):
@@ -38,12 +43,12 @@ class IndexedPhoto(NamedTuple):
         return cls(
             photo.photo_id,
             *photo.identity,
-            photo.rating,
+            _shared(photo.rating),
             photo.credit,
             photo.date or 0,
-            photo.arrival,
-            photo.first_rating,
-            photo.rated_at,
+            _shared(photo.arrival),
+            _shared(photo.first_rating),
+            _shared(photo.rated_at),
             row,
             public_id,
             labels,
@@ -62,6 +67,12 @@ class Author(NamedTuple):
     elvis_row: int
     changed: bool
     photos: tuple[IndexedPhoto, ...]
+
+
+def settled(photos: Sequence[IndexedPhoto], trained_until: int) -> list[IndexedPhoto]:
+    """Those of a user's photos that training saw, or else the first to come."""
+    until = max(min(photo.arrival for photo in photos), trained_until)
+    return [photo for photo in photos if photo.arrival <= until]
 
 
 @dataclass(frozen=True, slots=True)

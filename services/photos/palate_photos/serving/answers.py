@@ -1,5 +1,6 @@
 """Scores, rankings and group rankings."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from palate.answers import Basis
@@ -32,7 +33,7 @@ def scores(index: PhotoIndex, pairs: Sequence[tuple[str, str]], method: Method |
     for user_id, photo_id in pairs:
         photo, author = index.photos.get(photo_id), index.authors.get(user_id)
         album = photo and index.visible(photo.item_id)
-        if not (photo and album and (author or photo in album.photos)):
+        if not (photo and album):
             raise NotFound(f"there is no photo {photo_id!r}")
         if author:
             name, row = index.method_for(author, method)
@@ -40,7 +41,7 @@ def scores(index: PhotoIndex, pairs: Sequence[tuple[str, str]], method: Method |
             chance = model.head.probabilities(model.users[row], model.photos[photo.row][None])[0]
             used.add(name)
         else:
-            chance = fallback_chances(index, album, method)[album.photos.index(photo)]
+            chance = fallback_chances(index, album, method)[bisect_left(album.photos, photo)]
         probabilities.append(float(chance))
         bases.append("personal" if author else "fallback")
     return {

@@ -50,7 +50,7 @@ class _ForAnyone:
         self._index, self._asked = index, asked
 
     def chance(self, album: Album, at: int) -> float:
-        return float(fallback_chances(self._index, album, self._asked)[at])
+        return float(fallback_chances(self._index, album, self._asked).item(at))
 
     def best(self, album: Album, eligibility: Eligibility) -> Choice | None:
         allowed = album.eligible(eligibility)
@@ -75,10 +75,12 @@ def explanations(
     wants_cover = method == "cover" or (eligibility.skip_unfit and not (author or method))
 
     def cover(album: Album, eligibility: Eligibility) -> Choice | None:
-        at = cover_of(index, album, eligibility._replace(skip_unfit=True))
+        at = cover_of(index, album, eligibility)
         return None if at is None else (at, scorer.chance(album, at))
 
     choose = cover if wants_cover else scorer.best
+    if wants_cover:
+        eligibility = eligibility._replace(skip_unfit=True)
     items: list[Explanation] = []
     unknown, chosen = [], []
     for item_id in item_ids:

@@ -66,16 +66,20 @@ def built_in(index: PhotoIndex, album: Album, group: Group, method: Method | Non
 
 def fallback_chances(index: PhotoIndex, album: Album, method: Method | None) -> Floats:
     """For an unknown user, each photo's mean probability among those who speak for them."""
-    members = _fallback_group(index, album, method)
-    return members.phi(index, album) / max(len(members), 1)
 
+    def means_of(members: Members) -> Floats:
+        return members.phi(index, album) / max(len(members), 1)
 
-def _fallback_group(index: PhotoIndex, album: Album, method: Method | None) -> Members:
-    """The item's likers, else everyone or a large city's panel."""
-    if likers := built_in(index, album, "likers", method):
-        return likers
-    sample = panel(index, album.city, method or index.default_method)
-    return sample if len(sample) == PANEL_USERS else built_in(index, album, "everyone", method)
+    def steady() -> Floats | None:
+        """Of the item's likers or a large city's panel, whom others' uploads do not move."""
+        if likers := built_in(index, album, "likers", method):
+            return means_of(likers)
+        sample = panel(index, album.city, method or index.default_method)
+        return means_of(sample) if len(sample) == PANEL_USERS else None
+
+    key = "fallback", album.item_id, album.revision, index.trained_revision, method
+    means = index.cache(key, steady)
+    return means_of(built_in(index, album, "everyone", method)) if means is None else means
 
 
 def panel(index: PhotoIndex, city: str, method: Method) -> Members:

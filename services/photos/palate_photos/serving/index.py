@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from sys import intern
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,7 @@ from palate.registry.overlay import Overlay
 from palate.registry.replica import Replica
 from palate.settings import Settings
 from palate_photos.models.heads import Method
-from palate_photos.serving.albums import NOT_SEEN, Album, Author, IndexedPhoto
+from palate_photos.serving.albums import NOT_SEEN, Album, Author, IndexedPhoto, settled
 from palate_photos.serving.fitness import FIT_TO_SHOW
 from palate_photos.serving.links import Signer
 from palate_photos.serving.towers import TowerStore
@@ -39,7 +40,8 @@ _VECTORS_AT_ONCE = 1_000
 class PhotoIndex:
     """`user_rows` and `item_rows` are the published ones. Revisions go into cache keys.
 
-    `trained_revision` is that of the last change to a trained photo, or to an item's city.
+    `trained_revision` is that of the last change to a trained photo, or to an item's city, and
+    `items_revision` that of the last change to an item's details.
     """
 
     manifest: Manifest
@@ -51,17 +53,19 @@ class PhotoIndex:
     user_rows: dict[str, int]
     item_rows: Overlay[int]
     photos: Overlay[IndexedPhoto]
+    untrained: Overlay[IndexedPhoto]
     albums: Overlay[Album]
     authors: Overlay[Author]
     city_revisions: Overlay[int]
     revision: int = 0
     trained_revision: int = 0
+    items_revision: int = 0
 
     @classmethod
     def load(cls, artifact: Artifact, connection: Connection, settings: Settings) -> Self:
         """With the published photos that still stand, until `updated` brings in the rest."""
         stored = codec.decode(artifact)
-        user_rows, photo_rows = _rows_of(stored.user_ids), _rows_of(stored.photo_ids)
+        user_rows, photo_rows = _rows_of(map(intern, stored.user_ids)), _rows_of(stored.photo_ids)
         signer = Signer(connection, settings.link_seconds)
         towers = TowerStore(stored, settings)
         photos = {}
@@ -69,6 +73,7 @@ class PhotoIndex:
             row = photo_rows.get(photo.photo_id)  # none if it was hidden during the training
             if row is not None and photo.arrival <= artifact.manifest.position:
                 public_id, labels = signer.public_id(photo), towers.labels_at(row)
+                photo = Photo(stored.photo_ids[row], *photo[1:])  # one string, not two
                 photos[photo.photo_id] = IndexedPhoto.of(photo, row, public_id, labels)
         authors = {}
         for user_id, own in _grouped(photos.values(), "user_id").items():
@@ -84,6 +89,7 @@ class PhotoIndex:
             user_rows=user_rows,
             item_rows=Overlay(_rows_of(stored.item_ids)),
             photos=Overlay(photos),
+            untrained=Overlay({}),
             albums=Overlay({}),
             authors=Overlay(authors),
             city_revisions=Overlay({}),
@@ -105,6 +111,11 @@ class PhotoIndex:
             model.head.best(model.users[0], photos, first)
             model.head.probabilities(model.users[0], photos)
             model.phi(first, photos)
+
+    @cached_property
+    def from_cache(self) -> Self:
+        """The same, but that it raises `NotCached` where it would compute a sum."""
+        return replace(self, cache=self.cache.hits_only())
 
     def visible(self, item_id: str) -> Album | None:
         album = self.albums.get(item_id)
@@ -151,8 +162,19 @@ class PhotoIndex:
             for item_id, album in albums.items()
         )
         unsettled = has_moved or self._trained(earlier) != self._trained(current)
+        is_described_anew = any(
+            (old := self.albums.get(item_id)) and old.item != (album and album.item)
+            for item_id, album in albums.items()
+        )
+        position = self.manifest.position
+        untrained: dict[str, IndexedPhoto | None] = {
+            photo.photo_id: None for photo in earlier if photo.arrival > position
+        }
+        untrained |= {photo.photo_id: photo for photo in current if photo.arrival > position}
         return replace(
             self,
+            untrained=self.untrained.updated(untrained),
+            items_revision=self.revision if is_described_anew else self.items_revision,
             trained_revision=self.revision if unsettled else self.trained_revision,
             photos=self.photos.updated(photos),
             albums=self.albums.updated(albums),
@@ -199,10 +221,9 @@ class PhotoIndex:
             return None
         first_arrival = min(photo.arrival for photo in photos)
         published = self.user_rows.get(user_id) if first_arrival <= self.manifest.position else None
-        settled_by = max(first_arrival, self.manifest.position)
-        settled = [photo.row for photo in photos if photo.arrival <= settled_by]
-        taste_row = settled_row = self.towers.add_user(settled, published)
-        if len(settled) < len(photos):
+        rows = [photo.row for photo in settled(photos, self.manifest.position)]
+        taste_row = settled_row = self.towers.add_user(rows, published)
+        if len(rows) < len(photos):
             taste_row = self.towers.add_user([photo.row for photo in photos])
         elvis_row = NOT_SEEN if published is None else published
         return Author(taste_row, settled_row, elvis_row, True, photos)
@@ -221,7 +242,7 @@ def photos_replica(home: Home, settings: Settings | None = None) -> Replica[Phot
     return Replica(home, "photos", load, PhotoIndex.warm, codec.FORMAT)
 
 
-def _rows_of(ids: list[str]) -> dict[str, int]:
+def _rows_of(ids: Iterable[str]) -> dict[str, int]:
     return {name: row for row, name in enumerate(ids)}
 
 
