@@ -2,7 +2,8 @@ PYTHON ?= python3
 # cpu or gpu. Delete .venv to change it: the two builds of ONNX Runtime overwrite each other.
 RUNTIME ?= cpu
 BIN := .venv/bin
-BENCHMARKS ?= phi elvis_training criteria_training photo_import scale serving swaps startup
+BENCHMARKS ?= lists writes mixed stalls overload calls imports retraining startup commands swaps \
+	phi elvis_training criteria_training photo_import
 ACCURACY ?= criteria_accuracy visits bad_reviews site_pages advice photos_accuracy fit_photos experiments elvis_convergence newcomers
 
 .PHONY: install demo test test-thorough test-slow lint format bench accuracy constraints
@@ -47,6 +48,7 @@ constraints: .venv/installed-dev
 	(echo '# The versions that images are built with. `make constraints` writes it.'; \
 		$(BIN)/pip freeze --exclude-editable | grep -iEv '^(nvidia|cuda|triton)') > deploy/constraints.txt
 
+# QUICK=1 scales it down.
 bench: .venv/installed-dev .venv/installed-bench
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 

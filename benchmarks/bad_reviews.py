@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.measuring import show
-from benchmarks.scale import fresh
+from benchmarks.sites import fresh
 from harness.bad_reviews import everything, lifts, rank_of, rate_in_numbers
 from harness.data import train_criteria
 from harness.public_data import IMPORTS, WORK

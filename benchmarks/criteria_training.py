@@ -7,7 +7,7 @@ import surprise
 from threadpoolctl import threadpool_limits
 
 from benchmarks.criteria_accuracy import surprise_trainset
-from benchmarks.measuring import best_seconds, show, timed
+from benchmarks.measuring import QUICK, best_seconds, show, timed
 from palate.ndcg import DISCOUNTS, TOP
 from palate_criteria.models.biased_mf import BiasedMF, MFSettings
 from palate_criteria.models.generated import generate_ratings
@@ -17,10 +17,13 @@ from palate_criteria.training.mf import tune_mf
 from palate_criteria.training.utilities import UtilitySettings, UtilityTrainer, user_ndcg
 
 EPOCHS = 20
+DIVISOR = 10 if QUICK else 1
 
 
 def biased_mf():
-    ratings = generate_ratings(134_816, 13_888, 1_000_000).ratings
+    ratings = generate_ratings(
+        *(count // DIVISOR for count in (134_816, 13_888, 1_000_000))
+    ).ratings
     trainsets = [surprise_trainset(ratings, head) for head in range(5)]
     theirs, ours = best_seconds(
         lambda: [surprise.SVD(32, EPOCHS).fit(trainset) for trainset in trainsets],
@@ -52,7 +55,7 @@ def numpy_swarm(lists):
 
 
 def expectations():
-    ratings = generate_ratings(13_482, 1_389, 135_000).ratings
+    ratings = generate_ratings(*(count // DIVISOR for count in (13_482, 1_389, 135_000))).ratings
     folds = Folds(ratings, 0)
     mf, held = tune_mf(folds), folds.validating()[0]
     whole = UtilityTrainer(ratings, mf.predicted, mf.model, False, 0)

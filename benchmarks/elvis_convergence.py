@@ -2,8 +2,8 @@
 
 import sys
 
+from benchmarks.cities import LONDON
 from benchmarks.measuring import show, timed
-from benchmarks.scale import ITEMS, PHOTOS, USERS
 from palate.settings import Settings
 from palate_photos.evaluation.protocol import random_splits
 from palate_photos.models.elvis import Elvis
@@ -14,7 +14,7 @@ from palate_photos.training.tuning import default_settings, torch_device, tune_t
 
 
 def main(*epoch_counts):
-    photos = generate_photos(USERS, ITEMS, PHOTOS, 1_536)
+    photos = generate_photos(LONDON.users, LONDON.items, LONDON.photos, 1_536)
     ((split, test),) = random_splits(photos, 1, 0)
     device, start = torch_device(Settings()), tune_taste(split).final
 

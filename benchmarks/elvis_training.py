@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from benchmarks.measuring import show, timed
+from benchmarks.measuring import QUICK, show, timed
 from palate.settings import Settings
 from palate_photos.models.elvis import Elvis
 from palate_photos.models.generated import generate_photos
@@ -13,7 +13,7 @@ from palate_photos.models.ranks import rank_held_out
 from palate_photos.models.sampling import NEGATIVES, draw_negatives
 from palate_photos.training.tuning import torch_device
 
-SETTINGS = NetworkSettings()
+SETTINGS = NetworkSettings(epochs=2) if QUICK else NetworkSettings()
 
 
 def pair_by_pair(photos, train):
@@ -53,7 +53,9 @@ def pair_by_pair(photos, train):
 
 def main():
     device = torch_device(Settings())
-    photos = generate_photos(1_000, 200, 9_000, 1_536)
+    photos = generate_photos(
+        *(count // (3 if QUICK else 1) for count in (1_000, 200, 9_000)), 1_536
+    )
     train, test = photos.hold_out(np.arange(len(photos)), 0)
     photos.features[:] = (photos.features - photos.features[train].mean(0)) / photos.features[
         train

@@ -1,9 +1,15 @@
 """Timing, and printing what was found."""
 
+import os
+import re
 import time
+from pathlib import Path
 
 from palate.reports import Section
 from palate.reports.render import print_sections
+
+# Smaller data and fewer rounds, for `make bench QUICK=1`.
+QUICK = bool(os.environ.get("QUICK"))
 
 
 def best_seconds(*works, rounds=3):
@@ -21,6 +27,12 @@ def timed(work):
     started = time.perf_counter()
     result = work()
     return result, time.perf_counter() - started
+
+
+def gib(server, field):
+    """RssAnon is private memory. VmHWM is the peak of that plus the pages mapped from files."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 2**20
 
 
 def show(title, *rows, note=""):

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measuring import show
-from benchmarks.scale import fresh
+from benchmarks.sites import fresh
 from harness.public_data import FLICKR, WORK, data_set, flickr_folder, flickr_home
 from palate.ndcg import TOP, ndcg_of_hits
 from palate_criteria.storage.ratings import Rating, put_ratings

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import best_seconds, show
+from benchmarks.measuring import QUICK, best_seconds, show
 from palate_photos.features.runtime import CPU, CUDA, Session, choose_provider
 from palate_photos.models.elvis import WIDTH, Elvis
 from palate_photos.models.generated import generate_photos
@@ -12,7 +12,7 @@ from palate_photos.models.taste import Taste
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.training.graphs import elvis_graphs, taste_graphs
 
-USERS, PHOTOS, FEATURES = 100_000, 36, 1_536
+USERS, PHOTOS, FEATURES = 10_000 if QUICK else 100_000, 36, 1_536
 # Users a call. The plain graph is given its best of these.
 PLAIN_BATCHES = (4, 16, 64, 256)
 

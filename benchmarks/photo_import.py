@@ -10,7 +10,7 @@ import polars as pl
 import torch
 from PIL import Image
 
-from benchmarks.measuring import show, timed
+from benchmarks.measuring import QUICK, show, timed
 from harness.public_data import FLICKR, flickr_folder, flickr_home
 from palate.database.bulk import batched
 from palate.home import Home
@@ -23,6 +23,8 @@ from palate_photos.features.space import BACKBONES, DEFAULT_BACKBONE
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.storage.dataset import Dataset
 from palate_photos.training.tuning import default_settings
+
+_QUICK_PHOTOS = 200
 
 
 @torch.inference_mode()
@@ -41,7 +43,10 @@ def main():
         # The one-time export of the backbone is not timed, nor is loading timm's.
         shutil.copytree(flickr_folder() / "store/backbones", Path(folder, "store/backbones"))
         home = Home.open(Settings(home=folder, database_url=None, store_url=None, device="cpu"))
-        _, ours = timed(lambda: import_photos(home, FLICKR, PhotoOptions()))
+        rows = pl.read_csv(FLICKR).sort("user_id")[: _QUICK_PHOTOS if QUICK else None]
+        listing = Path(folder, "photos.csv")
+        rows.with_columns(path=f"{FLICKR.parent}/" + pl.col("path")).write_csv(listing)
+        _, ours = timed(lambda: import_photos(home, listing, PhotoOptions()))
         data = Dataset.read(home.database)
     torch.set_num_threads(home.settings.threads)
     paths = dict(pl.read_csv(FLICKR).select("photo_id", "path").iter_rows())

@@ -1,35 +1,19 @@
-"""Both services' memory over twenty model swaps, on generated data of a fifth of London's size."""
+"""Both services' memory over many model swaps, on generated data of a tenth of London's size."""
 
 import statistics
 
-import numpy as np
 import psutil
 
-from benchmarks.measuring import show
-from benchmarks.scale import ITEMS, PHOTOS, USERS, fresh, pose_as_images, run_criteria
-from harness.data import republish, write_vectors
+from benchmarks.measuring import QUICK, show
+from benchmarks.sites import site
+from benchmarks.traffic import Traffic
+from harness.data import republish
 from harness.installation import bearer
-from harness.public_data import WORK
 from palate.limits import MIB
 from palate.registry.releases import Releases
-from palate_photos.models.generated import generate_photos
 
-DIVISOR = 5
-SWAPS = 20
+SWAPS = 6 if QUICK else 20
 DASHBOARDS = 5
-
-
-def prepare():
-    installation, users, items = fresh(WORK / "fifth"), USERS // DIVISOR, ITEMS // DIVISOR
-    run_criteria(installation, users, items, 10 * users)
-    photos = generate_photos(users, items, PHOTOS // DIVISOR, 1_536)
-    ratings = np.random.default_rng(0).integers(2, 6, len(photos))
-    path = installation.folder / "photos.parquet"
-    write_vectors(path, photos, city=["London"] * len(photos), rating=ratings)
-    installation.run("photos", "import", path)
-    pose_as_images(installation)
-    installation.run("photos", "train", "--epochs", 1)
-    return installation, [f"i{item}" for item in range(items)]
 
 
 def ask(criteria, photos, owner, item_ids):
@@ -42,8 +26,8 @@ def ask(criteria, photos, owner, item_ids):
 
 
 def main():
-    installation, item_ids = prepare()
-    try:
+    with site("tenth") as installation:
+        item_ids = Traffic(installation).albums
         servers = dict(
             zip(("criteria", "photos"), installation.serve_both(processes=True), strict=True)
         )
@@ -56,8 +40,6 @@ def main():
             ask(*servers.values(), owner, item_ids)
             for service, server in servers.items():
                 resident[service].append(psutil.Process(server.process.pid).memory_info().rss / MIB)
-    finally:
-        installation.close()
     rows = []
     for service, sizes in resident.items():
         first, last = statistics.mean(sizes[:3]), statistics.mean(sizes[-3:])
