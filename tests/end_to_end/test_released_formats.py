@@ -79,7 +79,8 @@ def test_the_same_answers(empty, backend, name, opened):
         shutil.unpack_archive(FIXTURES / f"{name}.zip", empty.folder / "backup")
         empty.run("restore", "backup")
     assert "owner" in empty.run("keys", "list").stdout
-    servers = dict(zip(("criteria", "photos"), empty.serve_both(), strict=True))
+    both = empty.serve_both(view_days=1e6)  # or the recorded views would one day expire
+    servers = dict(zip(("criteria", "photos"), both, strict=True))
     for line in (FIXTURES / f"{name}.jsonl").read_text().splitlines():
         service, path, body, answer = json.loads(line)
         if path == "/v1/explanations":  # the changelog's upgrade step
@@ -107,13 +108,21 @@ def test_a_released_model_takes_events_and_details_and_weighs_them_once_trained_
     assert criteria.recommended("stranger")[0] == last
 
 
-def test_images_keys_and_items(empty, backend):
+def test_items_that_differ_are_joined_and_an_older_model_lacks_ease(empty, backend):
     unpack(empty, backend, "format-1-images")
     assert "'Another name' in photos; both now have 'The " in empty.run("migrate").stderr
     criteria, photos = empty.serve_both()
-    recorded = json.loads((FIXTURES / "format-1-images.json").read_text())
-    assert image_hashes(photos) == recorded["images"]
     assert "Another name" not in photos.get("/v1/items").text
+    older = criteria.get("/v1/recommendations?user_id=diner-1&method=ease")
+    assert (older.status_code, "train it again" in older.text) == (422, True)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("*.json")))
+def test_images_and_keys(empty, backend, name):
+    unpack(empty, backend, name)
+    criteria, photos = empty.serve_both()
+    recorded = json.loads((FIXTURES / f"{name}.json").read_text())
+    assert image_hashes(photos) == recorded["images"]
     assert photos.upload("new", "place-1", drawing(0)).status_code == 201
     statuses = {
         role: [
@@ -128,8 +137,6 @@ def test_images_keys_and_items(empty, backend):
         "owner": [200, 403],
         "revoked": [401, 401],
     }
-    older = criteria.get("/v1/recommendations?user_id=diner-1&method=ease")
-    assert (older.status_code, "train it again" in older.text) == (422, True)
 
 
 def test_a_released_home_gains_subjects_at_its_next_training(scratch):
