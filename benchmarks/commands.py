@@ -1,8 +1,8 @@
 """The time and peak memory of every command: on real files, at a tenth of London, and the whole."""
 
-import os
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack
 from functools import partial
 
@@ -17,8 +17,15 @@ from harness.installation import COMMAND
 from harness.public_data import DATA, FLICKR, WORK, flickr_home
 from palate_cli.main import app
 
-_DIVISORS = {"Tenth": 10} if QUICK else {"Tenth": 10, "London": 1}
-_REAL_PHOTOS = 300
+_DIVISORS = {"Fortieth": 40} if QUICK else {"Tenth": 10, "London": 1}
+_REAL_PHOTOS = 100 if QUICK else 300
+# A child's peak memory starts from its parent's, so its parent is this small program.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20)
+"""
 # ELVis takes the same time for each pass.
 _BRIEFLY = "--epochs 2 --learning-rate 0.001"
 _EVALUATING = ["criteria evaluate --methods blend", "photos evaluate --splits 1 --methods taste"]
@@ -82,16 +89,12 @@ def write_generated(installation, city):
 
 def measure(installation, command, **settings):
     """Seconds and peak GiB."""
-    process = subprocess.Popen(
-        [*COMMAND, *command.split()],
+    output = subprocess.check_output(
+        [sys.executable, "-c", _LAUNCHER, *COMMAND, *command.split()],
         env=installation.environment(**settings),
         cwd=installation.folder,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
     )
-    (_, process.returncode, usage), seconds = timed(lambda: os.wait4(process.pid, 0))
-    assert process.returncode == 0, command
-    return seconds, usage.ru_maxrss / 2**20
+    return tuple(map(float, output.split()))
 
 
 def run_all(write, evaluates):

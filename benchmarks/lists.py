@@ -19,10 +19,17 @@ def measure(name):
             "A history of five": traffic.history,
             "A party of four": traffic.party,
         }
+
+        def threaded():
+            method, path, fields = traffic.top_ten()
+            return method, f"/threaded{path}", fields
+
         with peer("benchmarks.als_route", PALATE_HOME=home) as url:
             loads = {label: Load(server.url, key, draw) for label, draw in draws.items()}
-            runs = medians({"ALS": Load(url, key, traffic.top_ten)} | loads)
-    als, plain = runs["ALS"].rate, runs["Top 10"].rate
+            loads["ALS, async def"] = Load(url, key, traffic.top_ten)
+            loads["ALS, def"] = Load(url, key, threaded)
+            runs = medians(loads)
+    als, plain = runs["ALS, async def"].rate, runs["Top 10"].rate
     show(
         f"Lists on {name}: {len(traffic.items):,} items",
         ["List", "Requests/s", "Times ALS", "Share of the top 10", "p99, ms"],

@@ -16,7 +16,7 @@ import httpx
 from benchmarks.measuring import QUICK
 from harness.installation import eventually, free_port
 
-ROUNDS, SECONDS = (2, 1) if QUICK else (5, 2)
+ROUNDS, SECONDS = (2, 1) if QUICK else (3, 2)
 _DISTINCT_REQUESTS = 30_000
 
 

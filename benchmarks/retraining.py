@@ -17,6 +17,7 @@ def measure(name):
             arguments = "criteria", "train", *options
             return timed(lambda: installation.run(*arguments, command=COMMAND, threads=threads))
 
+        # A site that was built long ago has settings too old to keep.
         _, tuning = train("--retune", threads=2)
         for threads in (1, 2):
             _, als = timed(lambda threads=threads: fit_als(matrix, threads))

@@ -196,7 +196,10 @@ class Installation:
 
     def start(self, *arguments):
         return subprocess.Popen(
-            [*COMMAND, *map(str, arguments)], env=self.environment(), stderr=subprocess.DEVNULL
+            [*COMMAND, *map(str, arguments)],
+            env=self.environment(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
 
     def serve(self, service, **settings):
