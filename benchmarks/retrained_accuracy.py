@@ -1,6 +1,6 @@
 """Lists from a training that keeps its settings, against one that tunes, on the same data.
 
-The settings come from the most that may be missing before a training tunes again: a fifth.
+The data has grown as far since those settings as it may before a training tunes again.
 """
 
 import sys
@@ -12,6 +12,7 @@ from benchmarks.measuring import show
 from harness.public_data import data_set
 from palate.arrays import even_sample
 from palate.ndcg import ndcg
+from palate.registry.tuning import MOST_GROWTH
 from palate.reports import interval
 from palate.statistics import estimate
 from palate_criteria.models.biased_mf import MFSettings
@@ -22,7 +23,7 @@ from palate_criteria.models.tuning import catalogue_case
 from palate_criteria.training.fit import TrainOptions, fit
 from palate_criteria.training.refit import Earlier, refit
 
-_KEPT_SHARE, _JUDGES = 0.8, 6_000
+_KEPT_SHARE, _JUDGES = 1 / MOST_GROWTH, 6_000
 
 
 def achieved(model, split, users):

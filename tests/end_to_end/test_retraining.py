@@ -64,9 +64,12 @@ def test_users_are_learned_afresh_and_the_blend_is_kept(site):
 def test_what_calls_for_tuning(site):
     assert KEPT not in site.run("criteria", "train", "--retune", "--if-changed").stderr
     assert "the options have changed" in site.run("criteria", "train", "--seed", 1).stderr
-    rows = "".join(f"u{n},place-{1 + n % 24},{1 + n % 5}\n" for n in range(1_000))
+    rows = "".join(f"u{n},place-{1 + n % 24},{1 + n % 5}\n" for n in range(100))
     import_text(site, "user_id,item_id,overall\n" + rows)
-    assert "ratings have gone from" in site.run("criteria", "train", "--seed", 1, "--force").stderr
+    assert (
+        "ratings and visits have gone from"
+        in site.run("criteria", "train", "--seed", 1, "--force").stderr
+    )
 
 
 def test_photos_keep_their_rate_and_default(site):

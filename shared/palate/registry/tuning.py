@@ -12,14 +12,16 @@ from palate.progress import say
 from palate.registry.artifacts import Manifest, Validation
 
 _MOST_DAYS = 30
-_MOST_GROWTH = 1.25
+# Of the rows that a model learns from, and of any other count.
+MOST_GROWTH, _MOST_OTHER_GROWTH = 1.05, 1.25
 _STANDARD_ERRORS = 2
 
 
 class Tuning(BaseModel):
     """What a tuning saw. Each version that keeps its settings carries it on.
 
-    The keys of `given` and `counts` are plural, for messages.
+    The keys of `given` and `counts` are plural, for messages. The first count is of the rows that
+    the model learns from.
     """
 
     at: float
@@ -61,8 +63,8 @@ class Tuning(BaseModel):
         for name, value in self.given.items():
             if earlier.given.get(name) != value:
                 return f"the {name} have changed"
-        for name, count in self.counts.items():
-            before = earlier.counts.get(name, 0)
-            if max(count, before) > _MOST_GROWTH * min(count, before):
+        for at, (name, count) in enumerate(self.counts.items()):
+            before, most = earlier.counts.get(name, 0), _MOST_OTHER_GROWTH if at else MOST_GROWTH
+            if max(count, before) > most * min(count, before):
                 return f"{name} have gone from {before:,} to {count:,}"
         return None

@@ -64,7 +64,9 @@ def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
         "kinds of goal": data.feedback.goal_from,
         "dates": by_time,
     }
-    counts = {f"{kind.name.lower()}s": int(kinds[kind]) for kind in Kind} | {
+    counts = {
+        "ratings and visits": int(kinds[data.feedback.goal_from :].sum()),
+        **{f"{kind.name.lower()}s": int(kinds[kind]) for kind in Kind},
         "items": len(data.item_ids),
         "items with coordinates": int(np.any(places.points, axis=1).sum()),
         "items with tags": int(np.any(places.tags, axis=1).sum()),
