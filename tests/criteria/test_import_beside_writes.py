@@ -1,5 +1,7 @@
 """An import plans and stages without the lock, so writes may overtake it."""
 
+import time
+
 import numpy as np
 import polars as pl
 import pytest
@@ -76,3 +78,14 @@ def test_staged_text_stays_text(empty):
     assert {pair: own[0] for pair, own in stored_ratings(empty).items()} == {
         (name, name): 4.5 for name in ids
     }
+
+
+def test_a_rating_made_during_the_import_beats_an_undated_row(empty, meanwhile):
+    header = "user_id,item_id,overall,food\n"
+    import_text(empty, header + "first,x,3,3\n")
+    with empty.home.database.write("criteria") as write:
+        put_ratings(write, [Rating("before", "x", FIVES, time.time())])
+    meanwhile(lambda write: put_ratings(write, [Rating("during", "x", FIVES, time.time())]))
+    import_text(empty, header + "before,x,2,2\nduring,x,2,2\n")
+    stored = stored_ratings(empty)
+    assert (stored["before", "x"][0], stored["during", "x"][0]) == (2, 5)

@@ -22,12 +22,18 @@ _PAIR = ["user_id", "item_id"]
 
 
 def winners(
-    connection: Connection, schema: Schema, rows: pl.DataFrame, held: set[Key], is_old_file: bool
+    connection: Connection,
+    schema: Schema,
+    rows: pl.DataFrame,
+    held: set[Key],
+    is_old_file: bool,
+    started_at: float,
 ) -> pl.DataFrame:
     """The `rows` that no stored rating outdates, with the `old_scores` and `old_date` of any that
     they replace. They have the columns of `Rating`, their `row`, and whether they are `restored`.
 
-    A full export has the last word on the rows that it `held`, whatever their dates.
+    A full export has the last word on the rows that it `held`, whatever their dates. An undated
+    row is no newer than the import's start.
     """
     found = read_ratings(connection, "user", rows["user_id"].unique(maintain_order=True).to_list())
     stored = pl.concat(
@@ -40,7 +46,7 @@ def winners(
     for row, restored, old_scores, old_date, *fields in rivals.select(columns).iter_rows():
         rating = Rating(*fields)
         is_held = rating[:2] in held
-        loses = is_old_file or is_outdated(rating.date, old_date, restored)
+        loses = is_old_file or is_outdated(rating.date or started_at, old_date, restored)
         if rating[2:] == (old_scores, old_date) or (loses and not is_held):
             losers.append(row)
         elif old_date and rating.date is None and not is_held:

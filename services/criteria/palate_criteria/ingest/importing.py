@@ -30,6 +30,7 @@ _BLANK = np.array(np.nan, "<f4").tobytes()
 
 def import_ratings(database: Database, path: Path, options: RatingOptions) -> ImportReport:
     """The plan is made on a snapshot. Under the lock, only what a write overtook is redone."""
+    started_at = time.time()
     with database.read() as connection:
         recorded = read_schema(connection)
         first_count = first_criteria_count(connection, recorded) if recorded else None
@@ -43,7 +44,7 @@ def import_ratings(database: Database, path: Path, options: RatingOptions) -> Im
 
     def judge(connection: Connection, which: Bools, held: set[Key]) -> pl.DataFrame:
         wanted = rows.with_columns(restored=plan.deleted).filter(plan.wanted & which)
-        return winners(connection, file.schema, wanted, held, ledger.was_seen)
+        return winners(connection, file.schema, wanted, held, ledger.was_seen, started_at)
 
     with database.read() as connection:
         position = read_position(connection, "criteria")
