@@ -78,11 +78,17 @@ def test_photos_keep_their_rate_and_default(site):
     assert len(site.home.releases("photos").history()) == 3
 
 
-def test_age_and_a_fall_on_validation(site):
+def test_age_a_trickle_and_a_fall_on_validation(site):
     manifest = site.home.releases("criteria").current_manifest()
     tuning = Tuning.model_validate(manifest.settings["tuning"])
     for days, is_kept in ((29, True), (31, False)):
         later = tuning.model_copy(update={"at": time.time() + days * DAY_SECONDS})
+        assert bool(later.kept_from(manifest)) == is_kept
+
+    for saves, is_kept in ((1, True), (200, False)):
+        later = tuning.model_copy(
+            update={"counts": tuning.counts | {"saves": tuning.counts["saves"] + saves}}
+        )
         assert bool(later.kept_from(manifest)) == is_kept
 
     def scoring(score):

@@ -2,6 +2,7 @@
 
 import math
 import time
+from datetime import UTC, datetime
 from typing import Any, Self
 
 import orjson
@@ -14,6 +15,8 @@ from palate.registry.artifacts import Manifest, Validation
 _MOST_DAYS = 30
 # Of the rows that a model learns from, and of any other count.
 MOST_GROWTH, _MOST_OTHER_GROWTH = 1.05, 1.25
+# Too few to tune on, beside all the rows.
+_TRICKLE_SHARE, _LARGEST_TRICKLE = 0.005, 100
 _STANDARD_ERRORS = 2
 
 
@@ -38,13 +41,17 @@ class Tuning(BaseModel):
 
     def kept_from(self, served: Manifest | None) -> Self | None:
         """The served version's tuning, unless this data calls for another. Says which."""
-        if served is None or "tuning" not in served.settings:
+        if served is None:
+            return None
+        if "tuning" not in served.settings:
+            say("Tuning again: the served version does not record how it was tuned")
             return None
         earlier = self.model_validate(served.settings["tuning"])
         if cause := self._differs_from(earlier):
             say(f"Tuning again: {cause}")
             return None
-        say(f"Keeping the settings of {served.version}; --retune chooses them again")
+        day = datetime.fromtimestamp(earlier.at, UTC).date()
+        say(f"Keeping the settings that were tuned on {day}; --retune chooses them again")
         return earlier
 
     def holds_up(self, validation: Validation | None) -> bool:
@@ -63,8 +70,9 @@ class Tuning(BaseModel):
         for name, value in self.given.items():
             if earlier.given.get(name) != value:
                 return f"the {name} have changed"
+        trickle = min(_LARGEST_TRICKLE, _TRICKLE_SHARE * next(iter(self.counts.values())))
         for at, (name, count) in enumerate(self.counts.items()):
             before, most = earlier.counts.get(name, 0), _MOST_OTHER_GROWTH if at else MOST_GROWTH
-            if max(count, before) > most * min(count, before):
+            if max(count, before) > most * min(count, before) and abs(count - before) > trickle:
                 return f"{name} have gone from {before:,} to {count:,}"
         return None

@@ -61,7 +61,7 @@ def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
         "options": options.model_dump(mode="json"),
         "criteria or the scale": data.schema,
         "model's format or features": [codec.FORMAT, FEATURE_NAMES],
-        "kinds of goal": data.feedback.goal_from,
+        "kinds of feedback": [data.feedback.goal_from, bool(kinds[Kind.RATING])],
         "dates": by_time,
     }
     counts = {
