@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from palate.batches import map_batches
 from palate.database.bulk import batched
@@ -12,6 +12,7 @@ from palate.files.table import Table
 from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
+from palate_criteria.serving.index import CriteriaIndex
 from palate_criteria.serving.lists import Asked, for_user
 from palate_criteria.serving.replica import criteria_replica
 
@@ -27,9 +28,14 @@ _FIRST_COLUMNS: dict[str, type] = {
 
 
 class _Recommend:
-    def __init__(self, settings: Settings, version: str, limit: int) -> None:
-        self._index = criteria_replica(Home.open(settings)).serve(version)
+    def __init__(self, index: CriteriaIndex, limit: int) -> None:
+        self._index = index
         self._asked = Asked(limit)
+
+    @classmethod
+    def loading(cls, settings: Settings, version: str, limit: int) -> Self:
+        """For another machine."""
+        return cls(criteria_replica(Home.open(settings)).serve(version), limit)
 
     def __call__(self, user_ids: list[str]) -> list[tuple[Any, ...]]:
         rows = []
@@ -58,6 +64,8 @@ def export_recommendations(
     columns = _FIRST_COLUMNS | {f"predicted_{name}": float for name in index.schema.criteria}
     columns |= {"name": str, "reasons": str}
     batches = list(batched(user_ids, _USERS_A_BATCH))
-    worker = partial(_Recommend, home.settings, index.manifest.version, limit)
+    worker = partial(_Recommend, index, limit)
+    if home.settings.ray_address:
+        worker = partial(_Recommend.loading, home.settings, index.manifest.version, limit)
     results = map_batches(worker, batches, home.settings)
     return write_export(path, columns, progress(results, "Exporting", len(batches)))

@@ -18,7 +18,7 @@ from palate.progress import progress
 from palate.settings import Settings
 from palate_photos.serving.explanations import explanations
 from palate_photos.serving.fitness import Eligibility
-from palate_photos.serving.index import photos_replica
+from palate_photos.serving.index import PhotoIndex, photos_replica
 from palate_photos.serving.links import Links
 
 _PAIRS_A_BATCH = 5_000
@@ -40,8 +40,9 @@ class _Job(NamedTuple):
 
 
 class _Explain:
-    def __init__(self, settings: Settings, job: _Job) -> None:
-        self._index = index = photos_replica(Home.open(settings)).serve(job.version)
+    def __init__(self, settings: Settings, job: _Job, index: PhotoIndex | None) -> None:
+        """Another machine loads the index for itself."""
+        self._index = index = index or photos_replica(Home.open(settings)).serve(job.version)
         self._job = job
         base_url = settings.public_url if index.schema.space.has_images else None
         self._links = Links(index.signer, base_url, expires=job.expires)
@@ -85,10 +86,12 @@ def export_explanations(
     given = zip(*ids, *carried.values(), strict=True)
     batches = list(batched(given, _PAIRS_A_BATCH))
     expires = int(time.time()) + link_days * DAY_SECONDS if link_days else None
-    job = _Job(photos_replica(home).snapshot().manifest.version, eligibility, expires)
+    index = photos_replica(home).snapshot()
+    job = _Job(index.manifest.version, eligibility, expires)
     columns: dict[str, type] = {"user_id": str, "item_id": str} | _PHOTO_COLUMNS
     texts = ["basis", "method", "model_version", *(["url"] if link_days else [])]
     columns |= dict.fromkeys(texts, str) | {name: _CARRIED[name] for name in carried}
     columns |= _LABEL_COLUMNS
-    results = map_batches(partial(_Explain, home.settings, job), batches, home.settings)
+    worker = partial(_Explain, home.settings, job, None if home.settings.ray_address else index)
+    results = map_batches(worker, batches, home.settings)
     return write_export(path, columns, progress(results, "Exporting", len(batches)))
