@@ -46,7 +46,8 @@ def winners(
     for row, restored, old_scores, old_date, *fields in rivals.select(columns).iter_rows():
         rating = Rating(*fields)
         is_held = rating[:2] in held
-        loses = is_old_file or is_outdated(rating.date or started_at, old_date, restored)
+        date = started_at if rating.date is None and not restored else rating.date
+        loses = is_old_file or is_outdated(date, old_date, restored)
         if rating[2:] == (old_scores, old_date) or (loses and not is_held):
             losers.append(row)
         elif old_date and rating.date is None and not is_held:
