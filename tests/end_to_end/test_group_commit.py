@@ -59,3 +59,12 @@ def test_events(together):
     assert answers[2].json() == {"added": 2, "skipped": 1}
     assert answers[3].status_code == 422
     assert len(server.ask("GET", "/v1/users", user_id="guest")["events"]) == 4
+
+
+def test_writes_that_nobody_reads_do_not_pile_up(install):
+    server = install(with_town=True).serve("criteria")
+    for number in range(40):
+        server.rate(f"guest {number}", "place-1", 1)
+    index = server.app.state.context.replica.current
+    assert sum(len(items) for items, _ in index.pending) <= len(index.settled.ids)
+    assert server.recommended("stranger")[-1] == "place-1"

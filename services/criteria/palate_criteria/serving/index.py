@@ -79,7 +79,8 @@ class CriteriaIndex:
         def shift(items: Ints, shifts: Ints) -> None:
             nonlocal catalogue, pending
             pending.append((items, shifts))
-            if len(pending) > _MOST_PENDING or len(items) > len(catalogue.ids):
+            rows = sum(len(own) for own, _ in pending)
+            if len(pending) > _MOST_PENDING or rows > len(catalogue.ids):
                 catalogue, pending = _settle(catalogue, pending), []
 
         batches = list(batched(changes.users))
