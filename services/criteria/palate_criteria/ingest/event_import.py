@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from palate.answers.criteria import EventType
+from palate.arrays import Bools
 from palate.database.conflicts import DatedRows, Deletions
 from palate.database.connection import Database
 from palate.database.journal import changes_since, read_position
@@ -60,9 +61,14 @@ def import_events(
     expired = (is_old & rows["type"].is_in(PASSING)).to_numpy()
     if expired.any() and not restore_deleted:
         say(f"Skipping views and clicks as old as some that have expired: {expired.sum():,}")
+
+    def wanted() -> Bools:
+        """As of the latest check for deletions."""
+        return np.asarray(~(deletions.rows | expired) | restore_deleted)
+
     with database.draft("events", dry_run=options.dry_run) as draft:
         staging = Staging(draft.connection, events, rows.drop("event_id").columns)
-        staging.add(rows.filter(~(deletions.rows | expired) | restore_deleted))
+        staging.add(rows.filter(wanted()))
 
         write = draft.begin()
         changes = changes_since(write.connection, "criteria", position)
@@ -74,7 +80,7 @@ def import_events(
             if stale.any():
                 deletions.check(write.connection, stale, _dated(given.filter(stale)))
                 staging.drop(column, gone)
-                staging.add(rows.filter(stale & (~(deletions.rows | expired) | restore_deleted)))
+                staging.add(rows.filter(stale & wanted()))
         merging = staging.merging(overwrite=False).returning(events.c.user_id, events.c.item_id)
         added = write.connection.execute(merging).all()
         note_events(write, {user_id for user_id, _ in added}, {item_id for _, item_id in added})
