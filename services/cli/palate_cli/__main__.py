@@ -4,7 +4,7 @@ import gc
 import sys
 from importlib.util import find_spec
 
-# At Python's usual 700, loading modules and reading rows spend a fifth of their time collecting.
+# At Python's usual 700, the collector runs again and again while modules load and rows are read.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
