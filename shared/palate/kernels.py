@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from palate.sources import sources_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,11 +18,21 @@ _NAN_SAFE = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    options = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # a read-only file system has no place for the cache
-        return cast(Function, numba.njit(**options)(function))
+    compiled: Any = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
+    with suppress(RuntimeError):  # a read-only file system has no place for the cache
+        compiled._cache = _cache_of(function)
+    return cast(Function, compiled)
+
+
+def _cache_of(function: Callable[..., Any]) -> Any:
+    """numba's cache on disk, made void by a change to any source that the kernel could use.
+
+    numba itself watches only the kernel's own file, yet compiles in others' constants and kernels.
+    """
+    cache = FunctionCache(function)
+    stamp = sources_hash(function.__module__)
+    cache._cache_file = IndexDataCacheFile(cache.cache_path, cache._impl.filename_base, stamp)
+    return cache
 
 
 def kernel(function: Function) -> Function:
