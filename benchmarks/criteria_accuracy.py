@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import show
 from harness.data import without_places
-from harness.public_data import IMPORTS, WORK, YELP, data_set
+from harness.public_data import RATING_SETS, WORK, data_set
 from palate.reports import Section, comparison
 from palate.reports.render import print_sections
 from palate.statistics import estimate
@@ -138,7 +138,7 @@ def report(name, methods, with_surprise):
 
 
 def main():
-    names = [*(name for name in IMPORTS if name != "KualaLumpur"), "planted"]
+    names = [*RATING_SETS, "planted"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=names, help=", ".join(names))
     parser.add_argument("--methods", help="Only these, and without Surprise")
@@ -148,8 +148,6 @@ def main():
     for name in arguments.sets:
         if name == "planted":
             planted()
-        elif name == "Yelp" and not YELP.is_dir():
-            print(f"== Yelp is skipped: it is not in {YELP}")
         else:
             report(name, methods, with_surprise=not arguments.methods)
 

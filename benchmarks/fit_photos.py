@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 from benchmarks.measuring import show
 from harness.installation import Installation
-from harness.public_data import WORK, YELP, flickr_folder, flickr_home
+from harness.public_data import RESTAURANT_PHOTOS, WORK, flickr_folder, flickr_home
 from harness.spoilt import SPOILT, spoilt
 from palate_photos.features.images import decode
 from palate_photos.models.labels import APPEAL, SUBJECT, SUBJECT_CLASSES, SUBJECTS
@@ -24,7 +24,7 @@ from palate_photos.training.examples import SOURCE_PHOTOS, make_examples
 from palate_photos.training.label_heads import fit_flaws, fit_labeller, teachers_subjects
 from palate_photos.training.teaching import teachers_scores
 
-ALBUMS, USERS, ALBUM_SIZE = 22, 150, 30
+ALBUMS, USERS, ALBUM_SIZE = 4, 30, 30
 SHEET_COLUMNS, SHEET_SIDE = 10, 150
 FOLDER = WORK / "restaurants"
 
@@ -36,7 +36,7 @@ def restaurants():
         return installation
     flickr_home()
     shutil.copytree(flickr_folder() / "store/backbones", FOLDER / "home/store/backbones")
-    paths, random = sorted(YELP.glob("photos/**/*.jpg")), np.random.default_rng(0)
+    paths, random = sorted(RESTAURANT_PHOTOS.iterdir()), np.random.default_rng(0)
     rows = [(f"real {at}", at % ALBUMS, str(path)) for at, path in enumerate(paths)]
     for album in range(ALBUMS):
         for kind in SPOILT:

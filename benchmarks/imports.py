@@ -13,9 +13,10 @@ from benchmarks.measuring import QUICK, show, timed
 from benchmarks.sites import LARGE, built, site
 from harness.backends import Postgres
 from harness.installation import COMMAND, Installation
-from harness.public_data import DATA, YELP, write_yelp_ratings
+from harness.public_data import DATA, write_movietweetings
 
 _SECONDS_BETWEEN_WRITES = 0.02
+_WIDEST_SCALE = "0:10"
 
 
 def plain_import(path, database_path):
@@ -43,8 +44,8 @@ def by_command(path, **settings):
     with tempfile.TemporaryDirectory() as folder:
         installation = Installation(Path(folder), **settings)
         installation.run("migrate")
-        run = installation.run
-        return timed(lambda: run("criteria", "import", path, command=COMMAND, threads=None))[1]
+        arguments = "criteria", "import", path, "--scale", _WIDEST_SCALE
+        return timed(lambda: installation.run(*arguments, command=COMMAND, threads=None))[1]
 
 
 def against_plain(files):
@@ -89,10 +90,12 @@ def beside_writes():
 
 
 def main(folder):
-    files = {"Hotels": DATA / "tripadvisor-hotels/ratings.csv"}
-    if YELP.is_dir():
-        files["Yelp"] = write_yelp_ratings(folder)
-    against_plain(files | {LARGE: built(LARGE) / "ratings.csv"})
+    files = {
+        "Hotels": DATA / "tripadvisor-hotels/ratings.csv",
+        "MovieTweetings": write_movietweetings(folder),
+        LARGE: built(LARGE) / "ratings.csv",
+    }
+    against_plain(files)
     beside_writes()
 
 

@@ -11,7 +11,7 @@ from benchmarks import cities
 from benchmarks.measuring import QUICK
 from harness.data import write_vectors
 from harness.installation import Installation
-from harness.public_data import IMPORTS, WORK, YELP, flickr_folder, flickr_home
+from harness.public_data import IMPORTS, WORK, flickr_folder, flickr_home
 from palate.database.journal import record_metadata
 from palate_photos.models.generated import generate_photos
 from palate_photos.models.labels import APPEAL, OF_A_RESTAURANT, SUBJECT
@@ -30,9 +30,9 @@ def _small(installation):
     installation.run("photos", "train", *_BRIEFLY)
 
 
-def _yelp(installation):
-    """Real: 14,284 businesses with their tags and cities, and no photos."""
-    IMPORTS["Yelp"](installation.home.database, installation.folder)
+def _gowalla(installation):
+    """Real: a million visits to 40,981 places, with no ratings, details or photos."""
+    IMPORTS["Gowalla"](installation.home.database, installation.folder)
     installation.run("criteria", "train")
 
 
@@ -72,14 +72,13 @@ def _pose_as_images(home):
 
 _BUILDERS = {
     "small": _small,
-    "Yelp": _yelp,
+    "Gowalla": _gowalla,
     "crowded": _crowded,
     "tenth": partial(_generated, city=cities.LONDON.divided_by(10)),
     "London": partial(_generated, city=cities.LONDON),
 }
 LARGE = "tenth" if QUICK else "London"
-# Yelp's files may not be passed on, so not every machine has them.
-REAL_AND_LARGE = ["Yelp"] * YELP.is_dir() + [LARGE]
+REAL_AND_LARGE = ["Gowalla", LARGE]
 
 
 def fresh(folder):

@@ -35,7 +35,7 @@ def criteria_stalls():
         item_ids, path = traffic.items[: limits.SCORED_IDS], "/v1/recommendations"
         many, count = {"user_id": traffic.user(), "item_ids": item_ids}, f"{len(item_ids):,}"
         history = [{"item_id": item_id, "overall": 5} for item_id in item_ids[: limits.HISTORY]]
-        party = traffic.raters[: limits.PARTY]
+        party = traffic.diners[: limits.PARTY]
         events = [event for _ in range(100) for event in traffic.events()[2]["events"]]
         return [
             stall(server, f"A list from {count} candidates", "POST", path, **many),

@@ -6,8 +6,8 @@ from random import Random
 from sqlalchemy import select
 
 from palate.database.items import read_items
-from palate_criteria.storage.schema import read_schema
-from palate_criteria.storage.tables import ratings
+from palate_criteria.storage.schema import STARS_ALONE, read_schema
+from palate_criteria.storage.tables import events, ratings
 from palate_photos.storage.tables import photos
 
 _EVENT_MIX = {"view": 88, "click": 10, "save": 1, "book": 1}
@@ -24,17 +24,18 @@ class Traffic:
             def distinct(column):
                 return sorted(connection.scalars(select(column).distinct()))
 
-            self.raters, self.authors = distinct(ratings.c.user_id), distinct(photos.c.user_id)
+            self.diners = distinct(ratings.c.user_id) or distinct(events.c.user_id)
+            self.authors = distinct(photos.c.user_id)
             self.details = read_items(connection, "criteria")
             self.items, self.albums = sorted(self.details), distinct(photos.c.item_id)
-            self.criteria = read_schema(connection).criteria
+            self.criteria = (read_schema(connection) or STARS_ALONE).criteria
         tags = Counter(tag for item in self.details.values() for tag in item.get("tags") or ())
         self._tags = [tag for tag, _ in tags.most_common(8)]
 
     def user(self, known=None):
         if self._random.random() < self._unknown:
             return f"stranger-{self._random.randrange(10**6)}"
-        return self._random.choice(known or self.raters)
+        return self._random.choice(known or self.diners)
 
     def author(self):
         return self.user(self.authors)

@@ -22,8 +22,9 @@ DATA = Path(os.environ.get("PALATE_DATA", ROOT.parent / "shared" / "data"))
 WORK = ROOT / ".benchmarks"
 
 FLICKR = DATA / "flickr-flowers" / "photos.csv"
-# Its three .dat files may not be passed on, so they are kept apart.
-YELP = Path(os.environ.get("PALATE_YELP_DATA", DATA / "yelp"))
+RESTAURANT_PHOTOS = DATA / "restaurant-photos" / "images"
+# Gowalla's check-ins have no dates, so all get this one.
+_GOWALLA_DATE = "2010-10-01"
 
 
 def _ratings(path, **options):
@@ -49,21 +50,28 @@ def _mexico(database, folder):
         _items(database, DATA / f"uci-mexico/{name}.csv")
 
 
-def _read_yelp(name, *columns):
-    path = YELP / f"{name}.dat"
-    return pl.read_csv(path, separator="\t", has_header=False, new_columns=list(columns))
+def _read_movietweetings(name, *columns):
+    lines = (DATA / f"movietweetings/{name}.dat").read_text(encoding="utf-8").splitlines()
+    return pl.DataFrame([line.split("::") for line in lines], columns, orient="row")
 
 
-def write_yelp_ratings(folder):
-    _read_yelp("user_business", "user_id", "item_id", "stars").write_csv(folder / "ratings.csv")
+def write_movietweetings(folder):
+    ratings = _read_movietweetings("ratings", "user_id", "item_id", "overall", "date")
+    ratings.write_csv(folder / "ratings.csv")
     return folder / "ratings.csv"
 
 
-def _yelp(database, folder):
-    import_ratings(database, write_yelp_ratings(folder), RatingOptions())
-    for name, role in (("business_category", "tags"), ("business_city", "city")):
-        _read_yelp(name, "item_id", role, "one").write_csv(folder / "items.csv")
-        _items(database, folder / "items.csv")
+def _movietweetings(database, folder):
+    options = RatingOptions(scale="0:10", liked_from=8)
+    import_ratings(database, write_movietweetings(folder), options)
+    _read_movietweetings("movies", "item_id", "name", "tags").write_csv(folder / "items.csv")
+    _items(database, folder / "items.csv")
+
+
+def _gowalla(database, folder):
+    visits = pl.concat(pl.read_csv(DATA / f"gowalla/{part}.csv.gz") for part in ("train", "test"))
+    visits.with_columns(date=pl.lit(_GOWALLA_DATE)).write_csv(folder / "events.csv")
+    import_events(database, folder / "events.csv", ReadOptions())
 
 
 def _kuala_lumpur(database, _):
@@ -71,7 +79,7 @@ def _kuala_lumpur(database, _):
     _items(database, DATA / "kuala-lumpur/items.csv")
 
 
-IMPORTS = {
+RATING_SETS = {
     "ITM": _ratings("itm-rec/ratings.csv"),
     "OpenTable": _ratings("opentable/opentable_cleaned.csv"),
     "Yahoo": _ratings(
@@ -80,9 +88,9 @@ IMPORTS = {
     "Hotels": _ratings("tripadvisor-hotels/ratings.csv"),
     "Dating": _speed_dating,
     "Mexico": _mexico,
-    "Yelp": _yelp,
-    "KualaLumpur": _kuala_lumpur,
+    "MovieTweetings": _movietweetings,
 }
+IMPORTS = RATING_SETS | {"KualaLumpur": _kuala_lumpur, "Gowalla": _gowalla}
 
 
 def data_set(name):
