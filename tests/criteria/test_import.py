@@ -10,6 +10,7 @@ from harness.data import import_text, plain_hash, stored_hashes, stored_ratings,
 from palate.database.syncing import Sync
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
+from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.ratings import Rating, delete_all_of, delete_ratings, put_ratings
 
 HEADER = "user_id,item_id,overall,food\n"
@@ -232,3 +233,11 @@ def test_a_sync_has_the_last_word_on_its_own_rows_alone(scratch):
     sync(first)
     assert overall(scratch) == {"a/x": 5, "b/x": 2}
     assert sync(",x,5,5,\nc,y,1,1,\n", skip_bad=True).removed == 0
+
+
+@pytest.mark.parametrize(("liked_from", "poor"), [(None, [1, 2, 3]), (3, [1, 2]), (2, [1])])
+def test_no_rating_is_both_liked_and_poor(scratch, liked_from, poor):
+    rows = "".join(f"u{stars},x,{stars},\n" for stars in range(1, 6))
+    import_text(scratch, HEADER + rows, liked_from=liked_from)
+    feedback = Dataset.read(scratch.home.database).feedback
+    assert np.arange(1, 6)[feedback.poor].tolist() == poor

@@ -157,7 +157,10 @@ def _catalogue(summary: dict[str, Any]) -> Section:
                 figure(found["ndcg_after_one"]["mean"] if has_light_users else math.nan),
             ]
         )
-    poor = "The poor share is of the top 10 that the user did rate: those at or below the middle. "
+    poor = (
+        "The poor share is of the top 10 that the user did rate: "
+        "those at or below the middle, and not liked. "
+    )
     has_poor_share = not all(math.isnan(found["poor_share"]["mean"]) for found in methods.values())
     light = "After one place means for users who had been to just one. " if has_light_users else ""
     note = (

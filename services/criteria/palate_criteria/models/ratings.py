@@ -11,6 +11,7 @@ from palate.arrays import Bools, Floats, Ints, offsets
 from palate.kernels import kernel
 
 ROUNDING = 1e-6
+_MIDDLE = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ class Ratings:
 
     @property
     def poor(self) -> Bools:
-        """At or below the middle of the scale."""
-        return self.overall <= 0.5 + ROUNDING
+        """At or below the middle of the scale, unless the site counts that as liked."""
+        return (self.overall <= _MIDDLE + ROUNDING) & ~self.liked
 
     @cached_property
     def starts(self) -> Ints:
