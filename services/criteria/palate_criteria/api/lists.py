@@ -31,7 +31,6 @@ from palate.web.fields import (
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of, index_of
 from palate_criteria.api.fields import Plus, Wishing
-from palate_criteria.models.candidates import CANDIDATES
 from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters, Near
@@ -150,9 +149,8 @@ def _assigned(request: Request, user_id: str, asked: Asked) -> Asked:
 async def _run(
     request: Request, answer: Callable[[Asked], Recommendations], asked: Asked, users: int = 1
 ) -> Recommendations:
-    wanted = len(asked.filters.item_ids or ()) or asked.offset + asked.limit
-    shown = min(asked.limit, wanted)
-    if max(wanted, CANDIDATES) * users <= _QUICK_PAIRS and shown <= _QUICK_CARDS:
+    scored = lists.items_scored(index_of(request), asked)
+    if scored * users <= _QUICK_PAIRS and min(asked.limit, scored) <= _QUICK_CARDS:
         return answer(asked)
     return await context_of(request).computing.run(answer, asked)
 

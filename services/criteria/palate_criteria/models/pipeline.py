@@ -113,6 +113,16 @@ def score_candidates(method: Method, query: Query) -> tuple[Candidates, Floats]:
     return candidates, scores
 
 
+def most_scored(method: Method | None, size: int, item_count: int) -> int:
+    """The most items that a list of `size` scores. With no `method`, it is one that retrieves."""
+    if method and method.candidates is every_allowed:
+        return item_count
+    tier = CANDIDATES
+    while tier < size:
+        tier *= _TIER_GROWTH
+    return min(tier, item_count)
+
+
 def top_n(scores: Floats, items: Ints, ids: list[str], limit: int) -> Ints:
     """The places of the best scores, best first. Ties break by the items' ids."""
     order = (-scores).argsort()

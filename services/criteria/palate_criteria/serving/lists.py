@@ -11,7 +11,7 @@ from palate.arrays import Arrays, Ints
 from palate.errors import BadInput, NotFound
 from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.models.party import as_one, for_party
-from palate_criteria.models.pipeline import Method, Query, score_candidates, top_n
+from palate_criteria.models.pipeline import Method, Query, most_scored, score_candidates, top_n
 from palate_criteria.models.recommender import UserState
 from palate_criteria.models.similarity import similar_to, visitor_of
 from palate_criteria.serving.answers import NO_WISHES, Wished, basis_of, expected, require, wishing
@@ -80,6 +80,14 @@ def similar(
     query, wording = _query(index, user, allowed, asked, {}), SimilarWording(catalogue, visitor)
     method = similar_to(visitor)
     return _answer(index, method, query, allowed, asked, wording, been_to, basis_of(user))
+
+
+def items_scored(index: CriteriaIndex, asked: Asked) -> int:
+    """The most items that the list scores for each user."""
+    if asked.filters.item_ids is not None:
+        return len(asked.filters.item_ids)
+    size = asked.offset + asked.limit
+    return most_scored(METHODS.get(asked.method), size, len(index.settled.ids))
 
 
 def check_methods(index: CriteriaIndex, methods: Iterable[str]) -> None:
