@@ -61,6 +61,14 @@ def test_events(together):
     assert len(server.ask("GET", "/v1/users", user_id="guest")["events"]) == 4
 
 
+def test_events_with_no_date_or_id_are_each_their_own(together):
+    _, server, send = together
+    click = {"user_id": "guest", "item_id": "place-1", "type": "click"}
+    answers, _ = send("events", "write_events", "POST", "/v1/events", [{"events": [click] * 2}] * 4)
+    assert [answer.json() for answer in answers] == [{"added": 2, "skipped": 0}] * 4
+    assert len(server.ask("GET", "/v1/users", user_id="guest")["events"]) == 8
+
+
 def test_writes_that_nobody_reads_do_not_pile_up(install):
     server = install(with_town=True).serve("criteria")
     for number in range(40):

@@ -48,8 +48,7 @@ def store_events(
     write: Write, requests: Sequence[Sequence[GivenEvent]]
 ) -> list[EventCounts | PalateError]:
     """A request with a fault gets its error, and stores nothing."""
-    now = time.time()
-    checked = [_or_error(_new_events, given, now) for given in requests]
+    checked = [_or_error(_new_events, given) for given in requests]
     sound = [event for own in checked if isinstance(own, list) for event in own]
     gone = deleted_items(write, {event.item_id for event in sound})
 
@@ -66,10 +65,10 @@ def store_events(
     return [counts_of(own) if isinstance(own, list) else own for own in checked]
 
 
-def _new_events(given: Sequence[GivenEvent], now: float) -> list[NewEvent]:
+def _new_events(given: Sequence[GivenEvent]) -> list[NewEvent]:
     events = []
     for at, event in enumerate(given):
-        date = _seconds(event.date, f"body.events.{at}") if event.date else now
+        date = _seconds(event.date, f"body.events.{at}") if event.date else None
         quoted = event.event_id, event.answer_id, event.photo_id
         events.append(NewEvent(event.user_id, event.item_id, event.type, date, *quoted))
     return events

@@ -1,5 +1,6 @@
 """Events. They have a counter of their own, so a batch never waits for a write of ratings."""
 
+import secrets
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -36,7 +37,7 @@ class NewEvent(NamedTuple):
     user_id: str
     item_id: str
     type: EventType
-    date: float
+    date: float | None
     event_id: str | None = None
     answer_id: str | None = None
     photo_id: str | None = None
@@ -52,7 +53,7 @@ def append_events(write: Write, new: Sequence[NewEvent]) -> list[bool]:
             "identity": identity,
             "item_id": event.item_id,
             "type": event.type,
-            "date": min(event.date, now),
+            "date": now if event.date is None else min(event.date, now),
             "arrived_at": now,
             "answer_id": event.answer_id,
             "photo_id": event.photo_id,
@@ -75,9 +76,11 @@ def note_events(write: Write, user_ids: set[str], item_ids: set[str]) -> None:
     touch(write, "user", user_ids)
 
 
-def identity_of(item_id: str, kind: str, date: float, event_id: str | None) -> Any:
-    """What is hashed. A file may hold the date less exactly."""
-    return event_id or [item_id, kind, round(date, 3)]
+def identity_of(item_id: str, kind: str, date: float | None, event_id: str | None) -> Any:
+    """What is hashed, to know a repeat by. With no id and no date, an event is like no other."""
+    if event_id or date is None:
+        return event_id or secrets.token_hex()
+    return [item_id, kind, round(date, 3)]  # a file may hold the date less exactly
 
 
 def read_events(
