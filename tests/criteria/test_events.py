@@ -9,7 +9,8 @@ from harness.data import import_events_text
 from palate.database.items import read_items
 from palate.database.journal import Position, changes_since, read_position
 from palate.errors import BadInput
-from palate_criteria.storage.events import NewEvent, append_events, expire_events, read_events
+from palate_criteria.storage.events import NewEvent, append_events, read_events
+from palate_criteria.storage.expiry import expire_events
 from palate_criteria.storage.ratings import delete_all_of
 
 HEADER = "user_id,item_id,type,date\n"

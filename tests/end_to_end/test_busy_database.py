@@ -1,12 +1,14 @@
-"""Keys and writes while an import holds the database, or is being applied."""
+"""Keys and writes while an import holds the database, is being applied, or expires."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import httpx
+import numpy as np
 import pytest
+from sqlalchemy import text
 
-from harness.data import stored_ratings
+from harness.data import import_events_text, stored_ratings
 from harness.installation import bearer, eventually
 from palate.database.journal import touch
 from palate.database.keys import revoke_key
@@ -72,3 +74,29 @@ def test_writes_behind_an_import_share_one_wait_and_an_abandoned_one_is_dropped(
         server.get("/healthz")
     assert rate(server, "patient") == 200
     assert not raters(installation) & {"impatient", "last", "queued 0"}
+
+
+@pytest.mark.parametrize("expiring", ["the service", "prune"])
+def test_writes_go_on_while_an_imports_views_expire(install, expiring):
+    installation, views = install(with_town=True), 12_000
+    database = installation.home.database
+    rows = "".join(f"guest {number},place-1,view,2025-01-01\n" for number in range(views))
+    import_events_text(installation, "user_id,item_id,type,date\n" + rows)
+    left_at_each_write = set()
+
+    def write_and_count():
+        with database.write("criteria") as write:
+            left = write.connection.scalar(text("SELECT count(*) FROM events"))
+        left_at_each_write.add(left)
+        return left
+
+    with ThreadPoolExecutor(1) as pool:
+        if expiring == "prune":
+            work = pool.submit(installation.run, "prune", view_days=1e-9)
+        else:
+            work = pool.submit(installation.serve, "criteria", view_days=1e-9, poll_seconds=0.25)
+        eventually(lambda: write_and_count() == 0, 240)
+        work.result()
+    waited_for = -np.diff(sorted(left_at_each_write, reverse=True))
+    assert waited_for.sum() == views
+    assert np.median(waited_for) <= 1_000

@@ -37,7 +37,7 @@ def prune(
 ) -> None:
     """Remove old model versions, what stopped imports left behind, and traces of deleted rows."""
     from palate_criteria.serving.replica import criteria_replica
-    from palate_criteria.storage.events import expire_events
+    from palate_criteria.storage.expiry import expire_events
     from palate_photos.serving.index import photos_replica
     from palate_photos.storage.contents import prune_contents
 

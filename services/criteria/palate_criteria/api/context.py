@@ -14,7 +14,7 @@ from palate.web.writer import Writer
 from palate_criteria.ingest.writes import store_events, store_ratings
 from palate_criteria.serving.index import CriteriaIndex
 from palate_criteria.serving.replica import criteria_replica
-from palate_criteria.storage.events import expire_events
+from palate_criteria.storage.expiry import EXPIRED_AT_ONCE, expire_some
 from palate_criteria.storage.ratings import delete_all_of
 
 _SECONDS_BETWEEN_EXPIRIES = 60
@@ -29,9 +29,12 @@ class CriteriaContext(Context[CriteriaIndex]):
         self._expired_at = -math.inf
 
     def _expire(self) -> None:
-        if time.monotonic() - self._expired_at > _SECONDS_BETWEEN_EXPIRIES:
-            expire_events(self.home.database, self.settings.view_days)
+        """One batch a poll while more are due, each applied before the next."""
+        if time.monotonic() - self._expired_at < _SECONDS_BETWEEN_EXPIRIES:
+            return
+        if expire_some(self.home.database, self.settings.view_days) < EXPIRED_AT_ONCE:
             self._expired_at = time.monotonic()
+        self.replica.catch_up()
 
     async def delete(self, request: Request, kind: Side, ids: list[str]) -> None:
         await self.write(request, partial(delete_all_of, side=kind, ids=ids))

@@ -20,7 +20,8 @@ from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
 from palate.files.table import Table
 from palate.progress import say
-from palate_criteria.storage.events import PASSING, expired_until, identity_of, note_events
+from palate_criteria.storage.events import PASSING, identity_of, note_events
+from palate_criteria.storage.expiry import expired_until
 from palate_criteria.storage.tables import events
 
 _TYPES = get_args(EventType)

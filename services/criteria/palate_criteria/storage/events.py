@@ -6,23 +6,19 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import Connection, Select, delete, func, select, tuple_
+from sqlalchemy import Connection, Select, delete, func, select
 
 from palate.answers.criteria import EventType
 from palate.database.bulk import batched, delete_in, insert_new, select_in
-from palate.database.connection import Database, Write
+from palate.database.connection import Write
 from palate.database.items import ensure_items, unlisted
-from palate.database.journal import Side, read_metadata, record_metadata, touch
+from palate.database.journal import Side, touch
 from palate.database.ledger import short_hashes
 from palate.database.tables import changes
-from palate.limits import DAY_SECONDS
 from palate_criteria.storage.tables import events
 
 PASSING: tuple[EventType, ...] = ("view", "click")
 _NAMING = "user_id", "identity", "item_id"
-# Few enough that other writes go on while replicas follow.
-_EXPIRED_AT_ONCE = 2_000
-_EXPIRED_UNTIL = "expired until"
 _DELETED = select(changes.c.subject).filter_by(service="criteria", kind="deleted item")
 
 
@@ -127,28 +123,3 @@ def delete_events(write: Write, side: Side, ids: list[str]) -> None:
     found = select_in(write.connection, select(events.c.user_id).distinct(), column, ids)
     touch(write, "user", [user_id for (user_id,) in found])
     delete_in(write.connection, delete(events), column, ids)
-
-
-def expire_events(database: Database, days: float) -> int:
-    """Delete the views and clicks that arrived over `days` ago. Returns their number."""
-    key, count = (events.c.user_id, events.c.identity), 0
-    is_old = events.c.arrived_at < time.time() - days * DAY_SECONDS
-    expired = select(*key).where(events.c.type.in_(PASSING), is_old)
-    statement = delete(events).where(tuple_(*key).in_(expired.limit(_EXPIRED_AT_ONCE)))
-    while True:
-        with database.read() as connection:
-            if connection.execute(expired.limit(1)).first() is None:
-                return count
-        with database.write("events") as write:
-            gone = write.connection.execute(
-                statement.returning(events.c.user_id, events.c.date)
-            ).all()
-            touch(write, "user", {user_id for user_id, _ in gone})
-            latest = max([expired_until(write.connection), *(date for _, date in gone)])
-            record_metadata(write, _EXPIRED_UNTIL, latest, overwrite=True)
-        count += len(gone)
-
-
-def expired_until(connection: Connection) -> float:
-    """The latest date of an event that has expired."""
-    return float(read_metadata(connection, "events", _EXPIRED_UNTIL) or 0)

@@ -19,7 +19,7 @@ from palate_criteria.models.recommender import Recommender
 from palate_criteria.models.splits import Split, validation_splits
 from palate_criteria.storage import codec
 from palate_criteria.storage.dataset import Dataset
-from palate_criteria.storage.events import expire_events
+from palate_criteria.storage.expiry import expire_events
 from palate_criteria.training.fit import TrainOptions, fit
 from palate_criteria.training.refit import NEW_USER, Earlier, refit
 
