@@ -241,3 +241,20 @@ def test_no_rating_is_both_liked_and_poor(scratch, liked_from, poor):
     import_text(scratch, HEADER + rows, liked_from=liked_from)
     feedback = Dataset.read(scratch.home.database).feedback
     assert np.arange(1, 6)[feedback.poor].tolist() == poor
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+@pytest.mark.parametrize("skip_bad", [False, True])
+def test_a_sync_refuses_a_file_that_was_cut_off(scratch, ending, skip_bad):
+    nightly(scratch, range(30))
+    cut = HEADER + "".join(f"{user},x,3,3\n" for user in range(28)) + f"28,x,1{ending}"
+    with pytest.raises(BadInput, match=r"row 30: the last row has too few cells"):
+        import_text(scratch, cut, sync=Sync("nightly"), read=ReadOptions(skip_bad=skip_bad))
+    assert list(overall(scratch).values()) == [3] * 30
+
+
+def test_half_a_row_is_bad_but_rows_may_leave_off_their_blank_cells(scratch):
+    with pytest.raises(BadInput, match="row 3: the file ends in the middle of this row"):
+        import_text(scratch, HEADER + "a,x,3,3\nb,x,1")
+    assert import_text(scratch, HEADER + "a,x,3,3\nb,x,1\n").added == 2
+    assert import_text(scratch, HEADER + "c,x,3\nd,x,3,3\ne,x,1\n", sync=Sync("all")).added == 3

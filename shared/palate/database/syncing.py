@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Row, Table, bindparam, select, update
 
 from palate.database.bulk import batched
 from palate.errors import BadInput
+from palate.files.table import Table as FileTable
 
 Key = tuple[str, ...]
 
@@ -28,6 +29,14 @@ class Sync:
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w.-]{1,64}", self.name):
             raise BadInput("--sync takes a name of up to 64 letters, digits, dots and dashes")
+
+    def check_whole(self, table: FileTable) -> None:
+        """Refuse a file that may have been cut off, since it would take away all later rows."""
+        if table.cut_off_at and not self.force:
+            raise BadInput(
+                f"{table.path}, row {table.cut_off_at}: the last row has too few cells, so the "
+                "file may have been cut off. Nothing was imported; if it is whole, pass --force"
+            )
 
     def held(self, connection: Connection, table: Table) -> set[Key]:
         """The rows that this export holds. Ask before storing its new ones."""

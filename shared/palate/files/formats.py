@@ -40,17 +40,19 @@ _EXACT_BELOW = 1e15
 csv.field_size_limit(limits.TEXT_FILE_BYTES)
 
 
-def read_rows(path: Path, wanted: Wanted, encoding: str | None) -> Rows:
+def read_rows(path: Path, wanted: Wanted, encoding: str | None) -> tuple[Rows, bool]:
+    """The rows, and whether the file ends in the middle of a line."""
     suffix, content = unpack(path)
     if content.startswith(b"PAR1"):
         raise BadInput(f"{path}: this is Parquet; unpack it, and name it .parquet")
     if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods") or content.startswith(b"PK\3\4"):
-        return _workbook(path, content, wanted, has_merges=suffix != ".ods")
+        return _workbook(path, content, wanted, has_merges=suffix != ".ods"), False
     text = content and text_of(path, content, encoding)
     if not text or text.isspace():
         raise BadInput(f"{path}: the file is empty")
     is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r'[\s\[]*{\s*"', text)
-    return _json(path, text) if is_json else _delimited(path, text, wanted)
+    rows = _json(path, text) if is_json else _delimited(path, text, wanted)
+    return rows, not text.endswith(("\n", "\r"))
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from palate import limits
@@ -16,18 +17,24 @@ from palate.files.unpacking import check_size
 
 _ROWS_AT_ONCE = 5_000
 _SURPLUS = "there are more cells than headers; name each column, and quote any separator"
+_CUT_OFF = (
+    "the file ends in the middle of this row, so it may have been cut off; "
+    "if it is whole, end it with a line break"
+)
 
 
 @dataclass(frozen=True)
 class Grid:
     """`cells` has a column for each header, named by position, then `row` and `fault`.
 
-    A blank cell is null. `fault` says why a row's cells cannot be trusted.
+    A blank cell is null. `fault` says why a row's cells cannot be trusted. `cut_off_at` is
+    the number of the last row, where its too few cells suggest that the file goes on.
     """
 
     headers: list[str]
     roles: dict[str, int]
     cells: pl.DataFrame
+    cut_off_at: int | None = None
 
 
 def read_grid(path: Path, wanted: Wanted, encoding: str | None) -> Grid:
@@ -35,10 +42,10 @@ def read_grid(path: Path, wanted: Wanted, encoding: str | None) -> Grid:
         raise BadInput(f"{path}: there is no such file")
     if path.suffix.lower() == ".parquet":
         return _parquet(path, wanted)
-    return _from_rows(path, read_rows(path, wanted, encoding), wanted)
+    return _from_rows(path, *read_rows(path, wanted, encoding), wanted)
 
 
-def _from_rows(path: Path, rows: Rows, wanted: Wanted) -> Grid:
+def _from_rows(path: Path, rows: Rows, ends_in_line: bool, wanted: Wanted) -> Grid:
     """Blank rows, and repeats of the header, are dropped."""
     header_row, cells = next(rows)
     headers = [cell.strip() for cell in cells]
@@ -50,28 +57,39 @@ def _from_rows(path: Path, rows: Rows, wanted: Wanted) -> Grid:
     for piece in batched(rows, _ROWS_AT_ONCE):
         check_size(path, count := count + len(piece), limits.FILE_ROWS, "rows")
         frames.append(_frame(piece, width))
-    is_filled = pl.any_horizontal(pl.exclude("row").is_not_null())
+    is_filled = pl.any_horizontal(pl.exclude("row", "is_short").is_not_null())
     is_header = pl.all_horizontal(
         pl.col(str(at)).eq_missing(h) for at, h in enumerate(headers) if h
     )
-    return Grid(
-        headers,
-        roles,
-        _blanked(pl.concat(frames)).filter(is_filled & ~is_header) if frames else pl.DataFrame(),
-    )
+    if not frames:
+        return Grid(headers, roles, pl.DataFrame())
+    filled = _blanked(pl.concat(frames)).filter(is_filled & ~is_header)
+    return Grid(headers, roles, *_judging_the_end(filled, ends_in_line))
+
+
+def _judging_the_end(cells: pl.DataFrame, ends_in_line: bool) -> tuple[pl.DataFrame, int | None]:
+    """The cells and `cut_off_at`. Some programs leave the blank cells off the end of any row."""
+    are_short = cells.drop_in_place("is_short")
+    if not are_short.last():
+        return cells, None
+    if ends_in_line:
+        cells[len(cells) - 1, "fault"] = _CUT_OFF
+    is_suspect = ends_in_line or are_short.sum() == 1
+    return cells, cells["row"][-1] if is_suspect else None
 
 
 def _frame(rows: list[tuple[int, list[str] | str]], width: int) -> pl.DataFrame:
     numbers, cells = map(list, zip(*rows, strict=True))
     faults: list[str | None] = [None] * len(rows)
+    are_short = np.zeros(len(rows), bool)
     for at, own in enumerate(cells):
         if isinstance(own, str) or len(own) != width:
             cells[at], faults[at] = _fitted(own, width)
+            are_short[at] = isinstance(own, list) and len(own) < width
     flat = list(chain.from_iterable(cells))
     columns = [pl.Series(str(at), flat[at::width], pl.String) for at in range(width)]
-    return pl.DataFrame(
-        [*columns, pl.Series("row", numbers), pl.Series("fault", faults, pl.String)]
-    )
+    notes = pl.Series("fault", faults, pl.String), pl.Series("is_short", are_short)
+    return pl.DataFrame([*columns, pl.Series("row", numbers), *notes])
 
 
 def _fitted(cells: list[str] | str, width: int) -> tuple[list[str], str | None]:

@@ -38,7 +38,7 @@ class Table:
         if not len(grid.cells):
             raise BadInput(f"{path}: there is a header but no rows")
         self.path, self.options, self._cells = path, options, grid.cells
-        self.headers, self.roles = grid.headers, grid.roles
+        self.headers, self.roles, self.cut_off_at = grid.headers, grid.roles, grid.cut_off_at
         self.faults = Faults(path, grid.cells["row"], options.skip_bad)
         for cause in self._cells["fault"].drop_nulls().unique(maintain_order=True):
             self.faults.add((self._cells["fault"] == cause).arg_true(), self._cells["fault"].item)

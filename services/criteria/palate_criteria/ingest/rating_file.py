@@ -46,6 +46,8 @@ def read_rating_file(
 ) -> RatingFile:
     scale = Scale.choose(options.scale, options.liked_from, recorded.scale if recorded else None)
     table = Table(path, ["user_id", "item_id", "overall"], ["date"], options.read)
+    if options.sync:
+        options.sync.check_whole(table)
     keys = {"user_id": table.ids("user_id"), "item_id": table.ids("item_id"), "date": table.dates()}
     # After the dates, which may have taken a column of times.
     columns = criterion_columns(table, options.criteria, recorded, first_count)

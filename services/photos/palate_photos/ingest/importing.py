@@ -85,6 +85,8 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
         recorded = read_schema(connection)
     scale = Scale.choose(options.scale, options.liked_from, recorded.scale if recorded else None)
     table = Table(path, ["user_id", "item_id"], _OPTIONAL, options.read)
+    if options.sync:
+        options.sync.check_whole(table)
     described = _described(table, scale)
     source = _source(home, table, options, recorded.space if recorded else None)
     digests = _sound(table, source, source.digests())
