@@ -84,6 +84,28 @@ def test_what_was_deleted_stays_out_of_any_later_export(scratch, kind, hours):
     assert f"1 belong to what was deleted (deleted users: {int(kind == 'user')}" in str(report)
 
 
+@pytest.mark.parametrize("kind", ["user", "item", "rating"])
+@pytest.mark.parametrize("sync", [None, Sync("all")])
+@pytest.mark.parametrize(
+    ("spelling", "has_zone"),
+    [
+        ("%Y-%m-%dT%H:%M:%SZ", True),
+        ("%d %b %Y %H:%M:%S +0000", True),
+        ("%s", True),
+        ("%Y-%m-%d %H:%M:%S", False),
+        ("%d %b %Y %H:%M:%S", False),
+    ],
+)
+def test_a_row_just_after_a_deletion_is_new_if_it_has_a_zone_and_no_erased_user(
+    scratch, kind, sync, spelling, has_zone
+):
+    delete(scratch, kind)
+    soon = datetime.now(UTC) + timedelta(seconds=1)
+    date = int(soon.timestamp()) if spelling == "%s" else soon.strftime(spelling)
+    import_text(scratch, DATED + f"a,x,4,4,{date}\n", sync=sync)
+    assert ("a/x" in overall(scratch)) == (has_zone and kind != "user")
+
+
 def test_a_row_from_over_a_day_after_the_deletion_is_new(empty):
     delete(empty, "user")
     with empty.home.database.transaction() as connection:

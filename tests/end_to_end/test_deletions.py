@@ -1,5 +1,7 @@
 """What was deleted or hidden does not come back."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from harness.data import drawing
@@ -45,3 +47,22 @@ def test_resembles_never_names_a_hidden_items_photo(installation):
         photos.ask("PUT", "/v1/items", items=[{"item_id": "secret", "hidden": hidden}])
         answer = photos.ask("POST", "/v1/explanations", user_id="guest", item_ids=["place-1"])
         assert answer["items"][0]["photo"]["resembles"] == expected
+
+
+@pytest.mark.parametrize("kind", ["user", "item"])
+def test_a_delayed_write_does_not_undo_a_deletion(installation, kind):
+    criteria, pair = installation.serve("criteria"), {"user_id": "guest", "item_id": "place-1"}
+
+    def added(date):
+        rating, event = (pair | {"date": date} | own for own in ({"overall": 5}, {"type": "book"}))
+        return (
+            criteria.ask("PUT", "/v1/ratings", ratings=[rating])["added"],
+            criteria.ask("POST", "/v1/events", events=[event])["added"],
+        )
+
+    before = datetime.now(UTC).isoformat()
+    assert added(before) == (1, 1)
+    criteria.ask("DELETE", f"/v1/{kind}s", **{f"{kind}_id": pair[f"{kind}_id"]})
+    assert added(before) == (0, 0)
+    assert ("place-1" in criteria.recommended("stranger")) == (kind == "user")
+    assert added(datetime.now(UTC).isoformat()) == (1, 1)

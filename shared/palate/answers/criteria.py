@@ -171,7 +171,7 @@ class EventCounts(TypedDict):
 
 
 class RatingCounts(Counts):
-    """`skipped` is given where ratings were older than those stored."""
+    """`skipped` is given where ratings were older than those stored, or than a deletion."""
 
     skipped: NotRequired[int]
 

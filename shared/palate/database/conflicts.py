@@ -5,44 +5,66 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple, get_args
 
 import numpy as np
 from sqlalchemy import Connection, delete, select
 
 from palate.arrays import Bools
-from palate.database.bulk import delete_in
+from palate.database.bulk import delete_in, select_in
 from palate.database.connection import Service
 from palate.database.ledger import Subject, short_hash
 from palate.database.tables import deletions
+from palate.files.dates import latest_plausible
 from palate.files.report import Deleted
 from palate.limits import DAY_SECONDS
 
 # A local time read as UTC runs up to 14 hours ahead.
 _CLOCK_DOUBT_SECONDS = DAY_SECONDS
 _HASHES_KEPT = 2**16
+_DELETED = {service: select(deletions).filter_by(service=service) for service in get_args(Service)}
+
+
+class DatedRow(NamedTuple):
+    """A file's row: its date, and the subjects whose deletion would take it too."""
+
+    date: float | None
+    has_zone: bool
+    subjects: list[Subject]
+
+
+DatedRows = Iterable[DatedRow]
 
 
 class Tombstones:
-    """When each subject was last deleted."""
+    """When each of these subjects was last deleted; with none named, each of the service's."""
 
-    def __init__(self, connection: Connection, service: Service) -> None:
-        rows = connection.execute(select(deletions).where(deletions.c.service == service))
-        self._times = {row.subject_hash: row.deleted_at for row in rows}
-        self._now = time.time()
+    def __init__(
+        self, connection: Connection, service: Service, subjects: Iterable[Subject] | None = None
+    ) -> None:
         self._hash = lru_cache(_HASHES_KEPT)(short_hash)  # users and items repeat
+        hashes = None if subjects is None else set(map(self._hash, subjects))
+        rows = select_in(connection, _DELETED[service], deletions.c.subject_hash, hashes)
+        self._times = {row.subject_hash: row.deleted_at for row in rows}
+        self._latest = latest_plausible(has_zone=True)
 
     def __bool__(self) -> bool:
         return bool(self._times)
 
-    def deleted_after(self, date: float | None, subjects: Iterable[Subject]) -> list[Subject]:
-        """Those of a row's subjects whose deletion may be later than the row."""
-        # A row with no date, or one still to come, could be of any age.
-        earliest = -math.inf if date is None or date > self._now else date - _CLOCK_DOUBT_SECONDS
-        return [s for s in subjects if self._times.get(self._hash(s), -math.inf) > earliest]
+    def deleted_at(self, subject: Subject) -> float:
+        """Minus infinity for one that never was."""
+        return float(self._times.get(self._hash(subject), -math.inf))
 
+    def deleted_after(self, row: DatedRow) -> list[Subject]:
+        """Those of the subjects of a file's row whose deletion may be later than the row."""
+        return [own for own in row.subjects if self.deleted_at(own) > self._earliest(row, own)]
 
-# Each of a file's rows: its date, and the subjects whose deletion would take it too.
-DatedRows = Iterable[tuple[float | None, Iterable[Subject]]]
+    def _earliest(self, row: DatedRow, subject: Subject) -> float:
+        if row.date is None or row.date > self._latest:  # it could be of any age
+            return -math.inf
+        # An erased user must stay out even where a site calls its local times UTC.
+        is_sure = row.has_zone and subject[0] != "user"
+        return row.date if is_sure else row.date - _CLOCK_DOUBT_SECONDS
 
 
 class Deletions:
@@ -58,9 +80,9 @@ class Deletions:
         """`rows` are the file's that `which` marks. They may have been checked before."""
         self.rows[which] = False
         if tombstones := Tombstones(connection, self._service):
-            for row, (date, subjects) in zip(np.flatnonzero(which).tolist(), rows, strict=True):
-                if met := tombstones.deleted_after(date, subjects):
-                    self.rows[row] = True
+            for at, row in zip(np.flatnonzero(which).tolist(), rows, strict=True):
+                if met := tombstones.deleted_after(row):
+                    self.rows[at] = True
                     self._met.update(met)
 
     def settle(self, connection: Connection) -> Deleted:

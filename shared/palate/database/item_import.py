@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from palate.database.conflicts import DatedRow
 from palate.database.connection import Database, Service
 from palate.database.items import put_items, read_items
 from palate.database.ledger import ImportLedger, short_hashes
@@ -35,7 +36,7 @@ def import_items(
     with database.write(service, dry_run=options.dry_run) as write:
         # An item that has started again takes details. Its tombstone still keeps old ratings out.
         listed = read_items(write.connection, service, fields)
-        rows = ((None, [] if key in listed else [("item", key)]) for key in fields)
+        rows = (DatedRow(None, False, [] if key in listed else [("item", key)]) for key in fields)
         plan = ImportPlan(write.connection, ledger, rows, restore_deleted)
         fresh = {item_id: fields[item_id] for item_id in compress(fields, plan.wanted)}
         added = put_items(write, fresh)

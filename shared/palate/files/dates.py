@@ -28,9 +28,9 @@ _AROUND_A_ZONE = r"(?i)\b(GMT|UTC) ?(?=[+-])|(?<=[+-]\d{4}) \(.*\)$|[()]"
 _UNIX_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6}
 _MONTHS, _DAY = 12, 24 * 3600
 _NO_DATE = "is not a date; write it as 2026-03-31, or pass --date-format"
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_NO_YEAR = datetime(1, 1, 1, tzinfo=UTC)
+_NO_YEAR = datetime.min  # noqa: DTZ901
 _ZONE_HOURS = dict(EST=-5, EDT=-4, MST=-7, MDT=-6, PST=-8, PDT=-7, CET=1, CEST=2)  # noqa: C408
 
 EARLIEST_YEAR = 1900
@@ -38,6 +38,10 @@ FUTURE = "is in the future; give the time when it happened, or for a booking whe
 _CLOCK_ERROR_SECONDS = 5 * 60
 # A local time read as UTC runs this far ahead at most.
 _ZONE_ERROR_SECONDS = 14 * 3600
+
+
+class Zoned(float):
+    """The seconds of a date that named its zone, and so is one known moment."""
 
 
 def latest_plausible(has_zone: bool) -> float:
@@ -73,7 +77,9 @@ def parse_dates(texts: list[str], options: ReadOptions) -> list[float | str] | N
             return _NO_DATE
         if form != usual and not options.date_format:
             return f"is not in the column's format, which is that of {texts[forms.index(usual)]!r}"
-        return seconds if moment.year >= EARLIEST_YEAR else _NO_DATE
+        if moment.year < EARLIEST_YEAR:
+            return _NO_DATE
+        return Zoned(seconds) if moment.tzinfo else seconds
 
     return list(map(parsed, texts, forms))
 
@@ -109,7 +115,9 @@ class _UnknownZone(Exception):
     pass
 
 
-def _zone_seconds(name: str | None, offset: int | None) -> int:
-    if offset is None and name and name not in _ZONE_HOURS:
+def _zone_seconds(name: str | None, offset: int | None) -> int | None:
+    if offset is not None or not name:
+        return offset
+    if name not in _ZONE_HOURS:
         raise _UnknownZone(name)
-    return _ZONE_HOURS.get(name or "", 0) * 3600 if offset is None else offset
+    return _ZONE_HOURS[name] * 3600

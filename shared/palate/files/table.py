@@ -8,7 +8,7 @@ import polars as pl
 from palate import limits
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions, Wanted, display_name, spelling
-from palate.files.dates import FUTURE, latest_plausible, parse_dates
+from palate.files.dates import FUTURE, Zoned, latest_plausible, parse_dates
 from palate.files.faults import Faults
 from palate.files.grid import read_grid
 from palate.scale import Scale
@@ -39,6 +39,7 @@ class Table:
             raise BadInput(f"{path}: there is a header but no rows")
         self.path, self.options, self._cells = path, options, grid.cells
         self.headers, self.roles, self.cut_off_at = grid.headers, grid.roles, grid.cut_off_at
+        self.has_zone = pl.repeat(False, len(self), eager=True)
         self.faults = Faults(path, grid.cells["row"], options.skip_bad)
         for cause in self._cells["fault"].drop_nulls().unique(maintain_order=True):
             self.faults.add((self._cells["fault"] == cause).arg_true(), self._cells["fault"].item)
@@ -119,7 +120,10 @@ class Table:
         return numbers
 
     def dates(self, strict_future: bool = False) -> pl.Series:
-        """With the time of day, where a column has it. Hours ahead may be a time zone."""
+        """With the time of day, where a column has it. Hours ahead may be a time zone.
+
+        It also sets `has_zone`, which marks the dates that name theirs.
+        """
         given = self.given("date").str.replace(r"[ T]00:00:00$", "")
         if times := self._times_of_day():
             clock = self.given(times)
@@ -142,6 +146,8 @@ class Table:
             )
         seconds = [None if isinstance(own, str) else own for own in parsed]
         dates = given.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64)
+        zoned = [text for text, own in zip(distinct, parsed, strict=True) if isinstance(own, Zoned)]
+        self.has_zone = given.is_in(zoned).fill_null(False)
         is_early = given.str.contains(_WITH_ZONE) & strict_future & (dates > latest_plausible(True))
         self.reject("date", (dates > latest_plausible(False)) | is_early, FUTURE)
         return dates

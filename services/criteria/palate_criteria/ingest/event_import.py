@@ -10,7 +10,7 @@ import polars as pl
 
 from palate.answers.criteria import EventType
 from palate.arrays import Bools
-from palate.database.conflicts import DatedRows, Deletions
+from palate.database.conflicts import DatedRow, DatedRows, Deletions
 from palate.database.connection import Database
 from palate.database.journal import changes_since, read_position
 from palate.database.ledger import short_hashes
@@ -20,7 +20,7 @@ from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
 from palate.files.table import Table
 from palate.progress import say
-from palate_criteria.storage.events import PASSING, identity_of, note_events
+from palate_criteria.storage.events import PASSING, event_subjects, identity_of, note_events
 from palate_criteria.storage.expiry import expired_until
 from palate_criteria.storage.tables import events
 
@@ -35,6 +35,7 @@ def read_event_file(path: Path, options: ReadOptions) -> tuple[Table, pl.DataFra
         "item_id": table.ids("item_id"),
         "type": _types(table),
         "date": table.dates(strict_future=True),
+        "has_zone": table.has_zone,
         "event_id": table.ids("event_id", required=False),
         "answer_id": table.ids("answer_id", required=False),
     }
@@ -68,7 +69,7 @@ def import_events(
         return np.asarray(~(deletions.rows | expired) | restore_deleted)
 
     with database.draft("events", dry_run=options.dry_run) as draft:
-        staging = Staging(draft.connection, events, rows.drop("event_id").columns)
+        staging = Staging(draft.connection, events, rows.drop("event_id", "has_zone").columns)
         staging.add(rows.filter(wanted()))
 
         write = draft.begin()
@@ -89,8 +90,9 @@ def import_events(
 
 
 def _dated(rows: pl.DataFrame) -> DatedRows:
-    for user_id, item_id, date in rows.select("user_id", "item_id", "date").iter_rows():
-        yield date, [("user", user_id), ("item", item_id)]
+    columns = "user_id", "item_id", "date", "has_zone"
+    for user_id, item_id, date, has_zone in rows.select(columns).iter_rows():
+        yield DatedRow(date, has_zone, event_subjects(user_id, item_id))
 
 
 def _types(table: Table) -> pl.Series:

@@ -10,7 +10,7 @@ import polars as pl
 from sqlalchemy import Connection, Row
 
 from palate.arrays import Bools
-from palate.database.conflicts import DatedRows
+from palate.database.conflicts import DatedRow, DatedRows
 from palate.database.connection import Database, Write
 from palate.database.journal import Position, changes_since, read_position
 from palate.database.ledger import ImportLedger, short_hashes
@@ -20,7 +20,7 @@ from palate.database.syncing import Key, Sync
 from palate.files.report import ImportReport
 from palate_criteria.ingest.contest import winners
 from palate_criteria.ingest.rating_file import RatingFile, RatingOptions, read_rating_file
-from palate_criteria.storage.ratings import Rating, delete_ratings, note_ratings
+from palate_criteria.storage.ratings import Rating, delete_ratings, note_ratings, rating_subjects
 from palate_criteria.storage.schema import first_criteria_count, read_schema, record_schema
 from palate_criteria.storage.tables import ratings
 from palate_criteria.storage.withholding import Written, with_dates
@@ -37,7 +37,7 @@ def import_ratings(database: Database, path: Path, options: RatingOptions) -> Im
     file, sync = read_rating_file(path, options, recorded, first_count), options.sync
     packed = file.scores.view(f"V{file.scores.itemsize * file.schema.width}").ravel()
     given = file.rows.with_row_index("row").with_columns(
-        scores=pl.Series(packed.tolist(), dtype=pl.Binary)
+        scores=pl.Series(packed.tolist(), dtype=pl.Binary), has_zone=file.has_zone
     )
     # A few hours ahead is a time zone, and counts as now.
     rows = given.with_columns(pl.col("date").clip(None, time.time()))
@@ -97,8 +97,9 @@ def _content(scores: bytes, date: float | None, first_count: int) -> tuple[str, 
 
 
 def _dated(rows: pl.DataFrame) -> DatedRows:
-    for user_id, item_id, date in rows.select("user_id", "item_id", "date").iter_rows():
-        yield date, [("rating", user_id, item_id), ("user", user_id), ("item", item_id)]
+    columns = "user_id", "item_id", "date", "has_zone"
+    for user_id, item_id, date, has_zone in rows.select(columns).iter_rows():
+        yield DatedRow(date, has_zone, rating_subjects(user_id, item_id))
 
 
 def _overtaken(write: Write, position: Position, rows: pl.DataFrame) -> list[str]:

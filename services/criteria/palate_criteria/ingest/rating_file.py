@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from palate.arrays import Floats
+from palate.arrays import Bools, Floats
 from palate.database.syncing import Key, Sync
 from palate.files.columns import LEFT_OUT, ReadOptions
 from palate.files.report import SAMPLE_ROWS
@@ -37,6 +37,7 @@ class RatingFile:
     schema: Schema
     rows: pl.DataFrame
     scores: Floats
+    has_zone: Bools
     unread: set[Key]
     sample: pl.DataFrame
 
@@ -69,6 +70,7 @@ def read_rating_file(
         schema=schema,
         rows=rows.drop("row"),
         scores=schema.spread(values[rows["row"].to_numpy()]),
+        has_zone=table.has_zone.gather(rows["row"]).to_numpy(),
         unread=set(numbered.filter(is_bad).select("user_id", "item_id").iter_rows()),
         sample=pl.DataFrame(keys | scores)[np.flatnonzero(~is_bad)[:SAMPLE_ROWS]],
     )

@@ -2,14 +2,15 @@
 
 import time
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Protocol, TypeVar
 
 from palate.answers.criteria import EventCounts, EventType, RatingCounts
-from palate.database.conflicts import is_outdated
+from palate.database.conflicts import Tombstones, is_outdated
 from palate.database.connection import Write
+from palate.database.ledger import Subject
 from palate.errors import BadInput, PalateError
 from palate.files.dates import EARLIEST_YEAR, FUTURE, latest_plausible
 from palate_criteria.storage.events import (
@@ -17,9 +18,10 @@ from palate_criteria.storage.events import (
     NewEvent,
     append_events,
     deleted_items,
+    event_subjects,
     has_events,
 )
-from palate_criteria.storage.ratings import Rating, put_ratings, stored_pairs
+from palate_criteria.storage.ratings import Rating, put_ratings, rating_subjects, stored_pairs
 from palate_criteria.storage.schema import STARS_ALONE, Schema, read_schema, record_schema
 
 Pair = tuple[str, str]
@@ -51,9 +53,13 @@ def store_events(
     checked = [_or_error(_new_events, given) for given in requests]
     sound = [event for own in checked if isinstance(own, list) for event in own]
     gone = deleted_items(write, {event.item_id for event in sound})
+    dated = (event[:2] for event in sound if event.date is not None)
+    is_too_late = _judging_lateness(write, dated, event_subjects)
 
     def is_kept(event: NewEvent) -> bool:
-        """A page that was left open must not bring a deleted item back."""
+        if event.date is not None and is_too_late(event[:2], event.date):
+            return False
+        # A page that was left open must not bring a deleted item back.
         return event.item_id not in gone or event.type not in PASSING
 
     is_new = iter(append_events(write, list(filter(is_kept, sound))))
@@ -85,9 +91,11 @@ def store_ratings(
     stored, now = stored_pairs(write.connection, user_ids), time.time()
     written: dict[Pair, Rating] = {}
     standing = ChainMap(written, stored)
+    dated = ((own.user_id, own.item_id) for given in requests for own in given if own.date)
+    is_too_late = _judging_lateness(write, dated, rating_subjects)
 
     def store(given: Sequence[GivenRating]) -> RatingCounts:
-        latest = _latest(recorded or STARS_ALONE, given, standing, now)
+        latest = _latest(recorded or STARS_ALONE, given, standing, is_too_late, now)
         replaced = sum(pair in standing for pair in latest)
         written.update(latest)
         counts = RatingCounts(added=len(latest) - replaced, replaced=replaced)
@@ -103,7 +111,11 @@ def store_ratings(
 
 
 def _latest(
-    schema: Schema, given: Sequence[GivenRating], standing: Mapping[Pair, Rating], now: float
+    schema: Schema,
+    given: Sequence[GivenRating],
+    standing: Mapping[Pair, Rating],
+    is_too_late: Callable[[Pair, float], bool],
+    now: float,
 ) -> dict[Pair, Rating]:
     latest: dict[Pair, Rating] = {}
     for at, fields in enumerate(given):
@@ -111,9 +123,23 @@ def _latest(
         scores = schema.encode(fields.overall, fields.criteria, place)
         date = min(_seconds(fields.date, place), now) if fields.date else now
         rival = latest.get(pair) or standing.get(pair)
-        if not (fields.date and rival and is_outdated(date, rival.date, restored=False)):
+        is_older = rival and is_outdated(date, rival.date, restored=False)
+        if not (fields.date and (is_older or is_too_late(pair, date))):
             latest[pair] = Rating(*pair, scores, date)
     return latest
+
+
+def _judging_lateness(
+    write: Write, pairs: Iterable[Pair], subjects_of: Callable[[str, str], list[Subject]]
+) -> Callable[[Pair, float], bool]:
+    """A test of whether a write for one of `pairs` is dated before a deletion that took it."""
+    subjects = (subject for pair in set(pairs) for subject in subjects_of(*pair))
+    tombstones = Tombstones(write.connection, "criteria", subjects)
+
+    def is_too_late(pair: Pair, date: float) -> bool:
+        return bool(tombstones) and date < max(map(tombstones.deleted_at, subjects_of(*pair)))
+
+    return is_too_late
 
 
 def _or_error(check: Callable[..., Result], *arguments: object) -> Result | PalateError:

@@ -13,7 +13,7 @@ from palate.database.bulk import batched, delete_in, insert_new, select_in
 from palate.database.connection import Write
 from palate.database.items import ensure_items, unlisted
 from palate.database.journal import Side, touch
-from palate.database.ledger import short_hashes
+from palate.database.ledger import Subject, short_hashes
 from palate.database.tables import changes
 from palate_criteria.storage.tables import events
 
@@ -77,6 +77,11 @@ def identity_of(item_id: str, kind: str, date: float | None, event_id: str | Non
     if event_id or date is None:
         return event_id or secrets.token_hex()
     return [item_id, kind, round(date, 3)]  # a file may hold the date less exactly
+
+
+def event_subjects(user_id: str, item_id: str) -> list[Subject]:
+    """All whose deletion takes an event."""
+    return [("user", user_id), ("item", item_id)]
 
 
 def read_events(

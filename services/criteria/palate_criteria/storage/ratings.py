@@ -10,8 +10,8 @@ from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Write
 from palate.database.items import ensure_items, remove_items
 from palate.database.journal import Side, touch
-from palate.database.ledger import forget_receipts, record_deletions
-from palate_criteria.storage.events import delete_events
+from palate.database.ledger import Subject, forget_receipts, record_deletions
+from palate_criteria.storage.events import delete_events, event_subjects
 from palate_criteria.storage.tables import ratings, withheld
 from palate_criteria.storage.withholding import NO_RATING, Written, with_dates, withhold
 
@@ -24,6 +24,11 @@ class Rating(NamedTuple):
 
 
 _RATINGS = select(*(ratings.c[name] for name in Rating._fields))
+
+
+def rating_subjects(user_id: str, item_id: str) -> list[Subject]:
+    """All whose deletion takes a rating."""
+    return [("rating", user_id, item_id), *event_subjects(user_id, item_id)]
 
 
 def read_ratings(

@@ -178,6 +178,7 @@ def _described(table: Table, scale: Scale) -> pl.DataFrame:
         "item_id": table.ids("item_id"),
         "review_id": table.ids("review_id", required=False),
         "date": table.dates(),
+        "has_zone": table.has_zone,
         "rating": table.ratings("rating", scale),
         "credit": table.texts("credit"),
         "split": splits,

@@ -8,7 +8,7 @@ import polars as pl
 from sqlalchemy import Connection, Row
 
 from palate.answers.items import ItemDetails
-from palate.database.conflicts import Tombstones, is_outdated
+from palate.database.conflicts import DatedRow, Tombstones, is_outdated
 from palate.database.connection import Write
 from palate.database.items import put_items, read_items
 from palate.database.ledger import ImportLedger, Subject, short_hash, short_hashes
@@ -28,23 +28,19 @@ _DESCRIBING = ["review_id", "date", "rating", "credit", "split"]
 
 def ledger_of(connection: Connection, rows: pl.DataFrame, is_current: bool) -> ImportLedger:
     subjects = short_hashes(("photo", key) for key in rows["photo_id"])
-    contents = short_hashes(rows.drop("row").iter_rows())
+    contents = short_hashes(rows.drop("row", "has_zone").iter_rows())
     return ImportLedger(connection, "photos", subjects, contents, is_current)
 
 
 def plan_import(
     connection: Connection, rows: pl.DataFrame, ledger: ImportLedger, restore_deleted: bool
 ) -> ImportPlan:
-    def dated() -> Iterator[tuple[float | None, list[Subject]]]:
-        for photo in _photos(rows):
-            yield photo.date, _subjects(photo)
-
-    return ImportPlan(connection, ledger, dated(), restore_deleted)
+    return ImportPlan(connection, ledger, _dated(rows), restore_deleted)
 
 
 def not_deleted(connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
     tombstones = Tombstones(connection, "photos")
-    kept = [not tombstones.deleted_after(photo.date, _subjects(photo)) for photo in _photos(rows)]
+    kept = [not tombstones.deleted_after(row) for row in _dated(rows)]
     return rows.filter(pl.Series(kept, dtype=pl.Boolean))
 
 
@@ -108,9 +104,11 @@ def _photos(rows: pl.DataFrame) -> list[Photo]:
     return [Photo(**row) for row in rows.select(*_IDENTIFYING, *_DESCRIBING).iter_rows(named=True)]
 
 
-def _subjects(photo: Photo) -> list[Subject]:
-    own = [("photo", photo.photo_id), ("photo", photo.fingerprint)]
-    return [*own, ("user", photo.user_id), ("item", photo.item_id)]
+def _dated(rows: pl.DataFrame) -> Iterator[DatedRow]:
+    for photo, has_zone in zip(_photos(rows), rows["has_zone"], strict=True):
+        own: list[Subject] = [("photo", photo.photo_id), ("photo", photo.fingerprint)]
+        subjects = [*own, ("user", photo.user_id), ("item", photo.item_id)]
+        yield DatedRow(photo.date, has_zone, subjects)
 
 
 def _named(connection: Connection, photos: list[Photo]) -> list[Photo]:
