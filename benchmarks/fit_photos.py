@@ -106,6 +106,7 @@ def subjects():
         *(
             [name, (teachers == at).sum(), f"{agrees[teachers == at].mean():.0%}"]
             for at, name in enumerate(SUBJECTS)
+            if at in teachers
         ),
         note=f"Contact sheets are in {FOLDER}",
     )

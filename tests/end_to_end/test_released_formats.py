@@ -13,7 +13,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import MetaData
 
-from harness.data import drawing, import_text, plain_hash, stored_hashes, train_criteria
+from harness.data import drawing, plain_hash, stored_hashes, train_criteria
 from harness.installation import ROOT, bearer
 from harness.load import image_hashes, without_links
 from palate.database.bulk import upsert
@@ -157,7 +157,7 @@ def test_an_item_hidden_in_either_service_is_hidden_in_both(scratch):
         assert read_items(connection, "criteria")["i0"] == {"city": "Bath", "hidden": True}
 
 
-def test_what_0_1_0_deleted_loses_its_receipts_and_its_files_are_still_known(scratch):
+def test_what_0_1_0_deleted_loses_its_receipts(scratch):
     shutil.unpack_archive(FIXTURES / "format-1.zip", scratch.folder / "home")
     subjects = {
         user: {plain_hash(["rating", user, f"i{n}"]) for n in range(12)} for user in ("u1", "u2")
@@ -168,7 +168,3 @@ def test_what_0_1_0_deleted_loses_its_receipts_and_its_files_are_still_known(scr
     assert subjects["u2"] & before.keys()
     assert not (subjects["u2"] | files) & stored_hashes(scratch)
     assert subjects["u1"] & before.keys() <= stored_hashes(scratch)
-
-    header = "user_id,item_id,overall,food,service\n"
-    assert import_text(scratch, header + "late,i0,1,1,\n").replaced == 1
-    assert import_text(scratch, header + "late,i0,5,4,\n").replaced == 0

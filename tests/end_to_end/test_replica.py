@@ -34,6 +34,7 @@ from palate_photos.serving.links import Links
 from palate_photos.serving.selection import Selection
 from palate_photos.storage import photos
 from palate_photos.storage.contents import store_vectors
+from palate_photos.storage.photo import Photo
 
 USERS = ["diner-1", "diner-2", "diner-3", *(f"new-{number}" for number in range(9))]
 ITEMS = ["place-1", "place-2", "place-3", "a-new-one", "opening", "zebra"]
@@ -84,7 +85,7 @@ class Photos:
         vector = np.random.default_rng(random.randrange(99)).standard_normal(width, np.float32)
         store_vectors(write, {digest: Extracted(vector, None)})
         return photos.put_photos(
-            write, [photos.Photo(digest, user_id, item_id, digest, rating=rating)], []
+            write, [Photo(digest, user_id, item_id, digest, rating=rating)], []
         )
 
     def remove_one(write, user_id, _):

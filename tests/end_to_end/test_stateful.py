@@ -38,7 +38,7 @@ def machine_for(installation, service):
             super().__init__()
             self.id = f"run{next(runs)}-{{}}".format
             self.rows, self.hidden, self.items = {}, set(), set()
-            self.seen_files, self.last_imported = set(), {}
+            self.last_imported = {}
             self.deleted = set()
 
         @property
@@ -98,11 +98,10 @@ def machine_for(installation, service):
                 lines = "".join(f"{u},{i},{v},{p},{v}.jpg\n" for u, i, v, p in rows)
                 table = installation.write("photos.csv", "user,item,rating,photo_id,path\n" + lines)
                 import_photos(installation.home, table, PhotoOptions())
-            for pair, value in FILES[number].items() if number not in self.seen_files else ():
+            for pair, value in FILES[number].items():
                 if self.last_imported.get(pair) != value and not self.deleted & {pair, *pair}:
                     self.rows[pair] = self.last_imported[pair] = value
                     self.items.add(pair[1])
-            self.seen_files.add(number)
             self.server.ask("PUT", "/v1/items", items=[])  # any write makes the service catch up
 
         @rule(event=st.sampled_from(["publish", "rollback", "restart", "train"]))

@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+import time
+from pathlib import Path
 
 import typer
 from pydantic import ValidationError
@@ -13,6 +15,8 @@ from palate_cli import criteria, experiments, keys, photos, upkeep
 from palate_cli.demo.command import demo, generate
 from palate_cli.status import status
 
+# In proc(5), field 22; those after the process's name start at 3.
+_START_FIELD = 22 - 3
 _TRAINING_LIBRARIES = {
     "matplotlib",
     "ndonnx",
@@ -55,12 +59,21 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # As an exception, so that drafts and temporary files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    run_command(sys.argv[1:])
+    run_command(sys.argv[1:], _process_start())
 
 
-def run_command(arguments: list[str]) -> None:
+def _process_start() -> float:
+    """When this process began, which is seconds before a command has loaded its libraries."""
+    if sys.platform != "linux":
+        return time.time() - time.process_time()
+    after_name = Path("/proc/self/stat").read_text().rpartition(")")[2].split()
+    since_boot = int(after_name[_START_FIELD]) / os.sysconf("SC_CLK_TCK")
+    return time.time() - (time.clock_gettime(time.CLOCK_BOOTTIME) - since_boot)
+
+
+def run_command(arguments: list[str], started_at: float | None = None) -> None:
     try:
-        app(arguments, prog_name="palate")
+        app(arguments, prog_name="palate", obj=started_at)
     except (PalateError, OSError) as error:
         _fail(str(error))
     except ValidationError as error:

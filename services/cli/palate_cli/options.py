@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from palate.errors import BadInput
 from palate.files.columns import DateOrder, ReadOptions
@@ -83,11 +84,13 @@ def reading(*left_out: str) -> Callable[[Callable[..., None]], Callable[..., Non
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
-        def run(**given: Any) -> None:
-            command(read_options(**{name: given.pop(name) for name in names}), **given)
+        def run(context: Context, **given: Any) -> None:
+            options = read_options(**{name: given.pop(name) for name in names})
+            command(replace(options, started_at=context.obj), **given)
 
         _, *own = inspect.signature(command).parameters.values()
-        run.__signature__ = inspect.Signature([*own, *map(shared.__getitem__, names)])  # type: ignore[attr-defined]
+        context = inspect.Parameter("context", own[0].kind, annotation=Context)
+        run.__signature__ = inspect.Signature([context, *own, *map(shared.__getitem__, names)])  # type: ignore[attr-defined]
         return run
 
     return decorate

@@ -1,6 +1,7 @@
 """`palate status`: what is stored, what is served, and how far apart they are."""
 
 import json
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -9,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, func, select
 from palate.database.connection import Service
 from palate.database.journal import read_metadata
 from palate.database.tables import listed_items
+from palate.database.unknown_items import UNDESCRIBED, count_unknown
 from palate.experiments.storage import running_experiment
 from palate.home import Home
 from palate.registry.freshness import changed_since
@@ -17,6 +19,8 @@ from palate_cli.output import print_rows, validation_of
 from palate_criteria.storage.tables import events, ratings
 from palate_photos.storage.tables import photos
 
+_EXAMPLES = 3
+_UNKNOWN = "{items:,} with no details or rating, in {events:,} of the events; such as {examples}"
 _COUNTED: dict[Service, dict[str, tuple[Table, *tuple[ColumnElement[bool], ...]]]] = {
     "criteria": {"ratings": (ratings,), "events": (events,), "items": (listed_items["criteria"],)},
     "photos": {
@@ -50,6 +54,7 @@ def _status_of(home: Home, connection: Connection, service: Service) -> dict[str
             name: connection.scalar(select(func.count()).select_from(table).where(*conditions))
             for name, (table, *conditions) in _COUNTED[service].items()
         },
+        "unknown": _unknown(connection) if service == "criteria" else None,
         "criteria": schema.get("criteria"),
         "scale": schema.get("scale"),
         "version": manifest and manifest.version,
@@ -60,6 +65,16 @@ def _status_of(home: Home, connection: Connection, service: Service) -> dict[str
         "changes_since": manifest and changed_since(connection, service, manifest),
         "experiment": experiment and experiment.name,
     }
+
+
+def _unknown(connection: Connection) -> dict[str, Any] | None:
+    """The items that are in no list because only events name them; the most named first."""
+    if not (count := count_unknown(connection)):
+        return None
+    named = select(events.c.item_id, func.count()).where(events.c.item_id.in_(UNDESCRIBED))
+    by_item = Counter(dict(connection.execute(named.group_by(events.c.item_id)).all()))
+    examples = [item_id for item_id, _ in by_item.most_common(_EXAMPLES)]
+    return {"items": count, "events": by_item.total(), "examples": examples}
 
 
 def _in_words(service: str, own: dict[str, Any]) -> dict[str, str | None]:
@@ -73,6 +88,7 @@ def _in_words(service: str, own: dict[str, Any]) -> dict[str, str | None]:
     scale = own["scale"] and "{low:g} to {high:g}, liked from {liked_from:g}".format(**own["scale"])
     return {
         "Rows": counted(own["rows"]),
+        "Unknown items": own["unknown"] and _UNKNOWN.format(**own["unknown"]),
         "Criteria": ", ".join(own["criteria"] or ()),
         "Scale": scale,
         "Served": served,

@@ -2,17 +2,30 @@
 
 from itertools import compress, islice
 from pathlib import Path
+from typing import Any, get_args
 
+import numpy as np
 import polars as pl
 
-from palate.database.conflicts import DatedRow
-from palate.database.connection import Database, Service
-from palate.database.items import put_items, read_items
-from palate.database.ledger import ImportLedger, short_hashes
-from palate.database.planning import ImportPlan
+from palate.database.conflicts import DatedRow, Deletions
+from palate.database.connection import Database, Service, Write
+from palate.database.edits import after_changes, after_import
+from palate.database.items import (
+    ensure_items,
+    read_details,
+    read_edits,
+    store_details,
+    store_edits,
+    unlisted,
+)
+from palate.database.ledger import forget_receipts, last_imported
+from palate.database.unknown_items import record_items_table, say_unknown
 from palate.files.columns import ReadOptions
 from palate.files.items import read_item_file
 from palate.files.report import SAMPLE_ROWS, ImportReport
+
+# By item, the details that a file gives.
+Rows = dict[str, dict[str, Any]]
 
 
 def import_items(
@@ -22,22 +35,51 @@ def import_items(
     options: ReadOptions,
     restore_deleted: bool = False,
 ) -> ImportReport:
-    table, fields = read_item_file(path, options)
+    started_at = options.start()
+    table, rows = read_item_file(path, options)
+    described = {item_id: given for item_id, given in rows.items() if given}
     understood = pl.DataFrame(
-        [{"item_id": key, **own} for key, own in islice(fields.items(), SAMPLE_ROWS)]
+        [{"item_id": key, **own} for key, own in islice(described.items(), SAMPLE_ROWS)]
     )
-    with database.read() as connection:
-        hashes = short_hashes(("item", key) for key in fields), short_hashes(fields.values())
-        ledger = ImportLedger(connection, service, *hashes)
-        other: Service = "photos" if service == "criteria" else "criteria"
-        seen = compress(fields, ~ImportLedger(connection, other, *hashes).unseen(connection))
-        # Details are shared, so a row that came through the other service only lists its item.
-        fields |= {item_id: {} for item_id in read_items(connection, other, seen)}
     with database.write(service, dry_run=options.dry_run) as write:
+        record_items_table(write)
         # An item that has started again takes details. Its tombstone still keeps old ratings out.
-        listed = read_items(write.connection, service, fields)
-        rows = (DatedRow(None, False, [] if key in listed else [("item", key)]) for key in fields)
-        plan = ImportPlan(write.connection, ledger, rows, restore_deleted)
-        fresh = {item_id: fields[item_id] for item_id in compress(fields, plan.wanted)}
-        added = put_items(write, fresh)
-        return ImportReport.of(table, understood, added, len(fresh) - added, plan.record(write))
+        new = unlisted(write.connection, service, rows)
+        rows = {key: given for key, given in rows.items() if given or key not in new}
+        deletions = Deletions(service, len(rows), restore_deleted)
+        dated = (DatedRow(None, False, [("item", key)] if key in new else []) for key in rows)
+        deletions.check(write.connection, np.ones(len(rows), bool), dated)
+        rows = dict(compress(rows.items(), ~deletions.rows | restore_deleted))
+        added = ensure_items(write, rows)
+        changed = _apply(write.also("items"), rows, "hidden" in table.roles, started_at)
+        say_unknown(write.connection)
+        deleted = deletions.settle(write.connection)
+        return ImportReport.of(table, understood, len(added), len(changed - added), deleted)
+
+
+def _apply(write: Write, rows: Rows, tells_hidden: bool, started_at: float) -> set[str]:
+    """Returns the items whose details changed. A blank `hidden` is false, so it can reopen one."""
+    stored, edits = read_details(write.connection, rows), read_edits(write.connection, rows)
+    repeated, details = _as_last_imported(write, rows), {}
+    for item_id, row in rows.items():
+        given, own = ({"hidden": False} | row if tells_hidden else row), edits.get(item_id, {})
+        if item_id in repeated:  # so people made whatever differs
+            others = {name: edit for name, edit in own.items() if name not in given}
+            now = {name: stored[item_id][name] for name in given}
+            edits[item_id] = after_changes(others, given, now, made_at=0)
+        else:
+            details[item_id], standing = after_import(own, given, started_at)
+            if own:
+                edits[item_id] = standing
+    store_edits(write, edits)
+    return store_details(write, details, stored)
+
+
+def _as_last_imported(write: Write, rows: Rows) -> set[str]:
+    """The rows that match a receipt from revision 0008, which kept no edits. Each is used once."""
+    contents: dict[tuple[str, ...], list[Any]] = {("item", key): [rows[key]] for key in rows}
+    matching = set()
+    for service in get_args(Service):
+        matching |= {item_id for _, item_id in last_imported(write.connection, service, contents)}
+        forget_receipts(write, contents, service)
+    return matching

@@ -1,83 +1,131 @@
 """Items. Each service lists its own, and their details are kept once, for both."""
 
+import time
 from collections.abc import Collection, Iterable, Mapping
-from typing import cast
+from typing import Any, cast
 
 from sqlalchemy import Connection, delete, select
 
 from palate.answers.items import ItemDetails
 from palate.database.bulk import delete_in, select_in, upsert
 from palate.database.connection import Journal, Write
+from palate.database.edits import Edits, Fields, after_changes, edits_from
 from palate.database.journal import touch
 from palate.database.ledger import record_deletions
-from palate.database.tables import ITEM_DETAILS, items, listed_items
+from palate.database.tables import ITEM_DETAILS, item_edits, items, listed_items
+from palate.database.unknown_items import has_items_table
 
-_BLANK = dict.fromkeys(ITEM_DETAILS)
+_BLANK: dict[str, Any] = dict.fromkeys(ITEM_DETAILS) | {"hidden": False}
 _LISTED = {service: select(listed) for service, listed in listed_items.items()}
 _DESCRIBED = {
-    service: select(listed.c.item_id, *(items.c[name] for name in ITEM_DETAILS)).outerjoin_from(
+    service: select(listed, *(items.c[name] for name in ITEM_DETAILS)).outerjoin_from(
         listed, items, listed.c.item_id == items.c.item_id
     )
     for service, listed in listed_items.items()
 }
+_DETAILS = select(items.c.item_id, *(items.c[name] for name in ITEM_DETAILS))
+_EDITS = select(item_edits)
 
 
 def read_items(
     connection: Connection, service: Journal, item_ids: Iterable[str] | None = None
 ) -> dict[str, ItemDetails]:
-    """The service's items, each with the details that are set."""
+    """The service's items, each with the details that are set. An unknown item is hidden."""
     rows = select_in(connection, _DESCRIBED[service], listed_items[service].c.item_id, item_ids)
-    return {item_id: _those_set(details) for item_id, *details in rows}
+    found, unknown = {}, []
+    for item_id, by_events, *details in rows:
+        found[item_id] = cast(ItemDetails, _those_set(details))
+        if by_events and not found[item_id]:
+            unknown.append(item_id)
+    if unknown and has_items_table(connection):
+        found |= {item_id: ItemDetails(hidden=True) for item_id in unknown}
+    return found
 
 
-def unlisted(connection: Connection, service: Journal, item_ids: Collection[str]) -> set[str]:
+def unlisted(
+    connection: Connection, service: Journal, item_ids: Collection[str], by_events: bool = False
+) -> set[str]:
+    """Those that the service lacks. One that only events name is listed only `by_events`."""
     known = select_in(connection, _LISTED[service], listed_items[service].c.item_id, item_ids)
-    return set(item_ids).difference(item_id for (item_id,) in known)
+    return set(item_ids).difference(row.item_id for row in known if by_events or not row.by_events)
 
 
-def ensure_items(write: Write, item_ids: Collection[str]) -> int:
-    """List the items with the write's service. Returns the number that are new to it."""
-    service = "criteria" if write.service == "events" else write.service
-    listed, new = listed_items[service], unlisted(write.connection, service, item_ids)
+def ensure_items(write: Write, item_ids: Collection[str]) -> set[str]:
+    """List the items with the write's service. Returns those that are new to it."""
+    by_events = write.service == "events"
+    service: Journal = "criteria" if by_events else write.service
+    due = unlisted(write.connection, service, item_ids, by_events)
+    new = due if by_events else unlisted(write.connection, service, due, by_events=True)
     # In order, since a write of events may be listing the same ones.
-    upsert(write.connection, listed, ({"item_id": item_id} for item_id in sorted(new)))
-    touch(write, "item", new)
-    return len(new)
+    rows = ({"item_id": item_id, "by_events": by_events} for item_id in sorted(due))
+    upsert(write.connection, listed_items[service], rows, overwrite=not by_events)
+    touch(write, "item", due)
+    return new
 
 
-def put_items(write: Write, fields: Mapping[str, ItemDetails]) -> int:
-    """List each item and set the details given, leaving the others. Returns the number new."""
+def put_items(write: Write, fields: Mapping[str, Fields]) -> int:
+    """List each item and set the details that a person gave. Returns the number that are new."""
     added = ensure_items(write, fields)
     if any(fields.values()):
-        shared = write.also("items")
-        known = read_items(write.connection, write.service, fields)
-        merged = {
-            key: _those_set(map({**known[key], **given}.get, ITEM_DETAILS))
-            for key, given in fields.items()
+        shared, now = write.also("items"), time.time()
+        stored = read_details(write.connection, fields)
+        changed = store_details(shared, fields, stored)
+        earlier = read_edits(write.connection, changed)
+        edits = {
+            key: after_changes(earlier.get(key, {}), stored[key], fields[key], now)
+            for key in changed
         }
-        changed = [item_id for item_id, details in merged.items() if details != known[item_id]]
-        upsert(
-            write.connection, items, ({"item_id": key, **_BLANK, **merged[key]} for key in changed)
-        )
-        touch(shared, "item", changed)
-    return added
+        store_edits(shared, edits)
+    return len(added)
+
+
+def read_details(connection: Connection, item_ids: Collection[str]) -> dict[str, Fields]:
+    """Every field of each item, whether it is listed or not."""
+    rows = select_in(connection, _DETAILS, items.c.item_id, item_ids)
+    found = {item_id: _BLANK | _those_set(details) for item_id, *details in rows}
+    return {item_id: found.get(item_id, _BLANK) for item_id in item_ids}
+
+
+def store_details(
+    write: Write, fields: Mapping[str, Fields], stored: Mapping[str, Fields]
+) -> set[str]:
+    """Set these fields of the `stored` details, in the journal "items". Returns those changed."""
+    merged = {key: {**stored[key], **given} for key, given in fields.items()}
+    changed = [key for key, details in merged.items() if details != stored[key]]
+    upsert(write.connection, items, ({"item_id": key, **merged[key]} for key in changed))
+    touch(write, "item", changed)
+    return set(changed)
+
+
+def read_edits(connection: Connection, item_ids: Iterable[str]) -> dict[str, Edits]:
+    """Of the items that have some."""
+    rows = select_in(connection, _EDITS, item_edits.c.item_id, item_ids)
+    return {item_id: edits_from(fields) for item_id, fields in rows}
+
+
+def store_edits(write: Write, edits: Mapping[str, Edits]) -> None:
+    spent = (item_id for item_id, own in edits.items() if not own)
+    delete_in(write.connection, delete(item_edits), item_edits.c.item_id, spent)
+    rows = ({"item_id": item_id, "edits": own} for item_id, own in edits.items() if own)
+    upsert(write.connection, item_edits, rows)
 
 
 def remove_items(write: Write, item_ids: list[str]) -> None:
-    """Their details stay while the other service lists them."""
+    """Their details and edits stay while the other service lists them."""
     listed = listed_items[write.service]
     delete_in(write.connection, delete(listed), listed.c.item_id, item_ids)
     shared = write.also("items")
-    still_listed = (select(t).where(t.c.item_id == items.c.item_id) for t in listed_items.values())
-    orphaned = delete(items).where(*(~query.exists() for query in still_listed))
-    delete_in(write.connection, orphaned, items.c.item_id, item_ids)
+    for table in (items, item_edits):
+        lists = (select(own).filter_by(item_id=table.c.item_id) for own in listed_items.values())
+        orphaned = delete(table).where(*(~query.exists() for query in lists))
+        delete_in(write.connection, orphaned, table.c.item_id, item_ids)
     record_deletions(write, (("item", item_id) for item_id in item_ids))
     touch(write, "item", item_ids)
     touch(write, "deleted item", item_ids)
     touch(shared, "item", item_ids)
 
 
-def _those_set(values: Iterable[object]) -> ItemDetails:
+def _those_set(values: Iterable[object]) -> dict[str, Any]:
     """From a value for each of ITEM_DETAILS."""
     details = zip(ITEM_DETAILS, values, strict=True)
-    return cast(ItemDetails, {n: v for n, v in details if v is not None and v is not False})
+    return {name: value for name, value in details if value is not None and value is not False}

@@ -45,5 +45,4 @@ class ImportPlan:
         """Call once the rows are stored."""
         staging = self._staging or self.stage(write.connection)
         write.connection.execute(staging.merging())
-        self._ledger.record_file(write)
         return self._deletions.settle(write.connection)

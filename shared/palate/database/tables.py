@@ -2,7 +2,18 @@
 
 from typing import Any, get_type_hints
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    MetaData,
+    Table,
+    Text,
+    false,
+)
 
 from palate.answers.items import ItemDetails
 
@@ -93,8 +104,21 @@ items = Table(
     *(Column(name, _COLUMN_TYPES[kind]) for name, kind in ITEM_DETAILS.items()),
 )
 
-# The items that each service knows.
+# `edits` is as in palate.database.edits.
+item_edits = Table(
+    "item_edits",
+    metadata,
+    Column("item_id", Text, primary_key=True),
+    Column("edits", JSON, nullable=False),
+)
+
+# The items that each service knows. `by_events` marks those that nothing but events has named.
 listed_items = {
-    service: Table(f"{service}_items", metadata, Column("item_id", Text, primary_key=True))
+    service: Table(
+        f"{service}_items",
+        metadata,
+        Column("item_id", Text, primary_key=True),
+        Column("by_events", Boolean, nullable=False, server_default=false()),
+    )
     for service in ("criteria", "photos")
 }

@@ -1,6 +1,7 @@
 """Matching a file's headers to the roles that an import needs."""
 
 import re
+import time
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,6 +39,8 @@ _OF_RATINGS = re.compile("(sub|aspect|detailed|category|criteria)?(criteria|rati
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """How to read a file. `started_at` is when the command began, if that was before the call."""
+
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
     date_format: str | None = None
@@ -45,6 +48,11 @@ class ReadOptions:
     not_rated: Sequence[str] = ()
     skip_bad: bool = False
     dry_run: bool = False
+    started_at: float | None = None
+
+    def start(self) -> float:
+        """The import's start. What people change after it is newer than the file."""
+        return self.started_at or time.time()
 
 
 def display_name(header: str) -> str:

@@ -23,7 +23,7 @@ _PARSED: dict[str, TypeAdapter[Any]] = {
 
 
 def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, Any]]:
-    """The details given for each item. Its later rows add tags, and replace the others."""
+    """The details given for each item, if any. Its later rows add tags, and replace the others."""
     table = Table(path, ["item_id"], _ROLES, options)
     columns = {role: _column(table, role) for role in _ROLES if role in table.roles}
     if not columns:
@@ -36,7 +36,7 @@ def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, A
             continue
         given = {role: cells[row] for role, cells in columns.items() if cells[row] is not None}
         is_total = row == len(table) - 1 and folded(item_id) == "total" and "name" not in given
-        if given and not is_total:  # a footer line must not become a restaurant
+        if not is_total:  # a footer line must not become a restaurant
             details = items.setdefault(item_id, {})
             if "tags" in given:
                 given["tags"] = distinct_tags(details.get("tags", []) + given["tags"])

@@ -26,7 +26,6 @@ def winners(
     schema: Schema,
     rows: pl.DataFrame,
     held: set[Key],
-    is_old_file: bool,
     started_at: float,
 ) -> pl.DataFrame:
     """The `rows` that no stored rating outdates, with the `old_scores` and `old_date` of any that
@@ -47,7 +46,7 @@ def winners(
         rating = Rating(*fields)
         is_held = rating[:2] in held
         date = started_at if rating.date is None and not restored else rating.date
-        loses = is_old_file or is_outdated(date, old_date, restored)
+        loses = is_outdated(date, old_date, restored)
         if rating[2:] == (old_scores, old_date) or (loses and not is_held):
             losers.append(row)
         elif old_date and rating.date is None and not is_held:

@@ -15,12 +15,19 @@ from palate.database.connection import Database
 from palate.database.journal import changes_since, read_position
 from palate.database.ledger import short_hashes
 from palate.database.staging import Staging
+from palate.database.unknown_items import say_unknown
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
 from palate.files.table import Table
 from palate.progress import say
-from palate_criteria.storage.events import PASSING, event_subjects, identity_of, note_events
+from palate_criteria.storage.events import (
+    PASSING,
+    deleted_items,
+    event_subjects,
+    identity_of,
+    note_events,
+)
 from palate_criteria.storage.expiry import expired_until
 from palate_criteria.storage.tables import events
 
@@ -59,14 +66,18 @@ def import_events(
         position = read_position(connection, "criteria")
         deletions.check(connection, np.ones(len(rows), bool), _dated(given))
         is_old = given["date"] <= expired_until(connection)
+        gone_items = deleted_items(connection, rows["item_id"].unique().to_list())
+    is_passing = rows["type"].is_in(PASSING)
     # Or a log that is imported each night would bring its views back for ever.
-    expired = (is_old & rows["type"].is_in(PASSING)).to_numpy()
+    expired = (is_old & is_passing).to_numpy()
     if expired.any() and not restore_deleted:
         say(f"Skipping views and clicks as old as some that have expired: {expired.sum():,}")
+    # As over HTTP, a page that was left open brings no deleted item back.
+    is_stray = (is_passing & rows["item_id"].is_in(list(gone_items))).to_numpy()
 
     def wanted() -> Bools:
         """As of the latest check for deletions."""
-        return np.asarray(~(deletions.rows | expired) | restore_deleted)
+        return np.asarray(~(deletions.rows | expired | is_stray) | restore_deleted)
 
     with database.draft("events", dry_run=options.dry_run) as draft:
         staging = Staging(draft.connection, events, rows.drop("event_id", "has_zone").columns)
@@ -86,6 +97,7 @@ def import_events(
         merging = staging.merging(overwrite=False).returning(events.c.user_id, events.c.item_id)
         added = write.connection.execute(merging).all()
         note_events(write, {user_id for user_id, _ in added}, {item_id for _, item_id in added})
+        say_unknown(write.connection)
         return ImportReport.of(table, understood, len(added), 0, deletions.settle(write.connection))
 
 

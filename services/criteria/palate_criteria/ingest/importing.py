@@ -30,7 +30,7 @@ _BLANK = np.array(np.nan, "<f4").tobytes()
 
 def import_ratings(database: Database, path: Path, options: RatingOptions) -> ImportReport:
     """The plan is made on a snapshot. Under the lock, only what a write overtook is redone."""
-    started_at = time.time()
+    started_at = options.read.start()
     with database.read() as connection:
         recorded = read_schema(connection)
         first_count = first_criteria_count(connection, recorded) if recorded else None
@@ -44,12 +44,12 @@ def import_ratings(database: Database, path: Path, options: RatingOptions) -> Im
 
     def judge(connection: Connection, which: Bools, held: set[Key]) -> pl.DataFrame:
         wanted = rows.with_columns(restored=plan.deleted).filter(plan.wanted & which)
-        return winners(connection, file.schema, wanted, held, ledger.was_seen, started_at)
+        return winners(connection, file.schema, wanted, held, started_at)
 
     with database.read() as connection:
         position = read_position(connection, "criteria")
         first_count = file.schema.width - 1 if first_count is None else first_count
-        ledger = _ledger(connection, given, first_count, is_current=bool(sync))
+        ledger = _ledger(given, first_count)
         plan = ImportPlan(connection, ledger, _dated(given), options.restore_deleted)
         won = judge(connection, plan.wanted, _held(connection, sync))
     with database.draft("criteria", dry_run=options.read.dry_run) as draft:
@@ -77,16 +77,14 @@ def import_ratings(database: Database, path: Path, options: RatingOptions) -> Im
     return ImportReport.of(file.table, file.sample, added, len(won) - added, deleted, removed)
 
 
-def _ledger(
-    connection: Connection, rows: pl.DataFrame, first_count: int, is_current: bool
-) -> ImportLedger:
+def _ledger(rows: pl.DataFrame, first_count: int) -> ImportLedger:
     subjects = zip(repeat("rating"), rows["user_id"].to_list(), rows["item_id"].to_list())
     distinct = rows.select("scores", "date").unique()
     contents = (_content(scores, date, first_count) for scores, date in distinct.iter_rows())
     hashed = distinct.with_columns(content=short_hashes(contents))
     joined = rows.join(hashed, distinct.columns, "left", nulls_equal=True, maintain_order="left")
     hashes = short_hashes(subjects), joined["content"].to_numpy()
-    return ImportLedger(connection, "criteria", *hashes, is_current)
+    return ImportLedger("criteria", *hashes)
 
 
 def _content(scores: bytes, date: float | None, first_count: int) -> tuple[str, float | None]:

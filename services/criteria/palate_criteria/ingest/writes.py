@@ -52,7 +52,7 @@ def store_events(
     """A request with a fault gets its error, and stores nothing."""
     checked = [_or_error(_new_events, given) for given in requests]
     sound = [event for own in checked if isinstance(own, list) for event in own]
-    gone = deleted_items(write, {event.item_id for event in sound})
+    gone = deleted_items(write.connection, {event.item_id for event in sound})
     dated = (event[:2] for event in sound if event.date is not None)
     is_too_late = _judging_lateness(write, dated, event_subjects)
 

@@ -113,10 +113,10 @@ def tally_quoting(
     return ((*row,) for row in connection.execute(query))
 
 
-def deleted_items(write: Write, item_ids: Collection[str]) -> set[str]:
+def deleted_items(connection: Connection, item_ids: Collection[str]) -> set[str]:
     """Those that were deleted, and have not been written again."""
-    absent = unlisted(write.connection, "criteria", item_ids)
-    return {row.subject for row in select_in(write.connection, _DELETED, changes.c.subject, absent)}
+    absent = unlisted(connection, "criteria", item_ids, by_events=True)
+    return {row.subject for row in select_in(connection, _DELETED, changes.c.subject, absent)}
 
 
 def has_events(connection: Connection) -> bool:

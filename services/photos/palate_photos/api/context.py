@@ -18,7 +18,8 @@ from palate_photos.serving.index import PhotoIndex, photos_replica
 from palate_photos.serving.links import Links
 from palate_photos.serving.records import Records
 from palate_photos.storage.contents import sweep
-from palate_photos.storage.photos import Scope, delete_photos
+from palate_photos.storage.photo import Scope
+from palate_photos.storage.photos import delete_photos
 
 
 class PhotosContext(Context[PhotoIndex]):

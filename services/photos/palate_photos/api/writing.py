@@ -14,7 +14,7 @@ from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.ingest.uploads import store_upload
 from palate_photos.storage.contents import images_stored
-from palate_photos.storage.photos import Photo
+from palate_photos.storage.photo import Photo
 
 
 class PhotoIds(Strict):

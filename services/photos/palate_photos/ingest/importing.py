@@ -20,7 +20,7 @@ from palate_photos.features.extractor import Extracted
 from palate_photos.features.runtime import CPU, choose_provider
 from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
 from palate_photos.ingest.image_files import ImageFiles
-from palate_photos.ingest.storing import ledger_of, not_deleted, plan_import, store_rows, sync_rows
+from palate_photos.ingest.storing import are_deleted, ledger_of, plan_import, store_rows, sync_rows
 from palate_photos.ingest.vector_column import VectorColumn
 from palate_photos.storage.contents import images_stored, store_vectors, stored_digests, sweep
 from palate_photos.storage.identifiers import fingerprint
@@ -76,11 +76,12 @@ class Source(Protocol):
 
 
 def import_photos(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
+    started_at = options.read.start()
     with home.database.sharing(Lock.IMPORTS):
-        return _import(home, path, options)
+        return _import(home, path, options, started_at)
 
 
-def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
+def _import(home: Home, path: Path, options: PhotoOptions, started_at: float) -> ImportReport:
     with home.database.read() as connection:
         recorded = read_schema(connection)
     scale = Scale.choose(options.scale, options.liked_from, recorded.scale if recorded else None)
@@ -101,14 +102,12 @@ def _import(home: Home, path: Path, options: PhotoOptions) -> ImportReport:
         say(f"Skipped {photoless:,} rows with no photo")
 
     rows = _identified(described, digests)
-    with home.database.read() as connection:
-        ledger = ledger_of(connection, rows, is_current=bool(options.sync))
+    ledger = ledger_of(rows)
     with home.database.write("photos", dry_run=options.read.dry_run) as write:
         record_schema(write, Schema(scale, source.space))
         held = options.sync.held(write.connection, photos) if options.sync else set()
-        added, replaced, deleted = store_rows(
-            write, table, rows, ledger, held, options.restore_deleted
-        )
+        plan = plan_import(write.connection, rows, ledger, options.restore_deleted)
+        added, replaced, deleted = store_rows(write, table, rows, plan, held, started_at)
         unread = set(described.filter(table.faults.bad).select("user_id", "item_id").iter_rows())
         removed = sync_rows(write, options.sync, held, rows, unread) if options.sync else None
     sweep(home)
@@ -129,12 +128,11 @@ def _bring_in(
         rows = _identified(described, downloaded)
         if not options.restore_deleted:
             with home.database.read() as connection:
-                rows = not_deleted(connection, rows)
+                rows = rows.filter(~are_deleted(connection, rows))
         _store_features(home, source, rows)
     rows = _identified(described, digests)
     with home.database.read() as connection:
-        ledger = ledger_of(connection, rows, is_current=bool(options.sync))
-        plan = plan_import(connection, rows, ledger, options.restore_deleted)
+        plan = plan_import(connection, rows, ledger_of(rows), options.restore_deleted)
     _store_features(home, source, rows.filter(plan.wanted))
 
 

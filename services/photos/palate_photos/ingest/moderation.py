@@ -1,37 +1,65 @@
 """Changes to a stored photo: corrections, hiding, and owners' reports and pins."""
 
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection
 
 from palate.database.connection import Write
-from palate.database.ledger import short_hash
+from palate.database.edits import Fields, after_changes
 from palate.errors import NotFound
-from palate_photos.storage.photos import Photo, put_photos, read_photos, read_schema, set_report
+from palate_photos.storage.decisions import (
+    REPORT,
+    Decided,
+    mark_hidden,
+    read_decisions,
+    store_decisions,
+    unmark_hidden,
+    withdraw,
+)
+from palate_photos.storage.photo import Photo
+from palate_photos.storage.photos import (
+    put_photos,
+    read_copies,
+    read_photos,
+    read_schema,
+    set_report,
+)
 
-_NO_REPORT: dict[str, Any] = {"reported_at": None, "report_reason": None}
 
-
-def corrected(photo: Photo, given: Mapping[str, Any]) -> Photo:
-    """With a new rating or credit. It remembers the old, so that no file brings that back."""
-    changes = {name: value for name, value in given.items() if value != getattr(photo, name)}
-    if not changes:
-        return photo
-    replaced = {short_hash([name, getattr(photo, name)]) for name in changes}
-    superseded = sorted({*(photo.superseded or ()), *replaced})
-    return photo._replace(**changes, corrected_at=time.time(), superseded=superseded)
-
-
-def moderate(write: Write, photo_id: str, hidden: bool | None, given: Mapping[str, Any]) -> None:
-    """`given` may have a rating and a credit. Hiding a photo settles its report."""
-    old, schema = _stored(write, photo_id), read_schema(write.connection)
+def moderate(write: Write, photo_id: str, hidden: bool | None, given: Fields) -> None:
+    """`given` may have a rating and a credit. Hiding covers every copy, and showing this one."""
+    photo, schema = _stored(write, photo_id), read_schema(write.connection)
     if schema and given.get("rating") is not None:
         schema.scale.check(given["rating"], "rating")
-    new = corrected(old, given)
-    if hidden is not None:
-        new = new._replace(hidden=hidden, **(_NO_REPORT if hidden else {}))
-    if new != old:
-        put_photos(write, [new], [old])
+    photo = correct(write, photo, given)
+    if hidden:
+        hide_pictures(write, [photo.digest])
+    elif hidden is not None and photo.hidden:
+        put_photos(write, [photo._replace(hidden=False)], [photo])
+        if not any(copy.hidden for copy in read_copies(write.connection, [photo.digest])):
+            unmark_hidden(write, photo.digest)
+
+
+def correct(write: Write, photo: Photo, given: Fields) -> Photo:
+    """Store a new rating or credit, as an edit that imports leave standing."""
+    corrected = photo._replace(**given)
+    if corrected == photo:
+        return photo
+    earlier = read_decisions(write.connection, "photo", [photo.photo_id]).get(photo.photo_id)
+    edits = after_changes(earlier.edits if earlier else {}, photo._asdict(), given, time.time())
+    store_decisions(write, [Decided.of(photo, edits)])
+    put_photos(write, [corrected], [photo])
+    return _stored(write, photo.photo_id)
+
+
+def hide_pictures(write: Write, digests: Collection[str]) -> None:
+    """Hide every photo that has one of these contents, now or later, and settle their reports."""
+    mark_hidden(write, digests)
+    shown = [copy for copy in read_copies(write.connection, digests) if not copy.hidden]
+    put_photos(write, [as_hidden(copy) for copy in shown], shown)
+
+
+def as_hidden(photo: Photo) -> Photo:
+    return photo._replace(hidden=True, reported_at=None, report_reason=None)
 
 
 def report(write: Write, photo_id: str, reason: str | None) -> None:
@@ -42,6 +70,7 @@ def report(write: Write, photo_id: str, reason: str | None) -> None:
 
 def dismiss_reports(write: Write, photo_ids: list[str]) -> None:
     set_report(write, photo_ids, None, None)
+    withdraw(write, "photo", photo_ids, REPORT)
 
 
 def pin(write: Write, item_id: str, photo_id: str | None) -> None:
@@ -49,6 +78,7 @@ def pin(write: Write, item_id: str, photo_id: str | None) -> None:
     album = read_photos(write.connection, "item", [item_id])
     changed = [photo for photo in album if photo.pinned != (photo.photo_id == photo_id)]
     put_photos(write, [photo._replace(pinned=not photo.pinned) for photo in changed], changed)
+    withdraw(write, "item", [item_id], ["pinned"])
 
 
 def _stored(write: Write, photo_id: str) -> Photo:

@@ -7,83 +7,109 @@ from typing import Any
 import polars as pl
 from sqlalchemy import Connection, Row
 
-from palate.answers.items import ItemDetails
-from palate.database.conflicts import DatedRow, Tombstones, is_outdated
+from palate.arrays import Bools
+from palate.database.conflicts import DatedRow, Deletions, is_outdated
 from palate.database.connection import Write
-from palate.database.items import put_items, read_items
-from palate.database.ledger import ImportLedger, Subject, short_hash, short_hashes
+from palate.database.items import read_details, read_edits, read_items, store_details
+from palate.database.ledger import ImportLedger, Subject, forget_receipts, short_hashes
 from palate.database.planning import ImportPlan
 from palate.database.syncing import Key, Sync
 from palate.errors import Unavailable
 from palate.files.report import Deleted
 from palate.files.table import Table
+from palate_photos.ingest.arrivals import DESCRIBING, store_arrivals
 from palate_photos.storage import tables
 from palate_photos.storage.contents import stored_digests
 from palate_photos.storage.identifiers import default_ids
-from palate_photos.storage.photos import Photo, delete_photos, put_photos, read_photos
+from palate_photos.storage.photo import Photo
+from palate_photos.storage.photos import delete_photos, read_photos
 
 _IDENTIFYING = ["photo_id", "user_id", "item_id", "digest"]
-_DESCRIBING = ["review_id", "date", "rating", "credit", "split"]
 
 
-def ledger_of(connection: Connection, rows: pl.DataFrame, is_current: bool) -> ImportLedger:
+def ledger_of(rows: pl.DataFrame) -> ImportLedger:
     subjects = short_hashes(("photo", key) for key in rows["photo_id"])
     contents = short_hashes(rows.drop("row", "has_zone").iter_rows())
-    return ImportLedger(connection, "photos", subjects, contents, is_current)
+    return ImportLedger("photos", subjects, contents)
 
 
 def plan_import(
     connection: Connection, rows: pl.DataFrame, ledger: ImportLedger, restore_deleted: bool
 ) -> ImportPlan:
-    return ImportPlan(connection, ledger, _dated(rows), restore_deleted)
+    return ImportPlan(connection, ledger, _dated(connection, rows), restore_deleted)
 
 
-def not_deleted(connection: Connection, rows: pl.DataFrame) -> pl.DataFrame:
-    tombstones = Tombstones(connection, "photos")
-    kept = [not tombstones.deleted_after(row) for row in _dated(rows)]
-    return rows.filter(pl.Series(kept, dtype=pl.Boolean))
+def are_deleted(connection: Connection, rows: pl.DataFrame) -> Bools:
+    """For each row, whether it belongs to what was deleted."""
+    deletions = Deletions("photos", len(rows), restoring=False)
+    deletions.check(connection, ~deletions.rows, _dated(connection, rows))
+    return deletions.rows
 
 
 def store_rows(
     write: Write,
     table: Table,
     rows: pl.DataFrame,
-    ledger: ImportLedger,
+    plan: ImportPlan,
     held: set[Key],
-    restore_deleted: bool,
+    started_at: float,
 ) -> tuple[int, int, Deleted]:
     """Returns the numbers added and replaced."""
-    plan = plan_import(write.connection, rows, ledger, restore_deleted)
-    rows = rows.with_columns(restored=plan.deleted).filter(plan.wanted)
+    rows = rows.with_columns(restored=plan.deleted).with_row_index("at").filter(plan.wanted)
     # A few hours ahead is a time zone, and counts as now.
     rows = rows.with_columns(pl.col("date").clip(None, time.time()))
     photos = _named(write.connection, _photos(rows))
     ids = [photo.photo_id for photo in photos]
     stored = {photo.photo_id: photo for photo in read_photos(write.connection, "photo", ids)}
-    new: dict[str, Photo] = {}
-    cities: dict[str, ItemDetails] = {}
-    for photo, city, restored in zip(photos, rows["city"], rows["restored"], strict=True):
+    taken, cities, faults = {}, {}, {}
+    columns = rows.select("at", "row", "city", "restored").iter_rows()
+    for photo, (at, row, city, restored) in zip(photos, columns, strict=True):
         old = stored.get(photo.photo_id)
-        # A full export has the last word on its own rows, but for corrections over HTTP.
-        if old and (old.corrected_at or (photo.photo_id,) not in held):
-            is_old_file = ledger.was_seen and (photo.photo_id,) not in held
-            if is_old_file or is_outdated(photo.date, old.corrected_at or old.date, restored):
-                continue
-        if old and old.identity == photo.identity:
-            photo = _corrected(old, photo, table)._replace(syncs=None)
-        new[photo.photo_id] = photo
+        if old and not restored and (fault := _fault_against(old, photo)):
+            faults[row], plan.wanted[at] = fault, False
+            continue
+        # A full export has the last word on the dates of its own rows.
+        is_held = (photo.photo_id,) in held and not restored
+        date = started_at if photo.date is None else photo.date
+        if old and not is_held and is_outdated(date, old.date, restored):
+            continue
+        taken[photo.photo_id] = photo
         if city:
-            cities[photo.item_id] = {"city": city}
-    replaced = [stored[photo_id] for photo_id in new if photo_id in stored]
-    digests = {photo.digest for photo in new.values()}
+            cities[photo.item_id] = city
+    table.faults.add_each(faults)
+    table.faults.check()
+    digests = {photo.digest for photo in taken.values()}
     if not table.options.dry_run and stored_digests(write.connection, digests) != digests:
         raise Unavailable("a deletion removed cached features: run the import again")
-    put_photos(write, list(new.values()), replaced)
-    # A restaurant's own details outrank a photo's row.
-    described = read_items(write.connection, "criteria", cities)
-    kept = {item_id for item_id, details in described.items() if details.get("city")}
-    put_items(write, {item_id: city for item_id, city in cities.items() if item_id not in kept})
-    return len(new) - len(replaced), len(replaced), plan.record(write)
+    given_names = [name for name in DESCRIBING if name in table.roles]
+    changed = store_arrivals(write, list(taken.values()), given_names, stored, started_at)
+    replaced = [stored[photo.photo_id] for photo in changed if photo.photo_id in stored]
+    # Another file may call the same photo by its other name, and no longer has the last word.
+    forget_receipts(write, (name for photo in replaced for name in photo.names))
+    _store_cities(write, cities)
+    return len(changed) - len(replaced), len(replaced), plan.record(write)
+
+
+def _fault_against(old: Photo, row: Photo) -> str | None:
+    """Why a row may not take the place of the stored photo that has its id."""
+    if old.uploaded and (old.user_id, old.item_id) != (row.user_id, row.item_id):
+        other = "of another item" if old.user_id == row.user_id else "by another user"
+        return f"the photo_id {row.photo_id!r} belongs to an upload {other}; delete that one first"
+    return None
+
+
+def _store_cities(write: Write, cities: dict[str, str]) -> None:
+    """A city that the criteria service has, or that a person set, outranks a photo's row."""
+    if not cities:
+        return
+    shared, connection = write.also("items"), write.connection
+    described, edits = read_items(connection, "criteria", cities), read_edits(connection, cities)
+    fields = {
+        item_id: {"city": city}
+        for item_id, city in cities.items()
+        if "city" not in described.get(item_id, {}) and "city" not in edits.get(item_id, {})
+    }
+    store_details(shared, fields, read_details(connection, fields))
 
 
 def sync_rows(
@@ -101,13 +127,15 @@ def sync_rows(
 
 
 def _photos(rows: pl.DataFrame) -> list[Photo]:
-    return [Photo(**row) for row in rows.select(*_IDENTIFYING, *_DESCRIBING).iter_rows(named=True)]
+    return [Photo(**row) for row in rows.select(*_IDENTIFYING, *DESCRIBING).iter_rows(named=True)]
 
 
-def _dated(rows: pl.DataFrame) -> Iterator[DatedRow]:
+def _dated(connection: Connection, rows: pl.DataFrame) -> Iterator[DatedRow]:
+    default_id = default_ids(connection)
     for photo, has_zone in zip(_photos(rows), rows["has_zone"], strict=True):
-        own: list[Subject] = [("photo", photo.photo_id), ("photo", photo.fingerprint)]
-        subjects = [*own, ("user", photo.user_id), ("item", photo.item_id)]
+        subjects: list[Subject] = [*photo.names, ("user", photo.user_id), ("item", photo.item_id)]
+        if photo.photo_id == photo.fingerprint:  # it may have been deleted while a sync had it away
+            subjects.append(("photo", default_id(photo.fingerprint)))
         yield DatedRow(photo.date, has_zone, subjects)
 
 
@@ -120,16 +148,3 @@ def _named(connection: Connection, photos: list[Photo]) -> list[Photo]:
         if stored.fingerprint in ids:
             ids[stored.fingerprint] = stored.photo_id
     return [photo._replace(photo_id=ids.get(photo.photo_id, photo.photo_id)) for photo in photos]
-
-
-def _corrected(old: Photo, row: Photo, table: Table) -> Photo:
-    """The stored photo with the file's columns.
-
-    An undated row leaves it where it was in time, and brings back no value corrected over HTTP.
-    """
-    given = {role: getattr(row, role) for role in _DESCRIBING if role in table.roles}
-    if row.date is not None:
-        return old._replace(**given, corrected_at=None)
-    given.pop("date", None)
-    stale = [role for role in given if short_hash([role, given[role]]) in (old.superseded or ())]
-    return old._replace(**{role: value for role, value in given.items() if role not in stale})

@@ -9,16 +9,12 @@ from palate.errors import BadInput, Conflict, Unavailable
 from palate.home import Home
 from palate_photos.features.extractor import Extracted, Extractor
 from palate_photos.features.images import decode
-from palate_photos.ingest.moderation import corrected
+from palate_photos.ingest.arrivals import store_arrivals
+from palate_photos.ingest.moderation import correct
 from palate_photos.storage.contents import digest_of, read_backbone, store_vectors
 from palate_photos.storage.identifiers import default_ids
-from palate_photos.storage.photos import (
-    Photo,
-    Schema,
-    put_photos,
-    read_photos,
-    read_schema,
-)
+from palate_photos.storage.photo import Photo
+from palate_photos.storage.photos import Schema, read_photos, read_schema
 
 
 @dataclass(frozen=True)
@@ -63,15 +59,14 @@ def store_upload(write: Write, photo: Photo, extracted: Extracted) -> str:
     else:
         own = sorted(read_photos(connection, "user", [photo.user_id]))
         old = next((known for known in own if known.identity == photo.identity), None)
+    fields = {"rating": photo.rating, "credit": photo.credit or None}
+    given = {name: value for name, value in fields.items() if value is not None}
     if old is None:
         store_vectors(write, {photo.digest: extracted})
-        photo_id = photo.photo_id or default_ids(connection)(photo.fingerprint)
-        put_photos(write, [photo._replace(photo_id=photo_id, date=time.time())], [])
+        photo_id, now = photo.photo_id or default_ids(connection)(photo.fingerprint), time.time()
+        arriving = photo._replace(photo_id=photo_id, date=now, uploaded=True)
+        store_arrivals(write, [arriving], given, {}, now)
         return photo_id
     if old.identity != photo.identity:
         raise Conflict(f"the id {photo.photo_id!r} belongs to another photo; delete that one first")
-    given = {"rating": photo.rating, "credit": photo.credit or None}
-    new = corrected(old, {name: value for name, value in given.items() if value is not None})
-    if new != old:
-        put_photos(write, [new], [old])
-    return old.photo_id
+    return correct(write, old, given).photo_id

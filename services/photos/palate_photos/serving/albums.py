@@ -12,7 +12,7 @@ from palate.arrays import Ints
 from palate.text import folded
 from palate_photos.models.labels import Labels
 from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
-from palate_photos.storage.photos import Photo
+from palate_photos.storage.photo import Photo
 
 NOT_SEEN = -1
 

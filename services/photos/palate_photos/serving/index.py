@@ -27,7 +27,8 @@ from palate_photos.serving.links import Signer
 from palate_photos.serving.towers import TowerStore
 from palate_photos.storage import codec
 from palate_photos.storage.contents import read_vectors
-from palate_photos.storage.photos import Photo, Schema, read_shown_photos
+from palate_photos.storage.photo import Photo
+from palate_photos.storage.photos import Schema, read_shown_photos
 
 Photos = tuple[IndexedPhoto, ...]
 

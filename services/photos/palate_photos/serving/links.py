@@ -14,7 +14,7 @@ from palate.answers.photos import Picture
 from palate.errors import Forbidden
 from palate_photos.serving.albums import IndexedPhoto
 from palate_photos.storage.identifiers import KeyedHash
-from palate_photos.storage.photos import Photo
+from palate_photos.storage.photo import Photo
 
 IMAGE_PATH = "/images"
 

@@ -9,8 +9,8 @@ from palate.home import Home
 from palate_photos.models.labels import Labels
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.links import Links, Signer
+from palate_photos.storage.photo import Photo
 from palate_photos.storage.photos import (
-    Photo,
     read_hidden_photos,
     read_photos,
     read_reported_photos,

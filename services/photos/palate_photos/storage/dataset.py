@@ -12,7 +12,8 @@ from palate.database.journal import read_position
 from palate.errors import BadInput
 from palate_photos.models.photo_set import PhotoSet
 from palate_photos.storage.contents import read_vectors
-from palate_photos.storage.photos import Photo, Schema, read_schema, read_shown_photos
+from palate_photos.storage.photo import Photo
+from palate_photos.storage.photos import Schema, read_schema, read_shown_photos
 
 
 @dataclass(frozen=True)

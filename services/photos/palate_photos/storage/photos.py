@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from sys import intern
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Self
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Column, Connection, delete, select, update
 
 from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Write
@@ -16,53 +16,11 @@ from palate.errors import BadInput
 from palate.scale import Scale
 from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.contents import discard_unused
-from palate_photos.storage.identifiers import fingerprint
+from palate_photos.storage.decisions import forget_decisions, set_aside
+from palate_photos.storage.photo import Photo, Scope
 from palate_photos.storage.tables import photos
 
-Scope = Literal["photo", "user", "item"]
-
-
-class Photo(NamedTuple):
-    """`position` is that of its last write, and `arrival` that of its first.
-
-    `corrected_at` is the time of the last correction over HTTP, and `superseded` has a hash of
-    each field and value that such corrections replaced. `first_rating` outlasts any correction,
-    and `rated_at` is the position at which it came.
-    """
-
-    photo_id: str
-    user_id: str
-    item_id: str
-    digest: str
-    review_id: str | None = None
-    date: float | None = None
-    rating: float | None = None
-    credit: str | None = None
-    split: str | None = None
-    position: int = 0
-    arrival: int = 0
-    corrected_at: float | None = None
-    superseded: list[int] | None = None
-    first_rating: float | None = None
-    rated_at: int = 0
-    hidden: bool = False
-    reported_at: float | None = None
-    report_reason: str | None = None
-    pinned: bool = False
-    syncs: str | None = None
-
-    @property
-    def identity(self) -> tuple[str, str, str]:
-        """Another photo under the same id differs in these; a correction does not."""
-        return self.user_id, self.item_id, self.digest
-
-    @property
-    def recency(self) -> tuple[float, int, str]:
-        return self.date or 0, self.arrival, self.photo_id
-
-    @property
-    def fingerprint(self) -> str:
-        return fingerprint(*self.identity)
+_PHOTOS = select(*(photos.c[name] for name in Photo._fields))
 
 
 @dataclass(frozen=True)
@@ -88,10 +46,18 @@ def record_schema(write: Write, schema: Schema) -> None:
 def read_photos(
     connection: Connection, by: Scope = "photo", ids: Iterable[str] | None = None
 ) -> Iterator[Photo]:
-    query = select(*(photos.c[name] for name in Photo._fields))
-    for photo_id, user_id, item_id, *rest in select_in(
-        connection, query, photos.c[f"{by}_id"], ids
-    ):
+    return _read(connection, photos.c[f"{by}_id"], ids)
+
+
+def read_copies(connection: Connection, digests: Iterable[str]) -> Iterator[Photo]:
+    """The photos that have these contents."""
+    return _read(connection, photos.c.digest, digests)
+
+
+def _read(
+    connection: Connection, column: Column[str], values: Iterable[str] | None
+) -> Iterator[Photo]:
+    for photo_id, user_id, item_id, *rest in select_in(connection, _PHOTOS, column, values):
         yield Photo(photo_id, intern(user_id), intern(item_id), *rest)
 
 
@@ -126,14 +92,7 @@ def set_report(
 
 
 def put_photos(write: Write, new: Sequence[Photo], replaced: Sequence[Photo]) -> None:
-    """The contents must already be stored. A correction is the stored photo, with changes.
-
-    A picture that staff have hidden arrives hidden, under any id.
-    """
-    query = select(photos.c.digest).where(photos.c.hidden)
-    arriving = {photo.digest for photo in new if not photo.arrival}
-    hidden = {digest for (digest,) in select_in(write.connection, query, photos.c.digest, arriving)}
-    new = [p._replace(hidden=True) if p.digest in hidden and not p.arrival else p for p in new]
+    """The contents must already be stored. A correction is the stored photo, with changes."""
     upsert(write.connection, photos, (_stamped(photo, write.position)._asdict() for photo in new))
     ensure_items(write, {photo.item_id for photo in new})
     _touch(write, [*new, *replaced])
@@ -147,15 +106,17 @@ def _stamped(photo: Photo, position: int) -> Photo:
 
 
 def delete_photos(write: Write, by: Scope, ids: list[str], for_good: bool = True) -> None:
-    """Unless `for_good`, a later file may bring the photos back."""
+    """Unless `for_good`, a later file may bring the photos back, with what was decided."""
     gone = list(read_photos(write.connection, by, ids))
     delete_in(write.connection, delete(photos), photos.c[f"{by}_id"], ids)
     _touch(write, gone)
     discard_unused(write, (photo.digest for photo in gone))
-    names = [("photo", name) for photo in gone for name in (photo.photo_id, photo.fingerprint)]
+    names = [name for photo in gone for name in photo.names]
     forget_receipts(write, names)
     if not for_good:
+        set_aside(write, gone)
         return
+    forget_decisions(write, by, ids)
     if by == "item":
         remove_items(write, ids)
     else:

@@ -18,8 +18,6 @@ photos = Table(
     Column("split", Text),
     Column("position", BigInteger, nullable=False, index=True),
     Column("arrival", BigInteger, nullable=False, server_default="0"),
-    Column("corrected_at", Double),
-    Column("superseded", JSON(none_as_null=True)),
     Column("first_rating", Double),
     Column("rated_at", BigInteger, nullable=False, server_default="0"),
     Column("hidden", Boolean, nullable=False, server_default=false()),
@@ -27,6 +25,26 @@ photos = Table(
     Column("report_reason", Text),
     Column("pinned", Boolean, nullable=False, server_default=false()),
     Column("syncs", Text),
+    Column("uploaded", Boolean, nullable=False, server_default=false()),
+)
+
+# `edits` is as in palate.database.edits.
+photo_edits = Table(
+    "photo_edits",
+    metadata,
+    Column("photo_id", Text, primary_key=True),
+    Column("user_id", Text, nullable=False, index=True),
+    Column("item_id", Text, nullable=False, index=True),
+    Column("digest", Text, nullable=False),
+    Column("edits", JSON, nullable=False),
+)
+
+# Contents that staff have hidden. A row outlasts every photo that has it, so that none returns.
+hidden_pictures = Table(
+    "hidden_pictures",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("hidden_at", Double, nullable=False),
 )
 
 # Little-endian float32, by content digest. This is also the cache that lets an import resume.

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from palate.database.bulk import delete_in, upsert
-from palate.database.ledger import Subject, short_hash, slow_hash
+from palate.database.ledger import Subject, short_hash
 
 revision = "0002"
 down_revision = "0001"
@@ -18,13 +18,7 @@ additive = False
 def upgrade() -> None:
     connection = op.get_bind()
     for service in ("criteria", "photos"):
-        salt = secrets.token_hex(16)
-        upsert(
-            connection,
-            _table("facts"),
-            [{"service": service, "name": "ledger_salt", "value": salt}],
-        )
-        _clean_receipts(service, salt)
+        _clean_receipts(service)
         _journal_deletions(service)
     secret = {"service": "photos", "name": "link_secret", "value": secrets.token_hex(32)}
     upsert(connection, _table("facts"), [secret], overwrite=False)
@@ -70,23 +64,14 @@ def _stored_subjects(service: str) -> Iterator[Subject]:
             yield "photo", photo_id
 
 
-def _clean_receipts(service: str, salt: str) -> None:
-    """Keep the receipts of stored rows. A file's, which has no content, becomes a slow hash."""
-    connection, receipts = op.get_bind(), _table("receipts")
+def _clean_receipts(service: str) -> None:
+    """Keep only the receipts of stored rows."""
+    receipts = _table("receipts")
     stored = set(map(short_hash, _stored_subjects(service)))
-    query = "SELECT subject_hash, content_hash FROM receipts WHERE service = :service"
-    others = {key: content for key, content in _rows(query, service=service) if key not in stored}
+    query = "SELECT subject_hash FROM receipts WHERE service = :service"
+    others = [key for (key,) in _rows(query, service=service) if key not in stored]
     own = sa.delete(receipts).where(receipts.c.service == service)
-    delete_in(connection, own, receipts.c.subject_hash, others)
-    files = [key for key, content in others.items() if content == 0]
-    upsert(
-        connection,
-        receipts,
-        [
-            {"service": service, "subject_hash": slow_hash(key, salt), "content_hash": 0}
-            for key in files
-        ],
-    )
+    delete_in(op.get_bind(), own, receipts.c.subject_hash, others)
 
 
 def _journal_deletions(service: str) -> None:
