@@ -140,6 +140,28 @@ def test_a_second_run_fetches_only_what_is_missing_and_a_deletion_holds(scratch,
     assert "1 added" in run(paths, *options, "--restore-deleted").stdout
 
 
+@pytest.mark.parametrize("by", ["photo", "user"])
+def test_the_address_of_a_deleted_photo_is_not_asked_again(scratch, run, web, by):
+    paths, options = [f"{web.url}/a", f"{web.url}/b"], ["--allow-host", web.host, "--sync", "all"]
+    run(paths, *options)
+    photo = min(stored_photos(scratch).values(), key=lambda photo: photo.user_id)
+    with scratch.home.database.write("photos") as write:
+        delete_photos(write, by, [getattr(photo, f"{by}_id")])
+    content = web.files.pop("a")
+    assert "1 belong to what was deleted" in run(paths, *options).stdout
+    assert web.asked == {"a": 1, "b": 1}
+    web.files["a"] = content
+    assert "1 added" in run(paths, *options, "--restore-deleted").stdout
+    assert "0 added, 0 replaced, 2 skipped, 0 removed" in run(paths, *options).stdout
+
+
+def test_the_file_of_a_deleted_users_photo_may_be_gone(scratch, run):
+    (scratch.folder / "kept.jpg").write_bytes(drawing(0))
+    with scratch.home.database.write("photos") as write:
+        delete_photos(write, "user", ["u0"])
+    assert "1 added" in run(["gone.jpg", "kept.jpg"]).stdout
+
+
 @pytest.mark.thorough
 def test_a_bucket_is_read_only_where_it_is_named(scratch, run, seaweed):
     location = seaweed.new_store()

@@ -8,12 +8,12 @@ from functools import lru_cache
 from typing import NamedTuple, get_args
 
 import numpy as np
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, select
 
 from palate.arrays import Bools
-from palate.database.bulk import delete_in, select_in
+from palate.database.bulk import select_in
 from palate.database.connection import Service
-from palate.database.ledger import Subject, short_hash
+from palate.database.ledger import Subject, forget_deletions, short_hash
 from palate.database.tables import deletions
 from palate.files.dates import latest_plausible
 from palate.files.report import Deleted
@@ -88,8 +88,7 @@ class Deletions:
     def settle(self, connection: Connection) -> Deleted:
         """Call once the rows are stored. Restored subjects lose their tombstones."""
         if self._restoring:
-            own = delete(deletions).where(deletions.c.service == self._service)
-            delete_in(connection, own, deletions.c.subject_hash, map(short_hash, self._met))
+            forget_deletions(connection, self._service, self._met)
         kinds = Counter(kind for kind, *_ in self._met)
         return Deleted(int(self.rows.sum()), kinds["user"], kinds["item"], self._restoring)
 

@@ -100,3 +100,8 @@ def record_deletions(write: Write, subjects: Iterable[Subject]) -> None:
     )
     upsert(write.connection, deletions, rows)
     forget_receipts(write, distinct)
+
+
+def forget_deletions(connection: Connection, service: Service, subjects: Iterable[Subject]) -> None:
+    statement = delete(deletions).where(deletions.c.service == service)
+    delete_in(connection, statement, deletions.c.subject_hash, map(short_hash, subjects))

@@ -19,7 +19,7 @@ from palate_photos.features.extractor import Extracted, Extractor, read_image_fi
 from palate_photos.features.images import decode
 from palate_photos.features.space import FeatureSpace
 from palate_photos.ingest.downloads import Downloader, is_address, without_secrets
-from palate_photos.storage.addresses import known_digests, remember_digests
+from palate_photos.storage.addresses import address_hash, known_digests, remember_digests
 from palate_photos.storage.contents import digest_of
 
 _IMAGES_A_BATCH = 16
@@ -61,6 +61,20 @@ class ImageFiles:
                 self._files[row] = _located(folder, name)
         self._to_download: list[str] = []
 
+    def stand_ins(self) -> dict[int, str]:
+        with self._home.database.read() as connection:
+            known = known_digests(connection, self.space, self._rows_at)
+        unknown = ((row, name) for row, name in self._names.items() if name not in known)
+        return {row: address_hash(self.space, name) for row, name in unknown}
+
+    def pass_over(self, rows: Iterable[int]) -> None:
+        for row in rows:
+            name = self._names[row]
+            if self._files.pop(row, None) is None:
+                self._rows_at[name].remove(row)
+                if not self._rows_at[name]:
+                    del self._rows_at[name]
+
     def digests(self) -> dict[int, str]:
         found = self._read(progress(self._files, "Reading images", len(self._files)))
         with self._home.database.read() as connection:
@@ -85,7 +99,7 @@ class ImageFiles:
             except BadInput as error:
                 self._fault([row], str(error))
         return {
-            row: digest_of(self.space, address.encode())
+            row: address_hash(self.space, address)
             for address in self._to_download
             for row in self._rows_at[address]
         }

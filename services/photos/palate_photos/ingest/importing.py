@@ -1,12 +1,13 @@
 """`palate photos import`: features are cached as they finish; the rows arrive all at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
 import polars as pl
 
+from palate.database.conflicts import Tombstones
 from palate.database.connection import Lock
 from palate.database.syncing import Sync
 from palate.errors import BadInput
@@ -20,7 +21,14 @@ from palate_photos.features.extractor import Extracted
 from palate_photos.features.runtime import CPU, choose_provider
 from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
 from palate_photos.ingest.image_files import ImageFiles
-from palate_photos.ingest.storing import are_deleted, ledger_of, plan_import, store_rows, sync_rows
+from palate_photos.ingest.storing import (
+    are_deleted,
+    forget_addresses_deleted,
+    ledger_of,
+    plan_import,
+    store_rows,
+    sync_rows,
+)
 from palate_photos.ingest.vector_column import VectorColumn
 from palate_photos.storage.contents import images_stored, store_vectors, stored_digests, sweep
 from palate_photos.storage.identifiers import fingerprint
@@ -63,6 +71,12 @@ class Source(Protocol):
     space: FeatureSpace
     faults: dict[int, str]
 
+    def stand_ins(self) -> dict[int, str]:
+        """Where a photo must be read or fetched, a hash of its path, to serve as its digest."""
+
+    def pass_over(self, rows: Iterable[int]) -> None:
+        """Leave these rows' photos unread."""
+
     def digests(self) -> dict[int, str]:
         """All that need no download."""
 
@@ -90,29 +104,46 @@ def _import(home: Home, path: Path, options: PhotoOptions, started_at: float) ->
         options.sync.check_whole(table)
     described = _described(table, scale)
     source = _source(home, table, options, recorded.space if recorded else None)
+    of_deleted = _of_deleted(home, source, described)
+    if not options.restore_deleted:
+        source.pass_over(of_deleted)
     digests = _sound(table, source, source.digests())
     if options.read.dry_run:
         digests |= source.rehearse()
     else:
         _bring_in(home, source, described, digests, options)
     digests = _sound(table, source, digests)
+    if not options.restore_deleted:  # so that the report counts them
+        digests |= of_deleted
     if not digests:
         raise BadInput(f"{path}: no row has a photo that can be imported")
     if photoless := len(table) - len(digests) - table.faults.bad.sum():
         say(f"Skipped {photoless:,} rows with no photo")
 
-    rows = _identified(described, digests)
+    rows = _latest(described, digests)
     ledger = ledger_of(rows)
     with home.database.write("photos", dry_run=options.read.dry_run) as write:
         record_schema(write, Schema(scale, source.space))
         held = options.sync.held(write.connection, photos) if options.sync else set()
         plan = plan_import(write.connection, rows, ledger, options.restore_deleted)
         added, replaced, deleted = store_rows(write, table, rows, plan, held, started_at)
+        if options.restore_deleted:
+            forget_addresses_deleted(write, _identified(described, of_deleted))
         unread = set(described.filter(table.faults.bad).select("user_id", "item_id").iter_rows())
         removed = sync_rows(write, options.sync, held, rows, unread) if options.sync else None
     sweep(home)
     understood = described.with_columns(path=table.cells("path"))[sorted(digests)[:SAMPLE_ROWS]]
     return ImportReport.of(table, understood, added, replaced, deleted, removed)
+
+
+def _of_deleted(home: Home, source: Source, described: pl.DataFrame) -> dict[int, str]:
+    """The stand-ins of the rows that belong to what was deleted, whose images may be gone too."""
+    with home.database.read() as connection:
+        if not Tombstones(connection, "photos"):
+            return {}
+        rows = _identified(described, source.stand_ins())
+        deleted = rows.filter(are_deleted(connection, rows))
+    return dict(deleted.select("row", "digest").iter_rows())
 
 
 def _bring_in(
@@ -125,12 +156,12 @@ def _bring_in(
     """Stores the features of every row that is wanted, and adds the downloads to `digests`."""
     for downloaded in source.download():
         digests |= downloaded
-        rows = _identified(described, downloaded)
+        rows = _latest(described, downloaded)
         if not options.restore_deleted:
             with home.database.read() as connection:
                 rows = rows.filter(~are_deleted(connection, rows))
         _store_features(home, source, rows)
-    rows = _identified(described, digests)
+    rows = _latest(described, digests)
     with home.database.read() as connection:
         plan = plan_import(connection, rows, ledger_of(rows), options.restore_deleted)
     _store_features(home, source, rows.filter(plan.wanted))
@@ -215,8 +246,13 @@ def _source(
     return source
 
 
+def _latest(described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
+    """One identified row for each photo."""
+    return latest_rows(_identified(described, digests), ["photo_id"])
+
+
 def _identified(described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
-    """One row for each photo, with its content's digest. A fingerprint stands in for no id."""
+    """The rows that have a digest, with it. A fingerprint stands in for no id."""
     rows = described[sorted(digests)].with_columns(
         digest=pl.Series([digests[row] for row in sorted(digests)], dtype=pl.String)
     )
@@ -225,5 +261,4 @@ def _identified(described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFram
         given or fingerprint(*parts)
         for given, *parts in rows.select("photo_id", *identity).iter_rows()
     ]
-    rows = rows.with_columns(photo_id=pl.Series(ids, dtype=pl.String))
-    return latest_rows(rows, ["photo_id"])
+    return rows.with_columns(photo_id=pl.Series(ids, dtype=pl.String))

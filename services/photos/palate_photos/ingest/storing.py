@@ -11,7 +11,13 @@ from palate.arrays import Bools
 from palate.database.conflicts import DatedRow, Deletions, is_outdated
 from palate.database.connection import Write
 from palate.database.items import read_details, read_edits, read_items, store_details
-from palate.database.ledger import ImportLedger, Subject, forget_receipts, short_hashes
+from palate.database.ledger import (
+    ImportLedger,
+    Subject,
+    forget_deletions,
+    forget_receipts,
+    short_hashes,
+)
 from palate.database.planning import ImportPlan
 from palate.database.syncing import Key, Sync
 from palate.errors import Unavailable
@@ -44,6 +50,11 @@ def are_deleted(connection: Connection, rows: pl.DataFrame) -> Bools:
     deletions = Deletions("photos", len(rows), restoring=False)
     deletions.check(connection, ~deletions.rows, _dated(connection, rows))
     return deletions.rows
+
+
+def forget_addresses_deleted(write: Write, rows: pl.DataFrame) -> None:
+    """Restore the addresses of rows whose `digest` is a stand-in."""
+    forget_deletions(write.connection, "photos", (("photo", p.fingerprint) for p in _photos(rows)))
 
 
 def store_rows(

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +39,12 @@ class VectorColumn:
                 f"{table.path}: the vectors have {width} numbers; give 1 to {limits.FEATURES:,}"
             )
         self.space = FeatureSpace.of_vectors(width)
+
+    def stand_ins(self) -> dict[int, str]:
+        return {}
+
+    def pass_over(self, rows: Iterable[int]) -> None:
+        """No row has a stand-in, so there is none to pass over."""
 
     def digests(self) -> dict[int, str]:
         found = {}

@@ -1,29 +1,49 @@
 """What each downloaded address held, for as long as that content is stored."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import Connection, select
 
 from palate.database.bulk import select_in, upsert
 from palate.database.connection import Write
+from palate.database.ledger import Subject
 from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.contents import digest_of, stored_digests
+from palate_photos.storage.photo import Photo
 from palate_photos.storage.tables import addresses
+
+
+def address_hash(space: FeatureSpace, address: str) -> str:
+    return digest_of(space, address.encode())
+
+
+def names_by_address(connection: Connection, photos: Collection[Photo]) -> list[Subject]:
+    """What a row with no id calls each photo before its download: a fingerprint of its address."""
+    found = select_in(connection, select(addresses), addresses.c.digest, {p.digest for p in photos})
+    hashes = defaultdict(list)
+    for row in found:
+        hashes[row.digest].append(row.address_hash)
+    return [
+        ("photo", photo._replace(digest=own).fingerprint)
+        for photo in photos
+        for own in hashes[photo.digest]
+    ]
 
 
 def known_digests(
     connection: Connection, space: FeatureSpace, given: Iterable[str]
 ) -> dict[str, str]:
     """By address."""
-    by_hash = {digest_of(space, address.encode()): address for address in given}
+    by_hash = {address_hash(space, address): address for address in given}
     rows = select_in(connection, select(addresses), addresses.c.address_hash, by_hash)
-    return {by_hash[address_hash]: digest for address_hash, digest in rows}
+    return {by_hash[row.address_hash]: row.digest for row in rows}
 
 
 def remember_digests(write: Write, space: FeatureSpace, digests: Mapping[str, str]) -> None:
     stored = stored_digests(write.connection, digests.values())
     rows = (
-        {"address_hash": digest_of(space, address.encode()), "digest": digest}
+        {"address_hash": address_hash(space, address), "digest": digest}
         for address, digest in digests.items()
         if digest in stored
     )

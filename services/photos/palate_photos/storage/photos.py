@@ -15,6 +15,7 @@ from palate.database.ledger import forget_receipts, record_deletions
 from palate.errors import BadInput
 from palate.scale import Scale
 from palate_photos.features.space import FeatureSpace
+from palate_photos.storage.addresses import names_by_address
 from palate_photos.storage.contents import discard_unused
 from palate_photos.storage.decisions import forget_decisions, set_aside
 from palate_photos.storage.photo import Photo, Scope
@@ -110,6 +111,8 @@ def delete_photos(write: Write, by: Scope, ids: list[str], for_good: bool = True
     gone = list(read_photos(write.connection, by, ids))
     delete_in(write.connection, delete(photos), photos.c[f"{by}_id"], ids)
     _touch(write, gone)
+    if for_good and by == "photo":  # its address may soon answer 404, so no import must ask
+        record_deletions(write, names_by_address(write.connection, gone))
     discard_unused(write, (photo.digest for photo in gone))
     names = [name for photo in gone for name in photo.names]
     forget_receipts(write, names)
