@@ -28,6 +28,10 @@ x-trainer: &trainer
     <<: *environment
     FILES_FOLDER: /files
     NEVER_GENERATE: ${PALATE_FILES:-}
+    RATINGS_OPTIONS: ${PALATE_RATINGS_OPTIONS:-}
+    EVENTS_OPTIONS: ${PALATE_EVENTS_OPTIONS:-}
+    PHOTOS_OPTIONS: ${PALATE_PHOTOS_OPTIONS:-}
+    ITEMS_OPTIONS: ${PALATE_ITEMS_OPTIONS:-}
     HF_HOME: /models
   volumes:
     - *secrets
@@ -98,11 +102,11 @@ services:
   criteria-trainer:
     <<: *trainer
     build: {<<: *build, args: {EXTRAS: train-criteria}}
-    command: sh /opt/scripts/import-and-train.sh criteria ratings ${PALATE_RATINGS_OPTIONS:-}
+    command: sh /opt/scripts/import-and-train.sh criteria ratings
 
   photos-trainer:
     <<: *trainer
-    command: sh /opt/scripts/import-and-train.sh photos photos ${PALATE_PHOTOS_OPTIONS:-}
+    command: sh /opt/scripts/import-and-train.sh photos photos
 
   scheduler:
     <<: *trainer
@@ -110,8 +114,6 @@ services:
     environment:
       <<: *training
       TRAIN_AT: ${PALATE_TRAIN_AT:-03:00}
-      RATINGS_OPTIONS: ${PALATE_RATINGS_OPTIONS:-}
-      PHOTOS_OPTIONS: ${PALATE_PHOTOS_OPTIONS:-}
     # This also tells `up --wait` that the trainers are meant to finish.
     depends_on:
       criteria-trainer: &finished {condition: service_completed_successfully, required: false}

@@ -29,6 +29,10 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} refused the newest version; /readyz has the cause"}
+      - alert: PalateImportFailed
+        expr: max by (job, table) (palate_import_failed) == 1
+        labels: {severity: warning}
+        annotations: {summary: "The last import of {{ $labels.table }} for {{ $labels.job }} failed. `palate status` has the cause"}
       - alert: PalateModelOld
         expr: min by (job) (palate_model_age_seconds) > 7 * 86400
         labels: {severity: warning}

@@ -1,51 +1,77 @@
 #!/bin/sh
-# Usage: import-and-train.sh SERVICE TABLE [import options]
-# Imports TABLE.*, items.* and for criteria events.* from $FILES_FOLDER, and trains if anything has
-# changed. With no files and no rows it imports the generated town, unless $NEVER_GENERATE is set.
+# Usage: import-and-train.sh SERVICE TABLE
+# Imports TABLE.*, items.* and for criteria events.* from $FILES_FOLDER, each with the options in
+# $RATINGS_OPTIONS or the like, and trains if anything has changed. A failed import is recorded for
+# `palate status` and the metrics, and the rest goes on. With no files and no rows it imports the
+# generated town, unless $NEVER_GENERATE is set.
 set -eu
 service=$1
 table=$2
-shift 2
+failed=0
 
-table_in() {
-  found=$(find "$1/" -maxdepth 1 -regextype egrep \
-    -iregex ".*/$2\.((csv|tsv|jsonl?|ndjson)(\.gz|\.zip)?|xlsx?|ods|parquet|inter|zip)")
-  if [ "$(echo "$found" | wc -l)" -gt 1 ]; then
-    echo "There are several $2 files; keep one:" $found >&2
-    exit 1
+# Usage: fail TABLE CAUSE. A cause that the import itself recorded is kept.
+fail() {
+  failed=1
+  palate "$service" mark-import "$1" --failed "$2" || true
+}
+
+files_of() {
+  find "$folder/" -maxdepth 1 -regextype egrep \
+    -iregex ".*/$1\.((csv|tsv|jsonl?|ndjson)(\.gz|\.zip)?|xlsx?|ods|parquet|inter|zip)"
+}
+
+# Usage: import_table TABLE COMMAND OPTIONS
+import_table() {
+  file=$(files_of "$1")
+  if [ -z "$file" ]; then return; fi
+  if [ "$(echo "$file" | wc -l)" -gt 1 ]; then
+    cause="There are several $1 files; keep one: $(echo "$file" | tr '\n' ' ')"
+    echo "$cause" >&2
+    fail "$1" "$cause"
+    return
   fi
-  echo "$found"
+  # The options are read as a shell would, so that they may hold quotes.
+  (eval "exec palate \"\$service\" $2 \"\$file\" $3") ||
+    fail "$1" "The import of $file ended with status $?. It may have a wrong option, or have been killed"
 }
 
 count_rows() {
-  status=$(palate status --json)
-  echo "$status" | python -c "import json, sys
+  found=$(palate status --json)
+  echo "$found" | python -c "import json, sys
 rows = json.load(sys.stdin)['$service']['rows']
 print(rows['$table'] + rows.get('events', 0))"
 }
 
 folder=$FILES_FOLDER
 if [ ! -r "$folder" ] || [ ! -x "$folder" ]; then
-  echo "The mounted folder cannot be read by user $(id -u). Set PALATE_FILES_GID to its group," \
-    "$(stat -c %g "$folder"), and let that group read it; or run chmod -R a+rX on it." >&2
-  exit 1
+  cause="The mounted folder cannot be read by user $(id -u). Set PALATE_FILES_GID to its \
+group, $(stat -c %g "$folder"), and let that group read it; or run chmod -R a+rX on it."
+  echo "$cause" >&2
+  fail "$table" "$cause"
+  folder=$(mktemp -d)
 fi
-rows=$(count_rows)  # on a line of its own, so that a failure stops the script
-if [ "$rows" = 0 ] && [ -z "${NEVER_GENERATE:-}$(ls "$folder" | grep -v '^README.md$')" ]; then
+rows=$(count_rows) # on a line of its own, so that a failure stops the script
+if [ "$rows$failed" = 00 ] && [ -z "${NEVER_GENERATE:-}$(ls "$folder" | grep -v '^README.md$')" ]; then
   echo "No files are mounted, so the diners, ratings and photos are all generated." >&2
   folder=$(mktemp -d)
   palate generate "$folder"
 fi
 
-file=$(table_in "$folder" "$table")
-events=
-if [ "$service" = criteria ]; then events=$(table_in "$folder" events); fi
-items=$(table_in "$folder" items)
-if [ "$rows" = 0 ] && [ -z "$file$events" ]; then
-  echo "There is no $table.csv or the like in the mounted folder, so $service is not trained." >&2
-  exit
+if [ "$service" = criteria ]; then
+  files=$(files_of ratings)$(files_of events)
+else
+  files=$(files_of photos)
 fi
-if [ -n "$file" ]; then palate "$service" import "$file" "$@"; fi
-if [ -n "$events" ]; then palate criteria import-events "$events"; fi
-if [ -n "$items" ]; then palate "$service" import-items "$items"; fi
+if [ "$rows" = 0 ] && [ -z "$files" ]; then
+  echo "There is no $table.csv or the like in the mounted folder, so $service is not trained." >&2
+  exit $failed
+fi
+if [ "$service" = criteria ]; then
+  import_table ratings import "${RATINGS_OPTIONS:-}"
+  import_table events import-events "${EVENTS_OPTIONS:-}"
+else
+  import_table photos import "${PHOTOS_OPTIONS:-}"
+fi
+import_table items import-items "${ITEMS_OPTIONS:-}"
 palate "$service" train --if-changed
+exit $failed

@@ -12,7 +12,7 @@ train="sh $(dirname "$0")/import-and-train.sh"
 
 while sleep $((day - ($(date +%s) - at) % day)); do
   # A step that fails has said why, and leaves the served version in place.
-  eval "$train criteria ratings $RATINGS_OPTIONS"
-  eval "$train photos photos $PHOTOS_OPTIONS"
+  $train criteria ratings
+  $train photos photos
   palate prune --keep 3
 done

@@ -94,11 +94,11 @@ def trainer(installation, files, user=None, **environment):
     )
 
 
-def test_an_unreadable_folder_stops_the_trainer_with_the_cause(scratch):
+def test_an_unreadable_folder_fails_the_trainer_with_the_cause(scratch):
     with tempfile.TemporaryDirectory() as files:
         Path(files).chmod(0)
         result = trainer(scratch, files, user="nobody" if os.geteuid() == 0 else None)
-    assert result.returncode == 1
+    assert result.returncode
     assert "cannot be read" in result.stderr
 
 
@@ -115,6 +115,25 @@ def test_the_town_never_joins_real_data(scratch, tmp_path, town):
     assert "several ratings files" in trainer(scratch, tmp_path).stderr
 
 
+@pytest.mark.thorough
+def test_a_failed_import_is_recorded_and_stops_neither_the_others_nor_training(
+    scratch, tmp_path, town
+):
+    def failures():
+        found = json.loads(scratch.run("status", "--json").stdout)["criteria"]["failed_imports"]
+        return {table: failure["cause"] for table, failure in found.items()}
+
+    shutil.copy(town / "files/ratings.csv", tmp_path)
+    (tmp_path / "events.csv").write_text("user,item,date\na,x,2025-01-01\nb,x,2999-01-01\n")
+    (tmp_path / "items.csv").write_text("Our code,name\nx,Oak\n")
+    result = trainer(scratch, tmp_path, ITEMS_OPTIONS="--colum 'unclosed")
+    assert (result.returncode, "Published" in result.stdout) == (1, True)
+    assert "in the future" in failures()["events"]
+    assert "wrong option" in failures()["items"]
+    options = {"EVENTS_OPTIONS": "--skip-bad", "ITEMS_OPTIONS": "--column 'item_id=Our code'"}
+    assert (trainer(scratch, tmp_path, **options).returncode, failures()) == (0, {})
+
+
 def test_alerts_name_metrics_that_the_services_have(install):
     metrics = install(with_town=True).serve("criteria")
     metrics.recommended("diner-1")
@@ -122,6 +141,7 @@ def test_alerts_name_metrics_that_the_services_have(install):
     rules = yaml.safe_load((ROOT / "deploy/alerts.yml").read_text())["groups"][0]["rules"]
     named = {name for rule in rules for name in re.findall(r"palate_\w+", rule["expr"])}
     assert len(named) > 4
+    assert "palate_import_failed" in named
     assert named <= set(re.findall(r"palate_\w+", text))
 
 

@@ -82,3 +82,18 @@ def test_a_replica_reads_the_keys_only_when_they_change(install):
     )
     eventually(lambda: sum("FROM counters" in text for text in statements) > 100)
     assert sum("FROM api_keys" in text for text in statements) <= 1
+
+
+def test_a_failed_import_shows_until_one_succeeds(install, backend):
+    installation = install(backend, with_town=True)
+    server, metric = installation.serve("criteria"), 'palate_import_failed{table="events"} 1'
+    path = installation.write("events.csv", "user,item,date\na,x,2025-01-01\nb,x,2999-01-01\n")
+    installation.run("criteria", "import-events", path, "--dry-run", fails=True)
+    assert status(installation)["criteria"]["failed_imports"] == {}
+    for clearing in (["import-events", path, "--skip-bad"], ["mark-import", "events"]):
+        installation.run("criteria", "import-events", path, fails=True)
+        assert "row 3: date '2999-01-01' is in the future" in installation.run("status").stdout
+        eventually(lambda: metric in server.get("/metrics").text)
+        installation.run("criteria", *clearing)
+        assert status(installation)["criteria"]["failed_imports"] == {}
+        eventually(lambda: metric not in server.get("/metrics").text)

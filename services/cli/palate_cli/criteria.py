@@ -10,7 +10,7 @@ from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_published
-from palate_cli.service import service_commands, skips_training
+from palate_cli.service import run_import, service_commands, skips_training
 
 app = service_commands("criteria", "Rank restaurants from ratings and events.")
 
@@ -37,9 +37,12 @@ def import_file(
     from palate_criteria.ingest.importing import import_ratings
     from palate_criteria.ingest.rating_file import RatingOptions
 
-    synced = None if sync is None else Sync(sync, force)
-    options = RatingOptions(opt.listed(criteria), scale, liked_from, read, restore_deleted, synced)
-    print(import_ratings(Home.open().database, file, options))
+    def work(home: Home) -> object:
+        synced, names = None if sync is None else Sync(sync, force), opt.listed(criteria)
+        options = RatingOptions(names, scale, liked_from, read, restore_deleted, synced)
+        return import_ratings(home.database, file, options)
+
+    run_import("criteria", "ratings", read, work)
 
 
 @app.command("import-events")
@@ -52,7 +55,10 @@ def import_event_file(
     """Import views, clicks, saves, bookings and visits: all of the file or none of it."""
     from palate_criteria.ingest.event_import import import_events
 
-    print(import_events(Home.open().database, file, read, restore_deleted))
+    def work(home: Home) -> object:
+        return import_events(home.database, file, read, restore_deleted)
+
+    run_import("criteria", "events", read, work)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from palate.files.columns import ReadOptions
 from palate.home import Home
 from palate_cli import options as opt
 from palate_cli.output import chosen_methods, print_evaluation, print_published
-from palate_cli.service import service_commands, skips_training
+from palate_cli.service import run_import, service_commands, skips_training
 
 app = service_commands("photos", "Pick the photo that best explains a restaurant.")
 
@@ -34,17 +34,20 @@ def import_file(
     from palate.database.syncing import Sync
     from palate_photos.ingest.importing import PhotoOptions, import_photos
 
-    options = PhotoOptions(
-        backbone=backbone,
-        precision=precision,
-        scale=scale,
-        liked_from=liked_from,
-        read=read,
-        restore_deleted=restore_deleted,
-        allowed_hosts=allow_host or (),
-        sync=None if sync is None else Sync(sync, force),
-    )
-    print(import_photos(Home.open(), file, options))
+    def work(home: Home) -> object:
+        options = PhotoOptions(
+            backbone=backbone,
+            precision=precision,
+            scale=scale,
+            liked_from=liked_from,
+            read=read,
+            restore_deleted=restore_deleted,
+            allowed_hosts=allow_host or (),
+            sync=None if sync is None else Sync(sync, force),
+        )
+        return import_photos(home, file, options)
+
+    run_import("photos", "photos", read, work)
 
 
 @app.command()

@@ -1,10 +1,19 @@
 """The commands that both services have."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from palate.database.connection import Service
+from palate.database.failed_imports import (
+    TableName,
+    failed_imports,
+    record_outcome,
+    recording_outcome,
+)
 from palate.errors import UnusableModel
 from palate.files.columns import ReadOptions
 from palate.home import Home
@@ -29,6 +38,16 @@ def skips_training(home: Home, service: Service, if_changed: bool) -> bool:
     return True
 
 
+def run_import(
+    service: Service, table: TableName, read: ReadOptions, work: Callable[[Home], object]
+) -> None:
+    """Print the report that `work` gives. Unless it is a dry run, record whether it failed."""
+    home = Home.open()
+    with nullcontext() if read.dry_run else recording_outcome(home.database, service, table):
+        report = work(home)
+    print(report)
+
+
 def service_commands(service: Service, summary: str) -> typer.Typer:
     app = typer.Typer(help=summary, no_args_is_help=True)
 
@@ -38,7 +57,22 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
         """Import items' names, cities, tags, prices and coordinates."""
         from palate.database.item_import import import_items
 
-        print(import_items(Home.open().database, service, file, options, restore_deleted))
+        def work(home: Home) -> object:
+            return import_items(home.database, service, file, options, restore_deleted)
+
+        run_import(service, "items", options, work)
+
+    @app.command()
+    def mark_import(
+        table: TableName,
+        failed: Annotated[str | None, typer.Option(metavar="CAUSE")] = None,
+    ) -> None:
+        """Clear a table's failed import from `status` and the metrics, or record one."""
+        database = Home.open().database
+        with database.read() as connection:
+            is_recorded = table in failed_imports(connection, service)
+        if not (failed and is_recorded):  # the import's own cause says more
+            record_outcome(database, service, table, failed)
 
     @app.command()
     def versions() -> None:

@@ -8,10 +8,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from palate.database.connection import Service
+from palate.database.failed_imports import failed_imports
 from palate.database.journal import read_metadata
 from palate.database.tables import listed_items
 from palate.database.unknown_items import UNDESCRIBED, count_unknown
 from palate.experiments.storage import running_experiment
+from palate.files.dates import as_iso
 from palate.home import Home
 from palate.registry.freshness import changed_since
 from palate_cli import options as opt
@@ -62,6 +64,10 @@ def _status_of(home: Home, connection: Connection, service: Service) -> dict[str
         "validation": manifest and validation_of(manifest),
         "pinned": releases.is_pinned(),
         "refused": releases.last_refusal(),
+        "failed_imports": {
+            table: {"at": as_iso(round(failure["at"])), "cause": failure["cause"]}
+            for table, failure in failed_imports(connection, service).items()
+        },
         "changes_since": manifest and changed_since(connection, service, manifest),
         "experiment": experiment and experiment.name,
     }
@@ -94,6 +100,10 @@ def _in_words(service: str, own: dict[str, Any]) -> dict[str, str | None]:
         "Served": served,
         "Validation": own["validation"],
         "Refused": own["refused"],
+        **{
+            f"Failed import of {table}": "{at}: {cause}".format(**failure)
+            for table, failure in own["failed_imports"].items()
+        },
         "Changed since": own["changes_since"] and counted(own["changes_since"]),
         "Experiment": own["experiment"],
     }

@@ -31,7 +31,7 @@ from palate.locks import try_lock
 
 Service = Literal["criteria", "photos"]
 # Each has a counter of its own, so writes to one do not queue behind another's.
-Journal = Literal[Service, "items", "events", "keys", "releases", "experiments"]
+Journal = Literal[Service, "items", "events", "keys", "releases", "experiments", "imports"]
 
 _ADVANCE = (
     update(counters)

@@ -13,6 +13,7 @@ from typing import Any, Generic, Literal
 import structlog
 from starlette.requests import HTTPConnection, Request
 
+from palate.database.failed_imports import failed_imports
 from palate.errors import PalateError, Unavailable
 from palate.experiments.assignment import Experiment
 from palate.experiments.storage import running_experiment
@@ -54,6 +55,7 @@ class Context(ABC, Generic[Served]):
         self.tasks: dict[str, Callable[[], Any]] = {
             "keys": OnChange(self.home, "keys", self.keyring.refresh),
             "experiments": OnChange(self.home, "experiments", self._follow_experiments),
+            "imports": OnChange(self.home, "imports", self._follow_imports),
             "disk": self._check_disk,
             "database": replica.catch_up,
             "store": OnChange(self.home, "releases", self._follow_releases),
@@ -97,6 +99,10 @@ class Context(ABC, Generic[Served]):
     def _follow_experiments(self) -> None:
         with self.home.database.read() as connection:
             self.experiment = running_experiment(connection, self.replica.service)
+
+    def _follow_imports(self) -> None:
+        with self.home.database.read() as connection:
+            self.metrics.failed_imports = set(failed_imports(connection, self.replica.service))
 
     def _check_disk(self) -> None:
         """Of the temporary folder, which takes models and uploads, and of whatever is local."""

@@ -17,6 +17,7 @@ class Metrics(Collector):
     def __init__(self, replica: Replica[Any], unavailable: Callable[[], list[str]]) -> None:
         self._replica = replica
         self._unavailable = unavailable
+        self.failed_imports: set[str] = set()
         self.registry = CollectorRegistry()
         self.registry.register(self)
         ProcessCollector(registry=self.registry)
@@ -53,6 +54,12 @@ class Metrics(Collector):
         for part in self._unavailable():
             failing.add_metric([part], 1)
         yield failing
+        failed = GaugeMetricFamily(
+            "palate_import_failed", "1 for a table whose last import failed", labels=["table"]
+        )
+        for table in sorted(self.failed_imports):
+            failed.add_metric([table], 1)
+        yield failed
         if index := replica.index:
             served = GaugeMetricFamily("palate_model_info", "The version", labels=["version"])
             served.add_metric([index.manifest.version], 1)
