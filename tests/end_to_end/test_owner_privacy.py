@@ -20,7 +20,7 @@ from harness.data import (
     unkeyed_id,
     write_vectors,
 )
-from harness.installation import bearer
+from harness.installation import bearer, eventually
 from palate.answers.photos import Group
 from palate_photos.dashboard.cohorts import authors_of_copies, cohorts
 from palate_photos.ingest.importing import PhotoOptions, import_photos
@@ -276,3 +276,40 @@ def test_no_two_of_an_owners_answers_isolate_under_five_people(vectors, seed):
         most = max(most, len(seen))
         assert not any(len(first ^ second) < 5 for first, second in combinations(seen, 2))
     assert most > 6
+
+
+def test_an_unrated_photo_takes_its_authors_rating_for_diners_but_not_for_the_owner(
+    install, backend
+):
+    installation = install(backend, with_town=True)
+    criteria, photos = installation.serve_both()
+    owner, query = bearer(installation.key("owner", "cafe")), {"item_id": "cafe"}
+    criteria.rate("early", "cafe", 1)
+    for number, (user_id, fields) in enumerate(
+        [("late", {}), ("early", {}), ("late", {"rating": 5}), ("pleased", {})]
+    ):
+        photos.upload(user_id, "cafe", drawing(number), photo_id=f"p{number}", **fields)
+    photos.ask("PUT", "/v1/dashboard/cover", item_id="cafe", photo_id="p0")
+
+    def for_diners(server=photos):
+        cover = server.ask("POST", "/v1/explanations", item_ids=["cafe"])["items"][0]["photo"]
+        shown = {photo["photo_id"] for photo in server.album("cafe", skip_low_rated=True)}
+        return shown, cover["photo_id"] == "p0"
+
+    def for_the_owner():
+        answers = [owners_ranking(photos, owner, "cafe", "everyone", skip_unfit=True)]
+        for part in ("photos", "album", "export"):
+            answers.append(photos.get(f"/v1/dashboard/{part}", params=query, headers=owner))
+        texts = [answer.raise_for_status().text for answer in answers]
+        return [re.sub(r"expires=\d+&signature=\w+", "", text) for text in texts]
+
+    before = for_the_owner()
+    assert for_diners() == ({"p0", "p2", "p3"}, True)
+    assert '"total":4' in before[2]
+    criteria.rate("late", "cafe", 1)
+    criteria.rate("pleased", "cafe", 4)
+    eventually(lambda: for_diners() == ({"p2", "p3"}, False))
+    assert for_diners(installation.serve("photos")) == for_diners()
+    assert for_the_owner() == before
+    criteria.ask("DELETE", "/v1/ratings", user_id="late", item_id="cafe")
+    eventually(lambda: for_diners() == ({"p0", "p2", "p3"}, True))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +16,11 @@ Kind = Literal["user", "item", "deleted user", "deleted item"]
 Side = Literal["user", "item"]
 
 _COUNTERS = select(counters)
+_RATERS = (
+    select(changes.c.subject)
+    .filter_by(service="criteria", kind="user")
+    .where(changes.c.position > bindparam("ratings"))
+)
 _METADATA = select(service_metadata.c.value).filter_by(
     service=bindparam("service"), name=bindparam("name")
 )
@@ -25,21 +30,27 @@ _METADATA = select(service_metadata.c.value).filter_by(
 class Changes:
     """Whose rows differ from an earlier position. Readers fetch those rows again.
 
-    The deleted may have started again since, but what a model learned of them is void.
+    The deleted may have started again since, but what a model learned of them is void. For the
+    photos service, `raters` are the users whose ratings have changed in the criteria service.
     """
 
     users: set[str]
     items: set[str]
     deleted_users: set[str]
     deleted_items: set[str]
+    raters: set[str] = field(default_factory=set)
 
 
 class Position(NamedTuple):
-    """How far a service's own journal has got, and the others that it follows."""
+    """How far a service's own journal has got, and the others that it follows.
+
+    Only criteria follows `events`, and only photos follows `ratings`, the criteria journal.
+    """
 
     own: int
     items: int
     events: int
+    ratings: int = 0
 
 
 def touch(write: Write, kind: Kind, subjects: Iterable[str]) -> None:
@@ -50,15 +61,19 @@ def touch(write: Write, kind: Kind, subjects: Iterable[str]) -> None:
 
 def read_position(connection: Connection, service: Service) -> Position:
     positions = {row.service: row.position for row in connection.execute(_COUNTERS)}
-    events = positions["events"] if service == "criteria" else 0
-    return Position(positions[service], positions["items"], events)
+    if service == "criteria":
+        return Position(positions[service], positions["items"], positions["events"])
+    return Position(positions[service], positions["items"], 0, positions["criteria"])
 
 
 def changes_since(connection: Connection, service: Service, position: Position) -> Changes:
     found: dict[str, set[str]] = defaultdict(set)
     for kind, subject in connection.execute(_changed(service), position._asdict()).all():
         found[kind].add(subject)
-    return Changes(found["user"], found["item"], found["deleted user"], found["deleted item"])
+    raters = set(connection.scalars(_RATERS, position._asdict()) if service == "photos" else ())
+    return Changes(
+        found["user"], found["item"], found["deleted user"], found["deleted item"], raters
+    )
 
 
 def count_changes(connection: Connection, service: Service, position: Position) -> dict[str, int]:
@@ -95,8 +110,8 @@ def _after(service: Service) -> ColumnElement[bool]:
         fields["events"] = "events"
     return or_(
         *(
-            (changes.c.service == journal) & (changes.c.position > bindparam(field))
-            for journal, field in fields.items()
+            (changes.c.service == journal) & (changes.c.position > bindparam(name))
+            for journal, name in fields.items()
         )
     )
 

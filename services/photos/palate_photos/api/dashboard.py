@@ -54,7 +54,7 @@ everyone, editors, pages = v1_router(EVERYONE), v1_router(EDITORS), APIRouter()
 def _own_album(request: Request, item_id: str) -> tuple[PhotoIndex, Album]:
     caller(request).check_item(item_id)
     index = context_of(request).replica.current
-    return index, album_of(index, item_id)
+    return index, album_of(index, item_id).owners_view
 
 
 def _shown_photos(request: Request, item_id: str) -> dict[str, IndexedPhoto]:
@@ -78,7 +78,8 @@ async def _photos_of(request: Request, item_id: str) -> Overview | None:
     album = index and index.visible(item_id)
     if not (index and album):
         return None
-    return await context.computing.run(overview, index, context.links(request, index), album)
+    links = context.links(request, index)
+    return await context.computing.run(overview, index, links, album.owners_view)
 
 
 async def _album_page(request: Request, item_id: str, offset: int, limit: int) -> AlbumPage:

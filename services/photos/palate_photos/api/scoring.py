@@ -178,6 +178,8 @@ async def rank_for_group(request: Request, body: GroupBody) -> GroupRanking:
     album, links = answers.album_of(index, body.item_id), context.links(request, index)
     run = context.computing.run
     if key.is_owner and body.group:
-        return await run(owners_ranking, index, links, album, body.group, body.selection)
+        return await run(
+            owners_ranking, index, links, album.owners_view, body.group, body.selection
+        )
     users = body.group or body.user_ids or []
     return await run(answers.group_ranking, index, links, album, users, body.selection, body.method)

@@ -95,7 +95,7 @@ def _peers_shares(index: PhotoIndex, album: Album) -> tuple[Floats | None, str]:
     def count_trained() -> dict[str, Floats]:
         position = index.manifest.position
         trained = {
-            item_id: [photo for photo in _sound(other) if photo.arrival <= position]
+            item_id: [photo for photo in _sound(other.owners_view) if photo.arrival <= position]
             for item_id, other in index.albums.items()
         }
         return {item_id: _counts(photos) for item_id, photos in trained.items() if photos}

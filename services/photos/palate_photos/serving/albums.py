@@ -1,7 +1,7 @@
 """Photos in service, by item and by author."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -75,12 +75,28 @@ def settled(photos: Sequence[IndexedPhoto], trained_until: int) -> list[IndexedP
     return [photo for photo in photos if photo.arrival <= until]
 
 
+def showable(
+    photos: Sequence[IndexedPhoto], liked_from: float, displeased: frozenset[str]
+) -> tuple[Ints, Ints]:
+    """The places of the photos that are not low-rated, and of those fit to show."""
+    well_rated = np.flatnonzero(
+        [
+            photo.user_id not in displeased if photo.rating is None else photo.rating >= liked_from
+            for photo in photos
+        ]
+    )
+    return well_rated, FIT_TO_SHOW.narrow(well_rated, [photo.labels for photo in photos])
+
+
 @dataclass(frozen=True, slots=True)
 class Album:
     """An item's photos in the order of their ids, with their rows in the towers.
 
     `every`, `well_rated` and `fit` are places among them. `revision` is that of the last change
     to the album, or to the taste of one of its photographers.
+
+    `displeased` are the authors who rated the item low in the criteria service. Their photos that
+    have no rating are low-rated for diners, but not in `owners_view`, which would give that away.
     """
 
     item_id: str
@@ -91,6 +107,18 @@ class Album:
     well_rated: Ints
     fit: Ints
     revision: int
+    liked_from: float
+    displeased: frozenset[str] = frozenset()
+
+    @property
+    def owners_view(self) -> Self:
+        return self.with_displeased(frozenset())
+
+    def with_displeased(self, displeased: frozenset[str]) -> Self:
+        if displeased == self.displeased:
+            return self
+        well_rated, fit = showable(self.photos, self.liked_from, displeased)
+        return replace(self, well_rated=well_rated, fit=fit, displeased=displeased)
 
     @property
     def city(self) -> str:

@@ -38,5 +38,6 @@ def cover_of(index: PhotoIndex, album: Album, eligibility: Eligibility = FIT_TO_
         places = album.eligible(eligibility)
         return int(places[cover_scores(index, album)[places].argmax()]) if len(places) else None
 
-    key = "cover", album.item_id, album.revision, index.trained_revision, eligibility
+    state = album.item_id, album.revision, album.displeased
+    key = "cover", state, index.trained_revision, eligibility
     return index.cache(key, choose)

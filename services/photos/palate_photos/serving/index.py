@@ -21,12 +21,12 @@ from palate.registry.overlay import Overlay
 from palate.registry.replica import Replica
 from palate.settings import Settings
 from palate_photos.models.heads import Method
-from palate_photos.serving.albums import NOT_SEEN, Album, Author, IndexedPhoto, settled
-from palate_photos.serving.fitness import FIT_TO_SHOW
+from palate_photos.serving.albums import NOT_SEEN, Album, Author, IndexedPhoto, settled, showable
 from palate_photos.serving.links import Signer
 from palate_photos.serving.towers import TowerStore
 from palate_photos.storage import codec
 from palate_photos.storage.contents import read_vectors
+from palate_photos.storage.low_ratings import read_low_ratings
 from palate_photos.storage.photo import Photo
 from palate_photos.storage.photos import Schema, read_shown_photos
 
@@ -42,7 +42,8 @@ class PhotoIndex:
     """`user_rows` and `item_rows` are the published ones. Revisions go into cache keys.
 
     `trained_revision` is that of the last change to a trained photo, or to an item's city, and
-    `items_revision` that of the last change to an item's details.
+    `items_revision` that of the last change to an item's details. `low_ratings` is as
+    `read_low_ratings` gives it.
     """
 
     manifest: Manifest
@@ -58,6 +59,7 @@ class PhotoIndex:
     albums: Overlay[Album]
     authors: Overlay[Author]
     city_revisions: Overlay[int]
+    low_ratings: Overlay[frozenset[str]]
     revision: int = 0
     trained_revision: int = 0
     items_revision: int = 0
@@ -94,15 +96,19 @@ class PhotoIndex:
             albums=Overlay({}),
             authors=Overlay(authors),
             city_revisions=Overlay({}),
+            low_ratings=Overlay(read_low_ratings(connection)),
         )
         by_item, items = _grouped(photos.values(), "item_id"), read_items(connection, "photos")
         albums = {key: index._album(key, item, by_item[key]) for key, item in items.items()}
         return replace(index, albums=Overlay(albums))
 
     def updated(self, connection: Connection, changes: Changes) -> Self:
+        index = self._with_low_ratings(connection, changes)
+        if not (changes.users or changes.items):
+            return index
         # An item that starts again is not judged against the mean of its deleted photos.
         item_rows = self.item_rows.updated(dict.fromkeys(changes.deleted_items))
-        following = replace(self, item_rows=item_rows, revision=self.revision + 1)
+        following = replace(index, item_rows=item_rows, revision=self.revision + 1)
         return following._with_changes(connection, changes)
 
     def warm(self) -> None:
@@ -142,6 +148,28 @@ class PhotoIndex:
         if wanted == "elvis" and author.elvis_row != NOT_SEEN:
             return "elvis", author.elvis_row
         return "taste", author.taste_row
+
+    def _with_low_ratings(self, connection: Connection, changes: Changes) -> Self:
+        """No sum depends on them, so no revision moves."""
+        user_ids = changes.users.union(filter(self.authors.get, changes.raters))
+        found, none = read_low_ratings(connection, user_ids), frozenset[str]()
+        changed = {
+            key: found.get(key) for key in user_ids if found.get(key) != self.low_ratings.get(key)
+        }
+        if not changed:
+            return self
+        index, item_ids = replace(self, low_ratings=self.low_ratings.updated(changed)), set[str]()
+        for user_id, low in changed.items():
+            item_ids |= (low or none) ^ (self.low_ratings.get(user_id) or none)
+        albums = {
+            album.item_id: album.with_displeased(index._displeased(album.item_id, album.photos))
+            for album in filter(None, map(self.albums.get, item_ids))
+        }
+        return replace(index, albums=self.albums.updated(albums))
+
+    def _displeased(self, item_id: str, photos: Photos) -> frozenset[str]:
+        unrated = {photo.user_id for photo in photos if photo.rating is None}
+        return frozenset(key for key in unrated if item_id in (self.low_ratings.get(key) or ()))
 
     def _with_changes(self, connection: Connection, changes: Changes) -> Self:
         # A photo's change always names its author too, so the other authors' photos still stand.
@@ -231,11 +259,9 @@ class PhotoIndex:
 
     def _album(self, item_id: str, item: ItemDetails, photos: Photos) -> Album:
         rows = self.towers.signatures.as_rows([photo.row for photo in photos])
-        liked_from = self.schema.scale.liked_from
-        well_rated = np.flatnonzero([p.rating is None or p.rating >= liked_from for p in photos])
-        fit = FIT_TO_SHOW.narrow(well_rated, [photo.labels for photo in photos])
-        every = np.arange(len(photos))
-        return Album(item_id, item, photos, rows, every, well_rated, fit, self.revision)
+        liked_from, displeased = self.schema.scale.liked_from, self._displeased(item_id, photos)
+        places = np.arange(len(photos)), *showable(photos, liked_from, displeased)
+        return Album(item_id, item, photos, rows, *places, self.revision, liked_from, displeased)
 
 
 def photos_replica(home: Home, settings: Settings | None = None) -> Replica[PhotoIndex]:
