@@ -138,7 +138,7 @@ def test_an_owners_ratings_move_five_people_at_a_time(world, item_id):
     assert after["ratings"] == before["ratings"] + 5
     assert after["criteria"][0]["predicted"] < before["criteria"][0]["predicted"] - 0.1
     criteria.ask("DELETE", "/v1/users", user_id=f"{item_id} critic 0")
-    assert figures()["ratings"] == after["ratings"] - 1
+    assert figures() == before
 
 
 def test_training_does_not_pass_a_withheld_rating_on_to_an_owner(install):

@@ -1,5 +1,6 @@
 """What an item is judged on: its current ratings, its raters' expectations, and its peers."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,10 @@ _UNTRAINED = -1
 
 
 class Evidence(NamedTuple):
-    """A row for each current rating, on 0–1. `values` and `of_peers` start with the overall."""
+    """A row for each current rating, on 0–1. `values` and `of_peers` start with the overall.
+
+    `user_ids` are those who have an overall rating among them.
+    """
 
     total: int
     user_ids: list[str]
@@ -48,7 +52,8 @@ def gather(index: CriteriaIndex, connection: Connection, item_id: str, owner: bo
         stored = {row.user_id: Dated(row.scores, row.date) for row in rows}
     values = index.schema.decode(rating.scores for rating in stored.values())
     dates = np.array([rating.date for rating in stored.values()], float)
-    shown = np.flatnonzero(~np.isnan(values[:, 0]))
+    # For an owner each column counts apart, so a row may lack its overall rating.
+    shown, total = np.flatnonzero(~np.isnan(values).all(1)), int((~np.isnan(values[:, 0])).sum())
     current = shown[_latest(dates[shown])]
     user_ids = np.array(list(stored), object)[current].tolist()
     users = np.array([index.published_users.get(name) for name in user_ids], float)
@@ -59,9 +64,8 @@ def gather(index: CriteriaIndex, connection: Connection, item_id: str, owner: bo
     peers, peers_are = _peers(index, item_id)
     of_peers = _mean_ratings(index.model, peers)
     expected = usual_levels(mf, biases, _rated_elsewhere(index, users, item_id))
-    return Evidence(
-        len(shown), user_ids, values[current], dates[current], expected, of_peers, peers_are
-    )
+    diners = list(compress(user_ids, ~np.isnan(values[current, 0])))
+    return Evidence(total, diners, values[current], dates[current], expected, of_peers, peers_are)
 
 
 def _latest(dates: Floats) -> Ints:

@@ -113,7 +113,7 @@ def _held(connection: Connection, sync: Sync | None) -> set[Key]:
 
 
 def _written(file: RatingFile, won: pl.DataFrame) -> Written:
-    scores = np.column_stack([file.scores[won["row"].to_numpy()], won["date"].to_numpy()])
+    scores = np.column_stack([won["date"].to_numpy(), file.scores[won["row"].to_numpy()]])
     is_rival, replaced = won["old_scores"].is_not_null(), np.full_like(scores, np.nan)
     old = won.filter(is_rival).select("old_scores", "old_date").rows()
     replaced[is_rival.to_numpy()] = with_dates(old, file.schema.width)

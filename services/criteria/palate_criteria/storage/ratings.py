@@ -11,9 +11,16 @@ from palate.database.connection import Write
 from palate.database.items import ensure_items, remove_items
 from palate.database.journal import Side, touch
 from palate.database.ledger import Subject, forget_receipts, record_deletions
+from palate_criteria.storage.batches import forget_batches
 from palate_criteria.storage.events import delete_events, event_subjects
 from palate_criteria.storage.tables import ratings, withheld
-from palate_criteria.storage.withholding import NO_RATING, Written, with_dates, withhold
+from palate_criteria.storage.withholding import (
+    NO_RATING,
+    Written,
+    with_dates,
+    withhold,
+    withhold_companions,
+)
 
 
 class Rating(NamedTuple):
@@ -77,6 +84,7 @@ def delete_ratings(write: Write, pairs: Collection[tuple[str, str]], for_good: b
         for batch in batched(pairs):
             named = [{"user": user_id, "item": item_id} for user_id, item_id in batch]
             write.connection.execute(statement, named)
+    withhold_companions(write, pairs)
     (record_deletions if for_good else forget_receipts)(
         write, (("rating", *pair) for pair in pairs)
     )
@@ -87,6 +95,9 @@ def delete_all_of(write: Write, side: Side, ids: list[str]) -> None:
     pairs = [rating[:2] for rating in read_ratings(write.connection, side, ids)]
     for table in (ratings, withheld):
         delete_in(write.connection, delete(table), table.c[f"{side}_id"], ids)
+    if side == "user":
+        withhold_companions(write, pairs)
+    forget_batches(write, side, ids)
     delete_events(write.also("events"), side, ids)
     forget_receipts(write, (("rating", *pair) for pair in pairs))
     _touch(write, pairs)

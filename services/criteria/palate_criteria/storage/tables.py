@@ -1,6 +1,6 @@
 """The criteria service's tables."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, Table, Text
+from sqlalchemy import JSON, BigInteger, Column, Double, Index, LargeBinary, Table, Text
 
 from palate.database.tables import metadata
 
@@ -26,6 +26,26 @@ withheld = Table(
     Column("user_id", Text, primary_key=True, index=True),
     Column("shown", LargeBinary, nullable=False),
     Column("shown_date", Double),
+    sqlite_with_rowid=False,
+)
+
+# The ratings that entered an owner's figures in one write. `roles` is int8, with a row for each of
+# `user_ids` and a column for the date and then for each score; see models/fives.py.
+shown_batches = Table(
+    "shown_batches",
+    metadata,
+    Column("item_id", Text, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    Column("user_ids", JSON, nullable=False),
+    Column("roles", LargeBinary, nullable=False),
+)
+
+# Those who have left an owner's figures, and so are no newcomers when they return.
+former_raters = Table(
+    "former_raters",
+    metadata,
+    Column("item_id", Text, primary_key=True),
+    Column("user_hash", BigInteger, primary_key=True, index=True),
     sqlite_with_rowid=False,
 )
 

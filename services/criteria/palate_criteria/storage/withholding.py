@@ -2,27 +2,34 @@
 
 Each criterion counts apart, since only one of five may have rated it. So do first ratings and
 changed ones, since the number of ratings tells those apart. So do dates, which place a rating in a
-trend.
+trend. When a rating is deleted, the rest of its five leave the figures too, and wait for five
+newcomers.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, and_, delete, select
+from sqlalchemy import Connection, Row, and_, delete, select
 
-from palate.arrays import Bools, Floats
+from palate.arrays import Bools, Floats, Ints
 from palate.database.bulk import delete_in, select_in, upsert
 from palate.database.connection import Write
 from palate.limits import SMALLEST_GROUP
+from palate_criteria.models.fives import Role
+from palate_criteria.storage.batches import Pair, are_returning, break_fives, record_batches
 from palate_criteria.storage.schema import decode_scores
 from palate_criteria.storage.tables import ratings, withheld
 
-_DATE = -1  # the column after the scores
+_DATE = 0  # the column before the scores
+_SCORES = slice(1, None)
 _SAME_PAIR = and_(ratings.c.user_id == withheld.c.user_id, ratings.c.item_id == withheld.c.item_id)
 _WAITING = select(withheld, ratings.c.scores, ratings.c.date).join_from(
     withheld, ratings, _SAME_PAIR
+)
+_SHOWN = select(ratings, withheld.c.shown, withheld.c.shown_date).join_from(
+    ratings, withheld, _SAME_PAIR, isouter=True
 )
 _FORGET = delete(withheld)
 
@@ -45,35 +52,77 @@ class Written(NamedTuple):
 
 
 def with_dates(rows: Sequence[tuple[bytes, float | None]], width: int) -> Floats:
-    """(rows, width + 1): the scores, and then the date."""
+    """(rows, width + 1): the date, and then the scores."""
     table = np.empty((len(rows), width + 1))
-    table[:, :_DATE] = decode_scores((scores for scores, _ in rows), width)
+    table[:, _SCORES] = decode_scores((scores for scores, _ in rows), width)
     table[:, _DATE] = [date for _, date in rows]
     return table
 
 
 def withhold(write: Write, written: Written) -> None:
     """Let in all that five people have reached, and record what must go on waiting."""
-    user_ids, item_ids, scores, shown = _with_those_waiting(write.connection, written)
+    everyone = _with_those_waiting(write.connection, written)
+    user_ids, item_ids, scores, shown = everyone
     numbers = {item_id: number for number, item_id in enumerate(set(item_ids))}
     items = np.fromiter(map(numbers.__getitem__, item_ids), int, len(item_ids))
-    waits = np.zeros(scores.shape, bool)
-    for news in _news(scores, shown):
-        for column in np.flatnonzero(news.any(0)).tolist():
-            people = np.bincount(items, news[:, column])
-            waits[:, column] |= news[:, column] & (people < SMALLEST_GROUP)[items]
+    roles, waits = _judged(write.connection, everyone, items)
+    record_batches(write, user_ids, item_ids, items, roles)
     waiting = np.flatnonzero(waits.any(1))
-    seen = np.where(waits[waiting], shown[waiting], scores[waiting])
+    pairs = ((user_ids[row], item_ids[row]) for row in waiting.tolist())
+    _store_withheld(write, pairs, np.where(waits[waiting], shown[waiting], scores[waiting]))
+
+
+def _judged(connection: Connection, written: Written, items: Ints) -> tuple[Ints, Bools]:
+    """The role in which each value enters the figures now, and the values that must wait."""
+    user_ids, item_ids, scores, shown = written
+    is_blank, was_blank = np.isnan(scores), np.isnan(shown)
+    is_unseen, is_changed = was_blank & ~is_blank, ~was_blank & (scores != shown)
+    is_returning = np.zeros((len(items), 1), bool)
+    due = np.flatnonzero(_are_five(is_unseen, items).any(1)).tolist()
+    is_returning[due, 0] = are_returning(connection, [(user_ids[r], item_ids[r]) for r in due])
+    arrives = is_unseen & _are_five(is_unseen & ~is_returning, items)
+    changes = is_changed & _are_five(is_changed, items)
+    roles = np.zeros(scores.shape, np.int8)
+    roles[arrives] = Role.NEW
+    roles[arrives & is_returning] = Role.RETURNED
+    roles[changes] = Role.CHANGED
+    roles[changes & is_blank] = Role.CLEARED
+    return roles, (is_unseen & ~arrives) | (is_changed & ~changes)
+
+
+def _are_five(marked: Bools, items: Ints) -> Bools:
+    """For each row and column, whether five of its item's rows are marked there."""
+    enough = np.zeros(marked.shape, bool)
+    for column in np.flatnonzero(marked.any(0)).tolist():
+        enough[:, column] = (np.bincount(items, marked[:, column]) >= SMALLEST_GROUP)[items]
+    return enough
+
+
+def withhold_companions(write: Write, deleted: Collection[Pair]) -> None:
+    """Take the other members of these ratings' fives out of the owners' figures."""
+    leaving = break_fives(write, deleted)
+    user_ids = {user_id for user_id, _ in leaving}
+    found = select_in(write.connection, _SHOWN, ratings.c.user_id, user_ids)
+    rows = {pair: row for row in found if (pair := (row.user_id, row.item_id)) in leaving}
+    shown = []
+    for pair, row in rows.items():
+        width = max(len(row.scores) // np.float32().itemsize, len(leaving[pair]) - 1)
+        (own,) = with_dates([_as_shown(row)], width)
+        own[np.flatnonzero(leaving[pair])] = np.nan
+        shown.append(own)
+    _store_withheld(write, rows, shown)
+
+
+def _store_withheld(write: Write, pairs: Iterable[Pair], shown: Iterable[Floats]) -> None:
+    """Each of `shown` is a row as `with_dates` gives it."""
     rows = (
         {
-            "item_id": item_ids[row],
-            "user_id": user_ids[row],
-            "shown": own.tobytes(),
-            "shown_date": None if math.isnan(date) else date,
+            "item_id": item_id,
+            "user_id": user_id,
+            "shown": own[_SCORES].astype("<f4").tobytes(),
+            "shown_date": None if math.isnan(own[_DATE]) else float(own[_DATE]),
         }
-        for row, own, date in zip(
-            waiting.tolist(), seen[:, :_DATE].astype("<f4"), seen[:, _DATE].tolist(), strict=True
-        )
+        for (user_id, item_id), own in zip(pairs, shown, strict=True)
     )
     upsert(write.connection, withheld, rows)
 
@@ -99,21 +148,11 @@ def _with_those_waiting(connection: Connection, written: Written) -> Written:
     )
 
 
-def _news(scores: Floats, shown: Floats) -> tuple[Bools, Bools]:
-    """Which scores are new to an owner, and which have changed."""
-    is_unseen = np.isnan(shown)
-    return is_unseen & ~np.isnan(scores), ~is_unseen & (scores != shown)
-
-
 def shown_ratings(connection: Connection, item_id: str) -> Mapping[str, Dated]:
     """Each rater's rating as the item's owner may see it, in the order of their ids."""
-    query = select(
-        ratings.c.user_id, ratings.c.scores, ratings.c.date, withheld.c.shown, withheld.c.shown_date
-    )
-    query = query.join_from(ratings, withheld, _SAME_PAIR, isouter=True)
-    found = {}
-    for user_id, scores, date, shown, shown_date in connection.execute(
-        query.where(ratings.c.item_id == item_id)
-    ):
-        found[user_id] = Dated(scores, date) if shown is None else Dated(shown, shown_date)
-    return dict(sorted(found.items()))
+    rows = connection.execute(_SHOWN.where(ratings.c.item_id == item_id))
+    return dict(sorted((row.user_id, _as_shown(row)) for row in rows))
+
+
+def _as_shown(row: Row[Any]) -> Dated:
+    return Dated(row.scores, row.date) if row.shown is None else Dated(row.shown, row.shown_date)

@@ -1,0 +1,60 @@
+"""The fives in which ratings entered an owner's figures, and in which they leave them.
+
+A batch is the ratings of one item that entered together. In each column, those of one role are cut
+into fives, and the last five takes the remainder. Returning raters come with the batch's first
+five of newcomers: fewer than five join it, and more form fives that last only as long as it does.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from palate.arrays import Bools, Ints
+from palate.limits import SMALLEST_GROUP
+
+
+class Role(IntEnum):
+    """How a value entered. The database stores these numbers, negated once its five has left."""
+
+    NONE = 0
+    NEW = 1
+    RETURNED = 2
+    CHANGED = 3
+    CLEARED = 4
+
+
+def leaving_rows(batches: Ints, people: Ints, roles: Ints, is_deleted: Bools) -> Bools:
+    """Of one column's rows, those that leave the figures with the deleted people.
+
+    A person has a row in each batch that they entered with, oldest first. They take every five of
+    theirs along, whose members do the same. `is_deleted` is by person.
+    """
+    fives, escorts = _fives_and_escorts(batches, abs(roles))
+    is_live = roles > Role.NONE
+    is_shown = np.zeros(len(is_deleted), bool)
+    is_shown[people[is_live]] = roles[is_live] != Role.CLEARED  # the last row of each decides
+    leaves = is_deleted.copy()
+    while True:
+        broken = fives[is_live & leaves[people]]
+        rows = is_live & (np.isin(fives, broken) | np.isin(escorts, broken))
+        staying = np.flatnonzero(is_shown & ~leaves)
+        if not leaves[people[rows]].all():
+            leaves[people[rows]] = True
+        elif 0 < (is_shown & leaves).sum() < SMALLEST_GROUP and len(staying):
+            leaves[staying[-1]] = True  # some of the five had cleared this value
+        else:
+            return np.asarray(rows)
+
+
+def _fives_and_escorts(batches: Ints, roles: Ints) -> tuple[Ints, Ints]:
+    """For each row, a number for its five, and that of the five which it cannot outlast."""
+    kinds = np.minimum(roles, Role.CHANGED)  # clearing a value is a change like any other
+    groups = batches * len(Role) + kinds
+    order = groups.argsort(kind="stable")
+    sizes = np.bincount(groups)
+    ranks = order.argsort() - (sizes.cumsum() - sizes)[groups]
+    last_five = np.maximum(sizes[groups] // SMALLEST_GROUP - 1, 0)
+    fives = groups * len(roles) + np.minimum(ranks // SMALLEST_GROUP, last_five)
+    first_newcomers = (batches * len(Role) + Role.NEW) * len(roles)
+    escorts = np.where(kinds == Role.RETURNED, first_newcomers, fives)
+    return np.where(sizes[groups] < SMALLEST_GROUP, escorts, fives), escorts
