@@ -20,7 +20,7 @@ from harness.data import (
     unkeyed_id,
     write_vectors,
 )
-from harness.installation import bearer, eventually
+from harness.installation import bearer
 from palate.answers.photos import Group
 from palate_photos.dashboard.cohorts import authors_of_copies, cohorts
 from palate_photos.ingest.importing import PhotoOptions, import_photos
@@ -185,7 +185,8 @@ class Town:
         self.name = f"town{seed}-{{}}".format
         self.owner = bearer(installation.key("owner", self.name("own")))
         self.rows, self.first_scores = [], {}
-        self.users, self.serial = list(range(32)), count()
+        self.users, self.serial = list(range(45)), count()
+        self.deleted = set()
         self.probes = [self.row("host", "own", 5) for _ in range(60)]
         self.write(self.probes)
 
@@ -230,6 +231,7 @@ class Town:
 
     def delete(self, user_id):
         self.photos.ask("DELETE", "/v1/users", user_id=user_id)
+        self.deleted.add(user_id)
         self.rows = [row for row in self.rows if row["user_id"] != user_id]
         self.users = [user for user in self.users if self.name(user) != user_id]
 
@@ -264,52 +266,13 @@ def vectors(install_for_module):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_two_of_an_owners_answers_isolate_under_five_people(vectors, seed):
-    town, seen, most = Town(*vectors, seed), {frozenset()}, 0
-    for step in range(36):
+    town, seen = Town(*vectors, seed), {frozenset()}
+    for step in range(60):
         town.step()
-        if step == 24:
-            gone = min(town.members("everyone") - {town.name("host")})
+        if step > 12 and step % 6 == 0:
+            gone = town.random.choice(sorted(town.first_scores.keys() - town.deleted))
             town.delete(gone)
             assert gone not in town.members("everyone")
-            seen = {frozenset()}
         seen |= {town.members(group) for group in get_args(Group)}
-        most = max(most, len(seen))
         assert not any(len(first ^ second) < 5 for first, second in combinations(seen, 2))
-    assert most > 6
-
-
-def test_an_unrated_photo_takes_its_authors_rating_for_diners_but_not_for_the_owner(
-    install, backend
-):
-    installation = install(backend, with_town=True)
-    criteria, photos = installation.serve_both()
-    owner, query = bearer(installation.key("owner", "cafe")), {"item_id": "cafe"}
-    criteria.rate("early", "cafe", 1)
-    for number, (user_id, fields) in enumerate(
-        [("late", {}), ("early", {}), ("late", {"rating": 5}), ("pleased", {})]
-    ):
-        photos.upload(user_id, "cafe", drawing(number), photo_id=f"p{number}", **fields)
-    photos.ask("PUT", "/v1/dashboard/cover", item_id="cafe", photo_id="p0")
-
-    def for_diners(server=photos):
-        cover = server.ask("POST", "/v1/explanations", item_ids=["cafe"])["items"][0]["photo"]
-        shown = {photo["photo_id"] for photo in server.album("cafe", skip_low_rated=True)}
-        return shown, cover["photo_id"] == "p0"
-
-    def for_the_owner():
-        answers = [owners_ranking(photos, owner, "cafe", "everyone", skip_unfit=True)]
-        for part in ("photos", "album", "export"):
-            answers.append(photos.get(f"/v1/dashboard/{part}", params=query, headers=owner))
-        texts = [answer.raise_for_status().text for answer in answers]
-        return [re.sub(r"expires=\d+&signature=\w+", "", text) for text in texts]
-
-    before = for_the_owner()
-    assert for_diners() == ({"p0", "p2", "p3"}, True)
-    assert '"total":4' in before[2]
-    criteria.rate("late", "cafe", 1)
-    criteria.rate("pleased", "cafe", 4)
-    eventually(lambda: for_diners() == ({"p2", "p3"}, False))
-    assert for_diners(installation.serve("photos")) == for_diners()
-    assert for_the_owner() == before
-    criteria.ask("DELETE", "/v1/ratings", user_id="late", item_id="cafe")
-    eventually(lambda: for_diners() == ({"p0", "p2", "p3"}, True))
+    assert len(seen) > 8

@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import ttest_ind
 
 from harness.data import drawing
-from palate_photos.dashboard.admission import first_arrivals
 from palate_photos.dashboard.cohorts import cohorts
 from palate_photos.dashboard.contrast import welch_p
+from palate_photos.dashboard.queues import first_arrivals
 from palate_photos.dashboard.town import EVERYONE, town_queues
 from palate_photos.serving.index import photos_replica
 
@@ -23,8 +23,9 @@ def test_queues_that_grew_at_the_back(install):
     followed = photos.app.state.context.replica.current
     fresh = photos_replica(installation.home).snapshot()
     album = followed.albums["place-1"]
-    queue = town_queues(followed, album)[EVERYONE].queue
-    plain = first_arrivals((p.arrival, p.user_id) for p in followed.city_photos(album.city))
+    queue = town_queues(followed, album.city)[EVERYONE].queue
+    (departed,) = followed.departed.by_user.values()
+    plain = first_arrivals([*followed.city_photos(album.city), *departed])
     assert [queue[place] for place in range(len(queue))] == plain
     assert [queue.place_of(guest.user_id) for guest in plain] == list(range(len(plain)))
     first, second = (

@@ -1,128 +1,135 @@
-"""Taking people into an owner's groups five at a time.
+"""Taking people into an owner's groups, and out of them, five at a time.
 
-A group is the front of a queue that only grows at its back, cut at a multiple of five. So two
-groups of different sizes differ by five people or more, whenever each was seen. Where two of one
-size would differ by fewer, the later one waits. Nothing is stored: replicas agree, and a deleted
-guest is simply no longer in the queue.
+A group is made of its queue's full fives. When a member's photo leaves, their whole five leaves,
+and the others return with the next five newcomers. So two states of one group differ by five
+people or more. Where a state would differ by fewer from an earlier one of another group, it waits.
+Each group's history is replayed from the photos and their departures, so replicas agree.
 """
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple, Self
 
+import numpy as np
+
+from palate.arrays import Ints
 from palate.limits import SMALLEST_GROUP
-from palate_photos.serving.albums import IndexedPhoto
+from palate_photos.dashboard.queues import Queue
+
+# A position, and the place in the queue whose five is broken then.
+Break = tuple[int, int]
+# Whether a user had a photo that counts for the group, at a position.
+Presence = Callable[[str, int], bool]
+
+_NEVER = np.iinfo(np.int64).max
 
 
-class Arrival(NamedTuple):
-    position: int
-    user_id: str
+class History:
+    """A group's states. Each step takes one five in or out, with the guests who returned in it.
 
-
-@dataclass(frozen=True)
-class Queue:
-    """Each user once. It may go on from a `front`, so that a city's long queue is not copied."""
-
-    arrivals: Sequence[Arrival]
-    places: Mapping[str, int]
-    front: "Queue | None" = None
-
-    @classmethod
-    def of(cls, arrivals: Sequence[Arrival], front: "Queue | None" = None) -> Self:
-        numbered = enumerate(arrivals, len(front) if front else 0)
-        return cls(arrivals, {guest.user_id: place for place, guest in numbered}, front)
-
-    def __len__(self) -> int:
-        return len(self.arrivals) + (len(self.front) if self.front else 0)
-
-    def __getitem__(self, place: int) -> Arrival:
-        ahead = len(self.front) if self.front else 0
-        return self.front[place] if self.front and place < ahead else self.arrivals[place - ahead]
-
-    def place_of(self, user_id: str) -> float:
-        """Infinite for a user who is not in it."""
-        if user_id in self.places:
-            return self.places[user_id]
-        return self.front.place_of(user_id) if self.front else math.inf
-
-
-def first_arrivals(arrivals: Iterable[tuple[int, str]]) -> list[Arrival]:
-    """Each user once, in order."""
-    first: dict[str, int] = {}
-    for position, user_id in arrivals:
-        if position < first.get(user_id, math.inf):
-            first[user_id] = position
-    return sorted(map(Arrival, first.values(), first))
-
-
-def guest_queues(photos: Sequence[IndexedPhoto], liked_from: float) -> dict[str, Queue]:
-    """An item's likers, dislikers and photographers.
-
-    A guest stays on the side of their first rating, since one who changed sides would stand out.
-    Photographers are the likers, dislikers and unrated guests taken in so far, so that
-    subtracting the other groups from them leaves whole fives.
+    `positions` and `sizes` have each step's position, and the group's size after it.
     """
-    ratings = sorted(
-        (photo.rated_at, -photo.date, photo.first_rating, photo.user_id)
-        for photo in photos
-        if photo.first_rating is not None
-    )
-    first_ratings: dict[str, tuple[int, bool]] = {}
-    for position, _, rating, user_id in ratings:
-        first_ratings.setdefault(user_id, (position, rating >= liked_from))
-    sides = defaultdict(list)
-    for user_id, (position, liked) in first_ratings.items():
-        sides[liked].append((position, user_id))
-    likers, dislikers = first_arrivals(sides[True]), first_arrivals(sides[False])
-    unrated = [
-        guest
-        for guest in first_arrivals((photo.arrival, photo.user_id) for photo in photos)
-        if guest.user_id not in first_ratings or first_ratings[guest.user_id][0] > guest.position
-    ]
-    fives = sorted(five for queue in (likers, dislikers, unrated) for five in _fives(queue))
-    photographers: dict[str, Arrival] = {}
-    for position, user_ids in fives:
-        for user_id in user_ids:
-            photographers.setdefault(user_id, Arrival(position, user_id))
-    groups = {"photographers": [*photographers.values()], "likers": likers, "dislikers": dislikers}
-    return {name: Queue.of(arrivals) for name, arrivals in groups.items()}
+
+    def __init__(self, queue: Queue, breaks: Iterable[Break], is_present: Presence) -> None:
+        self.queue, filled_at = queue, queue.filled_at
+        broken_at, waiting = _replayed(queue, breaks)
+        self._returned = {
+            five: [at for at in places if is_present(queue[at].user_id, filled_at[five])]
+            for five, places in waiting.items()
+        }
+        self._returned_in = defaultdict(list)
+        five_sizes = np.full(len(filled_at), SMALLEST_GROUP)
+        for five, places in self._returned.items():
+            five_sizes[five] += len(places)
+            for place in places:
+                self._returned_in[place].append(five)
+
+        ends = np.full(len(filled_at), _NEVER)
+        ends[list(broken_at)] = list(broken_at.values())
+        entering = np.flatnonzero(filled_at < ends)
+        leaving = entering[ends[entering] < _NEVER]
+        positions = np.concatenate([ends[leaving], filled_at[entering]])
+        order = positions.argsort(kind="stable")
+        self._changes = np.concatenate([-five_sizes[leaving], five_sizes[entering]])[order]
+        self.positions, self.sizes = positions[order], self._changes.cumsum()
+        self._left, self._entered = np.full((2, len(filled_at)), _NEVER)
+        self._left[leaving], self._entered[entering] = np.split(order.argsort(), [len(leaving)])
+
+    def places_at(self, step: int) -> Ints:
+        """The members' places in the queue, in order."""
+        is_in = (self._entered <= step) & (step < self._left)
+        is_member = is_in.repeat(SMALLEST_GROUP)
+        for five, places in self._returned.items():
+            is_member[places] |= is_in[five]
+        return np.flatnonzero(is_member)
+
+    def holds(self, user_id: str, step: int) -> bool:
+        place = self.queue.place_of(user_id)
+        if place is None or place // SMALLEST_GROUP >= len(self._entered):
+            return False
+        fives = place // SMALLEST_GROUP, *self._returned_in.get(place, ())
+        return any(self._entered[five] <= step < self._left[five] for five in fives)
+
+    def showable_steps(self) -> Iterator[int]:
+        """The latest first, and none from before a five left."""
+        for step in reversed(range(len(self.sizes))):
+            if self.sizes[step]:
+                yield step
+            if self._changes[step] < 0:
+                return
 
 
-def admitted_sizes(queues: Mapping[str, Queue]) -> dict[str, int]:
-    """How many from the front of each queue an owner may see. A tie goes to the earlier name."""
-    sizes = {}
-    for name, queue in queues.items():
-        size = len(queue) - len(queue) % SMALLEST_GROUP
-        while size and name not in _shown_at(size, queues):
-            size -= SMALLEST_GROUP
-        sizes[name] = size
-    return sizes
+def _replayed(queue: Queue, breaks: Iterable[Break]) -> tuple[dict[int, int], dict[int, list[int]]]:
+    """When each broken five broke, and for each five the places of those who waited for it."""
+    filled_at, broken_at = queue.filled_at, dict[int, int]()
+    waiting: dict[int, list[int]] = {}
+    moved_to: dict[int, int | None] = {}
+
+    def next_five(five: int, position: int) -> int | None:
+        later = range(max(five + 1, int(filled_at.searchsorted(position))), len(filled_at))
+        side = queue[five * SMALLEST_GROUP].side
+        whole = (other for other in later if other not in broken_at)
+        return next((other for other in whole if queue[other * SMALLEST_GROUP].side == side), None)
+
+    for position, place in sorted(breaks):
+        five = moved_to.get(place, place // SMALLEST_GROUP)
+        if five is None or five >= len(filled_at):
+            continue
+        if place in moved_to and position <= filled_at[five]:  # they had not returned yet
+            continue
+        broken_at[five], first = position, five * SMALLEST_GROUP
+        members = [*range(first, first + SMALLEST_GROUP), *waiting.get(five, ())]
+        following = next_five(five, position)
+        moved_to |= dict.fromkeys(members, following)
+        if following is not None:
+            waiting.setdefault(following, []).extend(members)
+    return broken_at, waiting
 
 
-def _fives(queue: list[Arrival]) -> Iterable[tuple[int, list[str]]]:
-    """Each full five, with the position at which it filled."""
-    for end in range(SMALLEST_GROUP, len(queue) + 1, SMALLEST_GROUP):
-        five = queue[end - SMALLEST_GROUP : end]
-        yield five[-1].position, [guest.user_id for guest in five]
+def admitted_steps(histories: Mapping[str, History]) -> dict[str, int]:
+    """The state of each group that an owner may see, if any. A tie goes to the earlier name."""
+    steps, ranked = {}, list(histories.values())
+    for rank, (name, history) in enumerate(histories.items()):
+        for step in history.showable_steps():
+            position = history.positions[step]
+            # Those ranked ahead count at the same position too.
+            rivals = ((other, position + (at < rank)) for at, other in enumerate(ranked))
+            if not any(_is_near(history, step, *own) for own in rivals if own[0] is not history):
+                steps[name] = step
+                break
+    return steps
 
 
-def _shown_at(size: int, queues: Mapping[str, Queue]) -> list[str]:
-    """The groups that may be shown at this size, judged in the order in which they reached it."""
-    reached = [name for name, queue in queues.items() if len(queue) >= size]
-    reached.sort(key=lambda name: queues[name][size - 1].position)
-    shown: list[str] = []
-    for name in reached:
-        if not any(_differ_by_a_few(queues[name], queues[other], size) for other in shown):
-            shown.append(name)
-    return shown
-
-
-def _differ_by_a_few(first: Queue, second: Queue, size: int) -> bool:
-    """Of the front of each. Counting from the back soon finds enough who are in one alone."""
-    guests = (first[place] for place in reversed(range(size)))
-    alone = (guest for guest in guests if second.place_of(guest.user_id) >= size)
-    # For each of them, another is in the second alone.
-    return 0 < 2 * len(list(islice(alone, SMALLEST_GROUP))) < SMALLEST_GROUP
+def _is_near(history: History, step: int, other: History, before: int) -> bool:
+    """Whether a state differs by one to four people from one of `other`'s before that position."""
+    size = history.sizes[step]
+    is_alike = (abs(other.sizes - size) < SMALLEST_GROUP) & (other.positions < before)
+    for others_step in np.flatnonzero(is_alike).tolist():
+        # Counting from the back soon finds enough who are in this one alone.
+        members = (history.queue[place].user_id for place in history.places_at(step)[::-1])
+        alone = (user_id for user_id in members if not other.holds(user_id, others_step))
+        count = len(list(islice(alone, SMALLEST_GROUP)))
+        in_other_alone = other.sizes[others_step] - (size - count)
+        if count < SMALLEST_GROUP and 0 < count + in_other_alone < SMALLEST_GROUP:
+            return True
+    return False

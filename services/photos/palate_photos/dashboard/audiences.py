@@ -12,7 +12,7 @@ from scipy.cluster.vq import kmeans2, vq
 from palate.answers.photos import Subject
 from palate.arrays import Floats, Ints, even_sample
 from palate.limits import SMALLEST_GROUP
-from palate_photos.dashboard.admission import Arrival
+from palate_photos.dashboard.queues import Arrival
 from palate_photos.dashboard.wording import audience_name
 from palate_photos.models.labels import RESTAURANT_SUBJECTS
 from palate_photos.serving.albums import settled
@@ -47,7 +47,7 @@ class Audiences:
         by_subject = index.cache("shows restaurants", index.towers.shows_restaurants)
         if by_subject or len(founders) < FEWEST_FOUNDERS:
             return cls(by_subject)
-        tastes, rows = index.towers.models["taste"].users, settled_rows(index, founders)
+        tastes, rows = index.towers.models["taste"].users, _settled_rows(index, founders)
         sample = tastes.take(rows[even_sample(len(rows), _SAMPLE)])
         axes = np.linalg.eigh(sample.T @ sample)[1][:, -_DIMENSIONS:]
         directions = _directions(tastes, rows, axes)
@@ -67,11 +67,11 @@ class Audiences:
             return {audience_name(subject): queues[subject] for subject in RESTAURANT_SUBJECTS}
         if not (clusters := self.clusters):
             return {}
-        tastes, rows = index.towers.models["taste"].users, settled_rows(index, arrivals)
+        tastes, rows = index.towers.models["taste"].users, _settled_rows(index, arrivals)
         labels = vq(_directions(tastes, rows, clusters.axes), clusters.centres)[0].tolist()
         members: list[list[Arrival]] = [[] for _ in clusters.centres]
         for guest, label in zip(arrivals, labels, strict=True):
-            members[label].append(Arrival(max(guest.position, clusters.founded_at), guest.user_id))
+            members[label].append(guest._replace(position=max(guest.position, clusters.founded_at)))
         return {f"audience-{name}": own for name, own in zip("abcd", members, strict=False)}
 
 
@@ -83,7 +83,7 @@ def _favourite(index: PhotoIndex, user_id: str) -> Subject | None:
     return max(counts, key=lambda subject: counts[subject], default=None)
 
 
-def settled_rows(index: PhotoIndex, arrivals: Sequence[Arrival]) -> Ints:
+def _settled_rows(index: PhotoIndex, arrivals: Sequence[Arrival]) -> Ints:
     return np.array([index.authors[guest.user_id].settled_row for guest in arrivals], int)
 
 

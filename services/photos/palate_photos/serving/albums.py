@@ -37,6 +37,7 @@ class IndexedPhoto(NamedTuple):
     public_id: str
     labels: Labels
     pinned: bool
+    ticket: int
 
     @classmethod
     def of(cls, photo: Photo, row: int, public_id: str, labels: Labels) -> Self:
@@ -53,6 +54,7 @@ class IndexedPhoto(NamedTuple):
             public_id,
             labels,
             photo.pinned,
+            photo.ticket,
         )
 
 

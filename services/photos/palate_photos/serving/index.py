@@ -22,6 +22,7 @@ from palate.registry.replica import Replica
 from palate.settings import Settings
 from palate_photos.models.heads import Method
 from palate_photos.serving.albums import NOT_SEEN, Album, Author, IndexedPhoto, settled, showable
+from palate_photos.serving.departed import Departed
 from palate_photos.serving.links import Signer
 from palate_photos.serving.towers import TowerStore
 from palate_photos.storage import codec
@@ -60,6 +61,7 @@ class PhotoIndex:
     authors: Overlay[Author]
     city_revisions: Overlay[int]
     low_ratings: Overlay[frozenset[str]]
+    departed: Departed
     revision: int = 0
     trained_revision: int = 0
     items_revision: int = 0
@@ -97,6 +99,7 @@ class PhotoIndex:
             authors=Overlay(authors),
             city_revisions=Overlay({}),
             low_ratings=Overlay(read_low_ratings(connection)),
+            departed=Departed.read(connection),
         )
         by_item, items = _grouped(photos.values(), "item_id"), read_items(connection, "photos")
         albums = {key: index._album(key, item, by_item[key]) for key, item in items.items()}
@@ -108,7 +111,9 @@ class PhotoIndex:
             return index
         # An item that starts again is not judged against the mean of its deleted photos.
         item_rows = self.item_rows.updated(dict.fromkeys(changes.deleted_items))
-        following = replace(index, item_rows=item_rows, revision=self.revision + 1)
+        revision = self.revision + 1
+        departed = self.departed.updated(connection, changes, revision)
+        following = replace(index, item_rows=item_rows, departed=departed, revision=revision)
         return following._with_changes(connection, changes)
 
     def warm(self) -> None:

@@ -12,6 +12,7 @@ class Photo(NamedTuple):
     """A row of `photos`. `position` is that of its last write, and `arrival` that of its first.
 
     `first_rating` outlasts any correction, and `rated_at` is the position at which it came.
+    `ticket` orders the photos of one position in the queues of owners' groups, and names no user.
     """
 
     photo_id: str
@@ -33,6 +34,7 @@ class Photo(NamedTuple):
     pinned: bool = False
     syncs: str | None = None
     uploaded: bool = False
+    ticket: int = 0
 
     @property
     def is_new(self) -> bool:

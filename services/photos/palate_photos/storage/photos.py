@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from sqlalchemy import Column, Connection, delete, select, update
 
+from palate import limits
 from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Write
 from palate.database.items import ensure_items, remove_items
@@ -18,6 +19,7 @@ from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.addresses import names_by_address
 from palate_photos.storage.contents import discard_unused
 from palate_photos.storage.decisions import forget_decisions, set_aside
+from palate_photos.storage.departures import forget_items, forget_users, note_departures
 from palate_photos.storage.photo import Photo, Scope
 from palate_photos.storage.tables import photos
 
@@ -94,16 +96,28 @@ def set_report(
 
 def put_photos(write: Write, new: Sequence[Photo], replaced: Sequence[Photo]) -> None:
     """The contents must already be stored. A correction is the stored photo, with changes."""
-    upsert(write.connection, photos, (_stamped(photo, write.position)._asdict() for photo in new))
+    by_guest = sorted(new, key=lambda p: (p.user_id, -(p.date or 0), p.rating or 0))
+    stamped = [_stamped(photo, write.position, rank) for rank, photo in enumerate(by_guest)]
+    upsert(write.connection, photos, (photo._asdict() for photo in stamped))
+    note_departures(write, _departing(stamped, replaced))
     ensure_items(write, {photo.item_id for photo in new})
     _touch(write, [*new, *replaced])
     discard_unused(write, (photo.digest for photo in replaced))
 
 
-def _stamped(photo: Photo, position: int) -> Photo:
+def _departing(stored: Sequence[Photo], replaced: Sequence[Photo]) -> list[Photo]:
+    """The photos that another has replaced, and those that are hidden or were."""
+    tickets, were_hidden = {p.ticket for p in stored}, {p.ticket for p in replaced if p.hidden}
+    gone = [photo for photo in replaced if photo.ticket not in tickets and not photo.hidden]
+    return gone + [photo for photo in stored if photo.hidden or photo.ticket in were_hidden]
+
+
+def _stamped(photo: Photo, position: int, rank: int) -> Photo:
     if photo.first_rating is None:
         photo = photo._replace(first_rating=photo.rating, rated_at=position)
-    return photo._replace(position=position, arrival=photo.arrival or position)
+    if photo.is_new:
+        photo = photo._replace(arrival=position, ticket=position * limits.FILE_ROWS + rank)
+    return photo._replace(position=position)
 
 
 def delete_photos(write: Write, by: Scope, ids: list[str], for_good: bool = True) -> None:
@@ -111,6 +125,7 @@ def delete_photos(write: Write, by: Scope, ids: list[str], for_good: bool = True
     gone = list(read_photos(write.connection, by, ids))
     delete_in(write.connection, delete(photos), photos.c[f"{by}_id"], ids)
     _touch(write, gone)
+    note_departures(write, [photo for photo in gone if not photo.hidden])
     if for_good and by == "photo":  # its address may soon answer 404, so no import must ask
         record_deletions(write, names_by_address(write.connection, gone))
     discard_unused(write, (photo.digest for photo in gone))
@@ -120,7 +135,11 @@ def delete_photos(write: Write, by: Scope, ids: list[str], for_good: bool = True
         set_aside(write, gone)
         return
     forget_decisions(write, by, ids)
+    if by == "user":
+        forget_users(write, ids)
+        touch(write, "user", ids)  # a sync may already have taken all their photos
     if by == "item":
+        forget_items(write, ids)
         remove_items(write, ids)
     else:
         record_deletions(write, ((by, subject) for subject in ids))

@@ -26,6 +26,21 @@ photos = Table(
     Column("pinned", Boolean, nullable=False, server_default=false()),
     Column("syncs", Text),
     Column("uploaded", Boolean, nullable=False, server_default=false()),
+    Column("ticket", BigInteger, nullable=False, server_default="0"),
+)
+
+# See storage/departures.py.
+departures = Table(
+    "departed_photos",
+    metadata,
+    Column("ticket", BigInteger, primary_key=True),
+    Column("left_at", BigInteger, primary_key=True, index=True),
+    Column("user_id", Text, nullable=False, index=True),
+    Column("item_id", Text, index=True),
+    Column("city", Text),
+    Column("arrival", BigInteger, nullable=False),
+    Column("rated_at", BigInteger, nullable=False),
+    Column("liked", Boolean),
 )
 
 # `edits` is as in palate.database.edits.
