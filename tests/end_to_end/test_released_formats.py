@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -13,7 +14,14 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from sqlalchemy import MetaData
 
-from harness.data import drawing, plain_hash, stored_hashes, train_criteria
+from harness.data import (
+    drawing,
+    plain_hash,
+    stored_hashes,
+    stored_photos,
+    stored_ratings,
+    train_criteria,
+)
 from harness.installation import ROOT, bearer
 from harness.load import image_hashes, without_links
 from palate.database.bulk import upsert
@@ -168,3 +176,61 @@ def test_what_0_1_0_deleted_loses_its_receipts(scratch):
     assert subjects["u2"] & before.keys()
     assert not (subjects["u2"] | files) & stored_hashes(scratch)
     assert subjects["u1"] & before.keys() <= stored_hashes(scratch)
+
+
+def as_people_left_it(installation, *statements):
+    """Revision 0008, with changes stored as its services stored them."""
+    unpack(installation, "embedded", "revision-0008")
+    with closing(sqlite3.connect(installation.folder / "home/palate.db")) as connection, connection:
+        connection.executescript(";".join(statements))
+
+
+@pytest.mark.parametrize("first_price", [4, 3])
+def test_a_released_items_row_changes_nothing_if_it_matches_and_never_unhides(scratch, first_price):
+    as_people_left_it(
+        scratch, "UPDATE items SET name = 'New', hidden = 1 WHERE item_id = 'place-1'"
+    )
+
+    def after_import(price, more=("", "")):
+        header = f"item_id,name,city,tags,price,latitude,longitude{more[0]}\n"
+        row = f"place-1,The Golden Lantern,Generated Town,Italian|Terrace,{price},51.51366,-0.1327"
+        scratch.run("criteria", "import-items", scratch.write("items.csv", header + row + more[1]))
+        with scratch.home.database.read() as connection:
+            item = read_items(connection, "photos")["place-1"]
+        return item["name"], item["price"], item.get("hidden")
+
+    name = "New" if first_price == 4 else "The Golden Lantern"
+    assert after_import(first_price) == (name, first_price, True)
+    assert after_import(2, (",hidden", ",no")) == (name, 2, True)
+
+
+def test_a_released_homes_decisions_about_photos_hold(scratch):
+    replaced = plain_hash(["rating", 5.0])
+    correcting = f"UPDATE photos SET rating = 4, corrected_at = 1e9, superseded = '[{replaced}]'"
+    as_people_left_it(scratch, f"{correcting} WHERE photo_id = 'photo-6'")
+    upload = next(p for p in stored_photos(scratch).values() if p.user_id == "late")
+    rows = ["photo-6,diner-4,place-4", "photo-25,diner-13,place-3", f"{upload.photo_id},a,place-1"]
+    for number in range(len(rows)):
+        (scratch.folder / f"{number}.jpg").write_bytes(drawing(number))
+    lines = (f"{row},{number}.jpg,5,New\n" for number, row in enumerate(rows))
+    scratch.write("photos.csv", "photo_id,user_id,item_id,path,rating,credit\n" + "".join(lines))
+    assert "1 were bad" in scratch.run("photos", "import", "photos.csv", "--skip-bad").stdout
+    stored = stored_photos(scratch)
+    corrected = stored["photo-6"]
+    assert (corrected.rating, corrected.credit, corrected.pinned) == (4, "New", True)
+    assert stored["photo-25"].hidden
+
+
+def test_a_released_homes_ratings_leave_an_owners_figures_in_fives(empty, backend):
+    unpack(empty, backend, "revision-0008")
+    item_id, _ = Counter(item_id for _, item_id in stored_ratings(empty)).most_common(1)[0]
+    criteria, owner = empty.serve("criteria"), bearer(empty.key("owner", item_id))
+
+    def counted():
+        answer = criteria.get("/v1/item-expectations", params={"item_id": item_id}, headers=owner)
+        return answer.json()["ratings"]
+
+    before = counted()
+    user_id = min(user_id for user_id, own in stored_ratings(empty) if own == item_id)
+    criteria.ask("DELETE", "/v1/ratings", user_id=user_id, item_id=item_id)
+    assert 5 <= before - counted() < 10
