@@ -90,6 +90,7 @@ def test_one_user_counts_once_and_views_never_count_for_others(world):
     ]
     assert server.ask("POST", "/v1/events", events=dated) == {"added": 500, "skipped": 0}
     assert answer(server) == once != before
+    server.ask("PUT", "/v1/items", items=[{"item_id": "opening", "name": "The Opening"}])
     send(server, *((f"guest-{number}", "opening", "book") for number in range(100)))
     assert rank_of(server, "opening") <= 5
 

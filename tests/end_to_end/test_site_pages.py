@@ -225,20 +225,20 @@ def test_a_users_data_is_read_back_and_the_latest_date_wins(world):
 
     def put(**changes):
         return criteria.put(
-            "/v1/ratings", json={"ratings": [{"user_id": "new", **rating, **changes}]}
+            "/v1/ratings", json={"ratings": [{"user_id": "back", **rating, **changes}]}
         )
 
     assert put().json() == {"added": 1, "replaced": 0}
     assert put(overall=1, date="2023-01-01").json() == {"added": 0, "replaced": 0, "skipped": 1}
     assert "ratings.0.date" in put(date="2999-01-01").json()["detail"]
     event = {"item_id": "place-2", "type": "save", "date": "2024-06-01T00:00:00Z"}
-    criteria.ask("POST", "/v1/events", events=[event | {"user_id": "new"}])
-    found = criteria.ask("GET", "/v1/users", user_id="new")
+    criteria.ask("POST", "/v1/events", events=[event | {"user_id": "back"}])
+    found = criteria.ask("GET", "/v1/users", user_id="back")
     assert found["ratings"] == [rating]
     assert found["events"] == [event | {"answer_id": None, "photo_id": None}]
-    assert json.loads(installation.run("export-user", "new").stdout) == found | {"photos": []}
-    criteria.ask("DELETE", "/v1/users", user_id="new")
-    assert criteria.ask("GET", "/v1/users", user_id="new")["ratings"] == []
+    assert json.loads(installation.run("export-user", "back").stdout) == found | {"photos": []}
+    criteria.ask("DELETE", "/v1/users", user_id="back")
+    assert criteria.ask("GET", "/v1/users", user_id="back")["ratings"] == []
     own = photos.ask("GET", "/v1/users", user_id="diner-1")["photos"]
     assert httpx.get(own[0]["url"]).headers["content-type"] == "image/jpeg"
     exported = json.loads(installation.run("export-user", "diner-1").stdout)["photos"]
