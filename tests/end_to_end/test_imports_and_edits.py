@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from PIL import Image
@@ -210,8 +211,11 @@ def test_a_new_photo_does_not_undo_a_corrected_city(site):
     ]
 
 
-def test_a_rating_made_while_the_command_loads_stays(site):
-    path = site.installation.write("ratings.csv", "user_id,item_id,overall\nann,cafe,1\n")
+@pytest.mark.parametrize("is_dated", [False, True])
+def test_a_rating_made_while_the_command_loads_stays(site, is_dated):
+    local_time = f"{datetime.now(UTC) + timedelta(hours=8):%Y-%m-%d %H:%M}" * is_dated
+    text = f"user_id,item_id,overall,date\nann,cafe,1,{local_time}\n"
+    path = site.installation.write("ratings.csv", text)
     site.while_starting(("criteria", "import", path), lambda: site.criteria.rate("ann", "cafe", 5))
     assert stored_ratings(site.installation)["ann", "cafe"][0] == 5
 

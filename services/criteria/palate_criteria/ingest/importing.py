@@ -1,6 +1,5 @@
 """`palate criteria import`: check and stage the whole file, then merge it in one transaction."""
 
-import time
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -39,8 +38,8 @@ def import_ratings(database: Database, path: Path, options: RatingOptions) -> Im
     given = file.rows.with_row_index("row").with_columns(
         scores=pl.Series(packed.tolist(), dtype=pl.Binary), has_zone=file.has_zone
     )
-    # A few hours ahead is a time zone, and counts as now.
-    rows = given.with_columns(pl.col("date").clip(None, time.time()))
+    # A few hours ahead is a time zone, and counts as the import's start.
+    rows = given.with_columns(pl.col("date").clip(None, started_at))
 
     def judge(connection: Connection, which: Bools, held: set[Key]) -> pl.DataFrame:
         wanted = rows.with_columns(restored=plan.deleted).filter(plan.wanted & which)

@@ -1,6 +1,5 @@
 """A checked file's rows against the stored photos: which are new, and which are corrections."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -67,8 +66,8 @@ def store_rows(
 ) -> tuple[int, int, Deleted]:
     """Returns the numbers added and replaced."""
     rows = rows.with_columns(restored=plan.deleted).with_row_index("at").filter(plan.wanted)
-    # A few hours ahead is a time zone, and counts as now.
-    rows = rows.with_columns(pl.col("date").clip(None, time.time()))
+    # A few hours ahead is a time zone, and counts as the import's start.
+    rows = rows.with_columns(pl.col("date").clip(None, started_at))
     photos = _named(write.connection, _photos(rows))
     ids = [photo.photo_id for photo in photos]
     stored = {photo.photo_id: photo for photo in read_photos(write.connection, "photo", ids)}
