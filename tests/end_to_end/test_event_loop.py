@@ -26,6 +26,7 @@ def server(install_for_module):
         ("recommendations", {"user_ids": PARTY, "offset": 100}, True),
         ("recommendations", {"user_ids": PARTY, "method": "pem"}, True),
         ("recommendations", {"history": [], "method": "ease"}, True),
+        ("recommendations", {"history": [], "exclude": list(range(5_000))}, True),
         ("similar", {"item_id": "new 1"}, False),
         ("similar", {"item_id": "new 1", "offset": 1_000}, True),
     ],

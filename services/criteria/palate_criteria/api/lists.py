@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 else:
     RankingMethod = Literal[*METHODS]
 
-# More pairs of a user and a candidate than this are scored off the event loop.
+# A list with more pairs of a user and a candidate, and excluded ids, leaves the event loop.
 _QUICK_PAIRS = 1_600
 _QUICK_CARDS = 100
 
@@ -150,7 +150,8 @@ async def _run(
     request: Request, answer: Callable[[Asked], Recommendations], asked: Asked, users: int = 1
 ) -> Recommendations:
     scored = lists.items_scored(index_of(request), asked)
-    if scored * users <= _QUICK_PAIRS and min(asked.limit, scored) <= _QUICK_CARDS:
+    work = scored * users + len(asked.filters.exclude)
+    if work <= _QUICK_PAIRS and min(asked.limit, scored) <= _QUICK_CARDS:
         return answer(asked)
     return await context_of(request).computing.run(answer, asked)
 
