@@ -94,6 +94,24 @@ def test_no_two_states_differ_by_under_five_people_whoever_leaves_or_returns(scr
         assert not {*(first != second).sum(0)} & {1, 2, 3, 4}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_no_sum_of_states_gives_one_persons_rating(scratch, seed):
+    random, users, newcomers, raters, seen = Random(seed), 400, count(), [], []
+    for _ in range(60):
+        with scratch.home.database.write("criteria") as write:
+            if raters and random.random() < 0.5:
+                delete(write, "cafe", raters.pop(random.randrange(len(raters))), "deleted")
+            else:
+                written = [next(newcomers) for _ in range(random.choice([3, 5, 8, 12]))]
+                rate(write, "cafe", dict.fromkeys(written, (4, 4, None)))
+                raters += written
+            seen.append(as_matrix(shown_ratings(write.connection, "cafe"), users)[:, 0] != 0)
+    states = np.array(seen, float)
+    # 1 for a person whom some weighted sum of the states leaves alone.
+    isolated = (np.linalg.pinv(states, rcond=1e-9) @ states).diagonal()
+    assert 0 < isolated.max() < 0.5
+
+
 def test_the_other_four_leave_and_return_with_five_newcomers(empty):
     def counted_after(change, *arguments):
         with empty.home.database.write("criteria") as write:

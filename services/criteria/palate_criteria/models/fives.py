@@ -1,8 +1,8 @@
 """The fives in which ratings entered an owner's figures, and in which they leave them.
 
 A batch is the ratings of one item that entered together. In each column, those of one role are cut
-into fives, and the last five takes the remainder. Returning raters come with the batch's first
-five of newcomers: fewer than five join it, and more form fives that last only as long as it does.
+into fives, and the last five takes the remainder. Returning raters are dealt among the fives of
+newcomers and never leave without them, or their sum would show who had gone from among them.
 """
 
 from enum import IntEnum
@@ -29,14 +29,14 @@ def leaving_rows(batches: Ints, people: Ints, roles: Ints, is_deleted: Bools) ->
     A person has a row in each batch that they entered with, oldest first. They take every five of
     theirs along, whose members do the same. `is_deleted` is by person.
     """
-    fives, escorts = _fives_and_escorts(batches, abs(roles))
+    fives = _fives(batches, abs(roles))
     is_live = roles > Role.NONE
     is_shown = np.zeros(len(is_deleted), bool)
     is_shown[people[is_live]] = roles[is_live] != Role.CLEARED  # the last row of each decides
     leaves = is_deleted.copy()
     while True:
         broken = fives[is_live & leaves[people]]
-        rows = is_live & (np.isin(fives, broken) | np.isin(escorts, broken))
+        rows = is_live & np.isin(fives, broken)
         staying = np.flatnonzero(is_shown & ~leaves)
         if not leaves[people[rows]].all():
             leaves[people[rows]] = True
@@ -46,15 +46,14 @@ def leaving_rows(batches: Ints, people: Ints, roles: Ints, is_deleted: Bools) ->
             return np.asarray(rows)
 
 
-def _fives_and_escorts(batches: Ints, roles: Ints) -> tuple[Ints, Ints]:
-    """For each row, a number for its five, and that of the five which it cannot outlast."""
+def _fives(batches: Ints, roles: Ints) -> Ints:
+    """For each row, a number for its five."""
     kinds = np.minimum(roles, Role.CHANGED)  # clearing a value is a change like any other
     groups = batches * len(Role) + kinds
-    order = groups.argsort(kind="stable")
     sizes = np.bincount(groups)
-    ranks = order.argsort() - (sizes.cumsum() - sizes)[groups]
-    last_five = np.maximum(sizes[groups] // SMALLEST_GROUP - 1, 0)
-    fives = groups * len(roles) + np.minimum(ranks // SMALLEST_GROUP, last_five)
-    first_newcomers = (batches * len(Role) + Role.NEW) * len(roles)
-    escorts = np.where(kinds == Role.RETURNED, first_newcomers, fives)
-    return np.where(sizes[groups] < SMALLEST_GROUP, escorts, fives), escorts
+    ranks = groups.argsort(kind="stable").argsort() - (sizes.cumsum() - sizes)[groups]
+    has_returned = kinds == Role.RETURNED
+    joined = np.where(has_returned, batches * len(Role) + Role.NEW, groups)
+    counts = np.maximum(sizes[joined] // SMALLEST_GROUP, 1)
+    in_order = np.minimum(ranks // SMALLEST_GROUP, counts - 1)
+    return np.asarray(joined * len(roles) + np.where(has_returned, ranks % counts, in_order))
