@@ -1,6 +1,6 @@
 """What was deleted or hidden does not come back."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -65,4 +65,7 @@ def test_a_delayed_write_does_not_undo_a_deletion(installation, kind):
     criteria.ask("DELETE", f"/v1/{kind}s", **{f"{kind}_id": pair[f"{kind}_id"]})
     assert added(before) == (0, 0)
     assert ("place-1" in criteria.recommended("stranger")) == (kind == "user")
+    if kind == "user":
+        local_time = datetime.fromisoformat(before).replace(tzinfo=None) + timedelta(hours=8)
+        assert added(local_time.isoformat()) == (0, 0)
     assert added(datetime.now(UTC).isoformat()) == (1, 1)

@@ -12,7 +12,8 @@ from palate.database.conflicts import Tombstones, is_outdated
 from palate.database.connection import Write
 from palate.database.ledger import Subject
 from palate.errors import BadInput, PalateError
-from palate.files.dates import EARLIEST_YEAR, FUTURE, latest_plausible
+from palate.files.dates import EARLIEST_YEAR, FUTURE, Zoned, latest_plausible
+from palate.limits import DAY_SECONDS
 from palate_criteria.storage.events import (
     PASSING,
     NewEvent,
@@ -121,10 +122,11 @@ def _latest(
     for at, fields in enumerate(given):
         place, pair = f"body.ratings.{at}", (fields.user_id, fields.item_id)
         scores = schema.encode(fields.overall, fields.criteria, place)
-        date = min(_seconds(fields.date, place), now) if fields.date else now
+        dated = _seconds(fields.date, place) if fields.date else now
+        date = min(float(dated), now)
         rival = latest.get(pair) or standing.get(pair)
         is_older = rival and is_outdated(date, rival.date, restored=False)
-        if not (fields.date and (is_older or is_too_late(pair, date))):
+        if not (fields.date and (is_older or is_too_late(pair, dated))):
             latest[pair] = Rating(*pair, scores, date)
     return latest
 
@@ -132,12 +134,19 @@ def _latest(
 def _judging_lateness(
     write: Write, pairs: Iterable[Pair], subjects_of: Callable[[str, str], list[Subject]]
 ) -> Callable[[Pair, float], bool]:
-    """A test of whether a write for one of `pairs` is dated before a deletion that took it."""
+    """A test of whether a write for one of `pairs` is dated before a deletion that took it.
+
+    A date with no zone may be a local time, so it must be a day clear of a user's erasure.
+    """
     subjects = (subject for pair in set(pairs) for subject in subjects_of(*pair))
     tombstones = Tombstones(write.connection, "criteria", subjects)
 
     def is_too_late(pair: Pair, date: float) -> bool:
-        return bool(tombstones) and date < max(map(tombstones.deleted_at, subjects_of(*pair)))
+        if not tombstones:
+            return False
+        margin = 0 if isinstance(date, Zoned) else DAY_SECONDS
+        erased_at = tombstones.deleted_at(("user", pair[0]))
+        return date < max(erased_at + margin, *map(tombstones.deleted_at, subjects_of(*pair)))
 
     return is_too_late
 
@@ -155,4 +164,4 @@ def _seconds(moment: datetime, place: str) -> float:
         raise BadInput(f"{place}.date: {moment.isoformat()} {FUTURE}")
     if moment.year < EARLIEST_YEAR:
         raise BadInput(f"{place}.date: {moment.isoformat()} is before {EARLIEST_YEAR}")
-    return date
+    return Zoned(date) if moment.tzinfo else date

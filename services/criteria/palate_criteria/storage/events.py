@@ -49,7 +49,7 @@ def append_events(write: Write, new: Sequence[NewEvent]) -> list[bool]:
             "identity": identity,
             "item_id": event.item_id,
             "type": event.type,
-            "date": now if event.date is None else min(event.date, now),
+            "date": now if event.date is None else min(float(event.date), now),
             "arrived_at": now,
             "answer_id": event.answer_id,
             "photo_id": event.photo_id,
