@@ -137,6 +137,14 @@ def test_decisions_outlast_pictures_that_are_saved_again(site):
     assert site.decided() == DECIDED
 
 
+def test_a_hidden_id_stays_hidden_under_a_new_user_and_picture(site):
+    site.patch("p1", hidden=True, credit="Corrected")
+    (site.installation.folder / "1.jpg").write_bytes(drawing(9))
+    site.rows["p1"][0] = "merged account"
+    site.sync()
+    assert site.decided()["p1"] == (True, 5, "Ann", False, None)
+
+
 def test_a_changed_field_is_applied_and_the_other_corrections_stay(site):
     site.patch("p0", rating=2, credit="Corrected")
     site.rows["p0"][-1] = "Anne"

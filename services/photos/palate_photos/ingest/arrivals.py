@@ -41,7 +41,7 @@ def store_arrivals(
             given.pop("date", None)
         values, edits = after_import(_inherited(decided, row), given, started_at)
         photo = _starting_from(old, row)._replace(**values)
-        if photo.hidden and decided and decided.digest != photo.digest:
+        if photo.hidden and decided and _is_saved_again(decided, row):
             saved_again.add(photo.digest)
         if photo.is_new and photo.digest in hidden and not _was_shown(decided, row, hidden):
             photo = as_hidden(photo)
@@ -60,6 +60,10 @@ def _is_the_same_photo(earlier: Photo | Decided, row: Photo) -> bool:
     return earlier.user_id == row.user_id or earlier.digest == row.digest
 
 
+def _is_saved_again(earlier: Decided, row: Photo) -> bool:
+    return earlier.user_id == row.user_id and earlier.digest != row.digest
+
+
 def _starting_from(old: Photo | None, row: Photo) -> Photo:
     """The photo that the row's fields are written over."""
     if not (old and _is_the_same_photo(old, row)):
@@ -70,8 +74,10 @@ def _starting_from(old: Photo | None, row: Photo) -> Photo:
 
 
 def _inherited(decided: Decided | None, row: Photo) -> Edits:
-    if not (decided and _is_the_same_photo(decided, row)):
+    if not decided:
         return {}
+    if not _is_the_same_photo(decided, row):  # but it might be, and no import may unhide one
+        return {name: edit for name, edit in decided.edits.items() if name == "hidden"}
     return decided.edits if decided.item_id == row.item_id else without(decided.edits, ["pinned"])
 
 
