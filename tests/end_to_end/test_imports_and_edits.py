@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 from PIL import Image
 
@@ -173,6 +174,13 @@ def test_hiding_covers_every_copy_and_outlasts_its_author(site):
     site.patch("again", hidden=False)
     site.photos.upload("later", "cafe", drawing(0), photo_id="allowed").raise_for_status()
     assert not is_hidden("allowed")
+
+
+def test_hiding_covers_the_image_that_was_served(site):
+    served = httpx.get(site.photos.ask("GET", "/v1/photos", photo_id="p0")["url"]).content
+    site.patch("p0", hidden=True)
+    site.photos.upload("diner", "cafe", served, photo_id="saved").raise_for_status()
+    assert stored_photos(site.installation)["saved"].hidden
 
 
 def test_a_copy_that_staff_showed_again_returns_shown(site):

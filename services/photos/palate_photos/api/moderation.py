@@ -14,7 +14,7 @@ from palate.web.fields import Id, Number, Strict, Text, TextId, example
 from palate.web.routes import v1_router
 from palate_photos.api.context import context_of
 from palate_photos.api.writing import PhotoIds
-from palate_photos.ingest.moderation import dismiss_reports, moderate
+from palate_photos.ingest.moderation import dismiss_reports, moderate, served_digests
 
 PhotoId = Annotated[TextId, Field(json_schema_extra={"example": "photo-1"})]
 
@@ -42,7 +42,12 @@ async def change_photo(request: Request, body: PhotoChanges) -> StoredPhoto:
     """Hide a photo or show it again; correct its rating or credit, which null clears."""
     context = context_of(request)
     given = body.model_dump(exclude_unset=True, include={"rating", "credit"})
-    change = partial(moderate, photo_id=body.photo_id, hidden=body.hidden, given=given)
+    served: list[str] = []
+    if body.hidden is not None:
+        served = await context.waiting.run(served_digests, context.home, body.photo_id)
+    change = partial(
+        moderate, photo_id=body.photo_id, hidden=body.hidden, given=given, served=served
+    )
     await context.write(request, change)
     return await context.waiting.run(context.records(request).photo, body.photo_id, True)
 

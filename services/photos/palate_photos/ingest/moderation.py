@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 
 from palate.database.connection import Write
 from palate.database.edits import Fields, after_changes
-from palate.errors import NotFound
+from palate.errors import NotFound, Unavailable
+from palate.home import Home
+from palate_photos.storage.contents import digest_of, read_images
 from palate_photos.storage.decisions import (
     REPORT,
     Decided,
@@ -25,18 +28,39 @@ from palate_photos.storage.photos import (
 )
 
 
-def moderate(write: Write, photo_id: str, hidden: bool | None, given: Fields) -> None:
-    """`given` may have a rating and a credit. Hiding covers every copy, and showing this one."""
+def moderate(
+    write: Write, photo_id: str, hidden: bool | None, given: Fields, served: Collection[str] = ()
+) -> None:
+    """`given` may have a rating and a credit. Hiding covers every copy, and showing this one.
+
+    `served` is as `served_digests` gives it.
+    """
     photo, schema = _stored(write, photo_id), read_schema(write.connection)
     if schema and given.get("rating") is not None:
         schema.scale.check(given["rating"], "rating")
-    photo = correct(write, photo, given)
+    photo, digests = correct(write, photo, given), {photo.digest, *served}
     if hidden:
-        hide_pictures(write, [photo.digest])
+        hide_pictures(write, digests)
     elif hidden is not None and photo.hidden:
         put_photos(write, [photo._replace(hidden=False)], [photo])
-        if not any(copy.hidden for copy in read_copies(write.connection, [photo.digest])):
-            unmark_hidden(write, photo.digest)
+        still_hidden = {own.digest for own in read_copies(write.connection, digests) if own.hidden}
+        if photo.digest not in still_hidden:
+            unmark_hidden(write, digests - still_hidden)
+
+
+def served_digests(home: Home, photo_id: str) -> list[str]:
+    """That of the photo's image as Palate serves it, which is the copy that other diners have.
+
+    There is none while the store is out of reach, which must not keep staff from hiding a photo.
+    """
+    with home.database.read() as connection:
+        schema = read_schema(connection)
+        digests = [photo.digest for photo in read_photos(connection, "photo", [photo_id])]
+    if schema and schema.space.has_images:
+        with suppress(Unavailable):
+            images = read_images(home.store, digests).values()
+            return [digest_of(schema.space, image) for image in images]
+    return []
 
 
 def correct(write: Write, photo: Photo, given: Fields) -> Photo:

@@ -88,5 +88,5 @@ def mark_hidden(write: Write, digests: Iterable[str]) -> None:
     upsert(write.connection, hidden_pictures, rows)
 
 
-def unmark_hidden(write: Write, digest: str) -> None:
-    delete_in(write.connection, delete(hidden_pictures), hidden_pictures.c.digest, [digest])
+def unmark_hidden(write: Write, digests: Iterable[str]) -> None:
+    delete_in(write.connection, delete(hidden_pictures), hidden_pictures.c.digest, digests)
