@@ -262,7 +262,7 @@ def test_no_rating_is_both_liked_and_poor(scratch, liked_from, poor):
     assert np.arange(1, 6)[feedback.poor].tolist() == poor
 
 
-@pytest.mark.parametrize("ending", ["", "\n"])
+@pytest.mark.parametrize("ending", ["", "\n", ","])
 @pytest.mark.parametrize("skip_bad", [False, True])
 def test_a_sync_refuses_a_file_that_was_cut_off(scratch, ending, skip_bad):
     nightly(scratch, range(30))

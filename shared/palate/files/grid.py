@@ -64,17 +64,23 @@ def _from_rows(path: Path, rows: Rows, ends_in_line: bool, wanted: Wanted) -> Gr
     if not frames:
         return Grid(headers, roles, pl.DataFrame())
     filled = _blanked(pl.concat(frames)).filter(is_filled & ~is_header)
-    return Grid(headers, roles, *_judging_the_end(filled, ends_in_line))
+    return Grid(headers, roles, *_judging_the_end(filled, width, ends_in_line))
 
 
-def _judging_the_end(cells: pl.DataFrame, ends_in_line: bool) -> tuple[pl.DataFrame, int | None]:
+def _judging_the_end(
+    cells: pl.DataFrame, width: int, ends_in_line: bool
+) -> tuple[pl.DataFrame, int | None]:
     """The cells and `cut_off_at`. Some programs leave the blank cells off the end of any row."""
     are_short = cells.drop_in_place("is_short")
-    if not are_short.last():
+    if not len(cells):
         return cells, None
-    if ends_in_line:
-        cells[len(cells) - 1, "fault"] = _CUT_OFF
-    is_suspect = ends_in_line or are_short.sum() == 1
+    if are_short[-1]:
+        is_suspect = ends_in_line or are_short.sum() == 1
+        if ends_in_line:
+            cells[len(cells) - 1, "fault"] = _CUT_OFF
+    else:  # it may end just after a separator, where every other row goes on
+        are_blank = cells[str(width - 1)].is_null()
+        is_suspect = ends_in_line and len(cells) > 1 and are_blank[-1] and are_blank.sum() == 1
     return cells, cells["row"][-1] if is_suspect else None
 
 
