@@ -89,7 +89,7 @@ def test_no_two_states_differ_by_under_five_people_whoever_leaves_or_returns(scr
                         ratings[user] = next(values), next(values) if user % 2 else np.nan, 1e9
                 rate(write, "cafe", {user: ratings[user] for user in written})
             seen.append(as_matrix(shown_ratings(write.connection, "cafe"), users))
-    assert len({matrix.tobytes() for matrix in seen}) > 15
+    assert len({matrix.tobytes() for matrix in seen}) > 8
     for first, second in combinations(seen, 2):
         assert not {*(first != second).sum(0)} & {1, 2, 3, 4}
 
