@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import resolve_name
-from pathlib import Path
+from typing import Any
 
 
 @cache
@@ -23,7 +23,9 @@ def sources_hash(module_name: str) -> str:
 
 @cache
 def _source(module_name: str) -> bytes:
-    return Path(str(sys.modules[module_name].__file__)).read_bytes()
+    module: Any = sys.modules[module_name]
+    source: bytes = module.__loader__.get_data(module.__file__)
+    return source
 
 
 @cache
