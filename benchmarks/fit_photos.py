@@ -1,4 +1,4 @@
-"""Photos fit to show: spoilt ones among real restaurant photos, subjects, and the cover."""
+"""Photos fit to show: spoilt ones among real restaurant photos, and the cover."""
 
 import shutil
 import sys
@@ -6,26 +6,16 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
-from PIL import Image
-from sklearn.model_selection import KFold
 
 from benchmarks.measuring import show
 from harness.installation import Installation
 from harness.public_data import RESTAURANT_PHOTOS, WORK, flickr_folder, flickr_home
 from harness.spoilt import SPOILT, spoilt
-from palate_photos.features.images import decode
-from palate_photos.models.labels import APPEAL, SUBJECT, SUBJECT_CLASSES, SUBJECTS
 from palate_photos.serving.fitness import FIT_TO_SHOW
 from palate_photos.serving.index import photos_replica
-from palate_photos.storage.contents import read_backbone, read_images
-from palate_photos.storage.dataset import Dataset
 from palate_photos.training import publish
-from palate_photos.training.examples import SOURCE_PHOTOS, make_examples
-from palate_photos.training.label_heads import fit_flaws, fit_labeller, teachers_subjects
-from palate_photos.training.teaching import teachers_scores
 
 ALBUMS, USERS, ALBUM_SIZE = 4, 30, 30
-SHEET_COLUMNS, SHEET_SIDE = 10, 150
 FOLDER = WORK / "restaurants"
 
 
@@ -78,53 +68,6 @@ def spoilt_photos():
     installation.close()
 
 
-def subjects():
-    """Five folds over the untouched photos, with contact sheets of the held-out labels."""
-    home = restaurants().home
-    data = Dataset.read(home.database)
-    scores, space = teachers_scores(home, data, "cpu"), data.schema.space
-    rows = [row for row in scores if data.rows[row].photo_id.startswith("real")]
-    digests, features = (
-        np.array([data.rows[row].digest for row in rows]),
-        data.photos.features[rows],
-    )
-    taught = np.array([scores[row] for row in rows])
-    labels = np.zeros((len(rows), 3))
-    for train, test in KFold(5, shuffle=True, random_state=1).split(rows):
-        sources = list(read_images(home.store, digests[train][:SOURCE_PHOTOS]).values())
-        examples = make_examples(sources, space, read_backbone(home.store, space), home.settings)
-        flaw = fit_flaws(features[train], examples)
-        labeller = fit_labeller(flaw, features[train], taught[train], examples, space.blocks)
-        labels[test] = labeller(features[test])
-    teachers = teachers_subjects(taught).argmax(1)
-    teachers[teachers == SUBJECT_CLASSES.index("document")] = SUBJECTS.index("other")
-    agrees = labels[:, SUBJECT] == teachers
-    show(
-        "The subject head against its teacher",
-        ["Subject", "Photos", "Agreement"],
-        ["all", len(rows), f"{agrees.mean():.1%}"],
-        *(
-            [name, (teachers == at).sum(), f"{agrees[teachers == at].mean():.0%}"]
-            for at, name in enumerate(SUBJECTS)
-            if at in teachers
-        ),
-        note=f"Contact sheets are in {FOLDER}",
-    )
-    by_appeal = digests[np.argsort(-labels[:, APPEAL])]
-    sheets = {name: digests[labels[:, SUBJECT] == at][:30] for at, name in enumerate(SUBJECTS)}
-    for name, own in (sheets | {"most": by_appeal[:30], "least": by_appeal[-30:]}).items():
-        contact_sheet(home, own).save(FOLDER / f"sheet-{name}.png")
-
-
-def contact_sheet(home, digests):
-    rows = 1 + (len(digests) - 1) // SHEET_COLUMNS
-    sheet = Image.new("RGB", (SHEET_COLUMNS * SHEET_SIDE, max(rows, 1) * SHEET_SIDE), "grey")
-    for at, content in enumerate(read_images(home.store, digests).values()):
-        row, column = divmod(at, SHEET_COLUMNS)
-        sheet.paste(decode(content, SHEET_SIDE - 2), (column * SHEET_SIDE, row * SHEET_SIDE))
-    return sheet
-
-
 def cover():
     """Random albums of one kind of flower, and random halves of the users."""
     home, random = flickr_home(), np.random.default_rng(0)
@@ -160,6 +103,6 @@ def cover():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (spoilt_photos, subjects, cover)}
+    parts = {part.__name__: part for part in (spoilt_photos, cover)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -33,7 +33,7 @@ def compare(title, photos, methods, splits=5):
 
 def flickr_photos(backbone="dinov2-small"):
     home = flickr_home(backbone)
-    return with_quality(home, Dataset.read(home.database), torch_device(home.settings)).photos
+    return with_quality(home, Dataset.read(home.database)).photos
 
 
 def flickr():

@@ -6,6 +6,7 @@ from PIL import Image, ImageStat
 
 from palate_photos.features.prompts import APPEAL_PROMPTS, PROMPTS, SUBJECT_PROMPTS
 from palate_photos.features.space import BACKBONES, DEFAULT_BACKBONE, FeatureSpace
+from palate_photos.features.teacher import TEACHER_KEY
 from palate_photos.storage.contents import digest_of
 from palate_photos.storage.teacher_scores import store_scores
 
@@ -41,6 +42,18 @@ def install_stand_in(store):
         model.graph.initializer.append(numpy_helper.from_array(array.astype(np.float32), name))
     space = FeatureSpace.of_backbone(DEFAULT_BACKBONE, int8=True)
     store.put(space.graph_key, model.SerializeToString())
+
+
+def install_stand_in_teacher(store, subject):
+    """A teacher that gives every image the one subject."""
+    scores = np.zeros((1, len(PROMPTS)), np.float32)
+    scores[0, PROMPTS.index(SUBJECT_PROMPTS[subject][0])] = 10
+    model = parser.parse_model(
+        '<ir_version: 9, opset_import: ["" : 18]> '
+        "teacher (uint8[N, S, S, 3] pixels) => (float[1, P] scores) { scores = Identity(fixed) }"
+    )
+    model.graph.initializer.append(numpy_helper.from_array(scores, "fixed"))
+    store.put(TEACHER_KEY, model.SerializeToString())
 
 
 def teach_drawings(home, folder):

@@ -7,17 +7,17 @@ import numpy as np
 from palate.scale import Scale
 from palate_photos.features.space import FeatureSpace
 from palate_photos.models.generated import generate_photos
-from palate_photos.models.labels import Labeller
 from palate_photos.models.photo_set import PhotoSet
 from palate_photos.storage.dataset import Dataset
 from palate_photos.storage.photos import Schema
+from palate_photos.training.labelling import Labelled
 from palate_photos.training.publish import TrainOptions, fit
 
 
 def settings_published(photos, **options):
     schema = Schema(Scale(), FeatureSpace.of_vectors(photos.features.shape[1]))
     data = Dataset(schema, [], [], [], photos, 1)
-    return fit(data, Labeller(), TrainOptions(**options), "cpu").manifest.settings
+    return fit(data, Labelled.without_heads(data), TrainOptions(**options), "cpu").manifest.settings
 
 
 def test_where_neither_model_knows_anything_a_lucky_lead_is_not_enough():

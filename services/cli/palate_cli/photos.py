@@ -100,7 +100,7 @@ def evaluate(
     data = Dataset.read(home.database)
     device = torch_device(home.settings)
     if chosen.keys() & {"taste", "elvis"}:
-        data = with_quality(home, data, device)
+        data = with_quality(home, data)
     settings = default_settings(len(data.photos), device, seed, epochs)
     labels = [photo.split for photo in data.rows]
     if "test" in labels:

@@ -109,20 +109,31 @@ def read_manifest(store: Store, service: str, version: str, newest_format: float
 
 
 def read_version(store: Store, service: str, version: str, newest_format: float) -> Artifact:
-    """Arrays map private, already unlinked copies: memory holds only the pages in use."""
-    import numpy as np
-
     manifest = read_manifest(store, service, version, newest_format)
     files = _Files(store, service, manifest)
-    arrays, ids = {}, {}
-    for name in files.named(".npy"):
-        with files.fetched(f"{name}.npy") as path:
-            # Copy-on-write, because a read-only array would compile each kernel again.
-            arrays[name] = np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+    arrays, ids = read_arrays(store, service, manifest), {}
     for name in files.named(".json"):
         with files.fetched(f"{name}.json") as path:
             ids[name] = orjson.loads(path.read_bytes())
     return Artifact(manifest, arrays, ids, _Graphs(files))
+
+
+def read_arrays(
+    store: Store, service: str, manifest: Manifest, prefix: str = ""
+) -> "dict[str, NDArray[Any]]":
+    """A version's arrays whose names start with `prefix`.
+
+    They map private, already unlinked copies, so memory holds only the pages in use.
+    """
+    import numpy as np
+
+    files, arrays = _Files(store, service, manifest), {}
+    for name in files.named(".npy"):
+        if name.startswith(prefix):
+            with files.fetched(f"{name}.npy") as path:
+                # Copy-on-write, because a read-only array would compile each kernel again.
+                arrays[name] = np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+    return arrays
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Which version is served: numbered, create-only release records."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,6 +15,7 @@ from palate.registry.artifacts import (
     Artifact,
     Manifest,
     Validation,
+    read_arrays,
     read_manifest,
     read_version,
     versions_prefix,
@@ -86,6 +87,10 @@ class Releases:
 
     def load(self, version: str) -> Artifact:
         return read_version(self._store, self._service, version, self._newest_format)
+
+    def arrays(self, manifest: Manifest, prefix: str) -> Mapping[str, Any]:
+        """Only those of a version's arrays whose names start with `prefix`."""
+        return read_arrays(self._store, self._service, manifest, prefix)
 
     def newest_loads(self) -> bool:
         try:

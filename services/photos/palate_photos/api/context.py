@@ -43,8 +43,10 @@ class PhotosContext(Context[PhotoIndex]):
             await self.waiting.run(sweep, self.home)
 
     async def process(self, file: UploadFile) -> ProcessedUpload:
+        index = self.replica.index
+        labeller = index.towers.labeller if index else None
         # Read on the executor's thread, so that waiting uploads stay on disk.
-        return await self._decoding.run(lambda: self._uploads.process(file.file.read()))
+        return await self._decoding.run(lambda: self._uploads.process(file.file.read(), labeller))
 
     def base_url(self, request: Request) -> str:
         scope = request.scope

@@ -43,7 +43,7 @@ async def upload(
         upload.schema.scale.check(rating, "rating")
     photo = Photo(photo_id or "", user_id, item_id, upload.digest, rating=rating, credit=credit)
     images = images_stored(context.home, {upload.digest: upload.extracted})
-    store = partial(store_upload, photo=photo, extracted=upload.extracted)
+    store = partial(store_upload, photo=photo, upload=upload)
     return Uploaded(photo_id=await context.write_upload(request, store, images))
 
 

@@ -1,18 +1,13 @@
 """Downloading a pretrained backbone and exporting it to ONNX, once."""
 
-import logging
-import tempfile
-import warnings
-from pathlib import Path
 from typing import Any
 
-import onnx
 import timm
 import torch
 from torch import Tensor, nn
 
 from palate.errors import Unavailable
-from palate_photos.features.runtime import onnxruntime
+from palate_photos.features.exporting import export_network
 from palate_photos.features.space import BACKBONES, Backbone, FeatureSpace
 
 _CLASS_TOKEN_BLOCKS = range(6, 10)
@@ -28,8 +23,9 @@ class Pooled(nn.Module):
     def __init__(self, backbone: Backbone, pretrained: bool = True) -> None:
         super().__init__()
         size = {"img_size": backbone.side} if backbone.is_transformer else {}
+        source = {"hf_hub_id": f"timm/{backbone.timm_name}@{backbone.revision}"}
         self.network: Any = timm.create_model(
-            backbone.timm_name, pretrained=pretrained, num_classes=0, **size
+            backbone.timm_name, pretrained, pretrained_cfg_overlay=source, num_classes=0, **size
         )
         self._is_transformer = backbone.is_transformer
         self.register_buffer("mean", 255 * torch.tensor(self.network.pretrained_cfg["mean"]))
@@ -61,36 +57,4 @@ def export_backbone(space: FeatureSpace, pretrained: bool = True) -> bytes:
         network = Pooled(backbone, pretrained)
     except OSError as error:
         raise Unavailable(f"could not download timm/{backbone.timm_name}: {error}") from error
-    # An example batch of one would freeze that size.
-    example = torch.zeros(2, backbone.side, backbone.side, 3, dtype=torch.uint8)
-    logging.disable(logging.WARNING)
-    try:
-        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-            path = Path(folder, "backbone.onnx")
-            torch.onnx.export(
-                network,
-                (example,),
-                path,
-                input_names=["pixels"],
-                output_names=["features"],
-                dynamic_shapes=({0: "batch"},),
-                external_data=False,
-                verbose=False,
-            )
-            if space.precision == "int8":
-                _quantise(path)
-            return path.read_bytes()
-    finally:
-        logging.disable(logging.NOTSET)
-
-
-def _quantise(path: Path) -> None:
-    onnxruntime()
-    from onnxruntime.quantization import quantize_dynamic
-
-    model = onnx.load(path)
-    del model.graph.value_info[:]  # the quantiser infers shapes itself and rejects these
-    # Seven-bit weights cannot overflow the 16-bit sums of processors without VNNI.
-    quantize_dynamic(
-        model, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
-    )
+    return export_network(network, backbone.side, int8=space.precision == "int8")

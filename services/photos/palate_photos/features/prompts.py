@@ -2,6 +2,10 @@
 
 import hashlib
 
+import numpy as np
+
+from palate.arrays import Floats
+
 # In lower case with no punctuation, which is how SigLIP saw text in training.
 SUBJECT_PROMPTS = {
     "food": ("a photo of food on a plate", "a photo of a dessert", "a photo of food"),
@@ -34,3 +38,14 @@ APPEAL_PROMPTS = (
 PROMPTS = [prompt for group in (*SUBJECT_PROMPTS.values(), *APPEAL_PROMPTS) for prompt in group]
 # Cached scores of other prompts are not used.
 PROMPTS_HASH = hashlib.sha256("|".join(PROMPTS).encode()).hexdigest()[:16]
+
+
+def opinions_of(scores: Floats) -> Floats:
+    """(photos, subjects + 1): the logit of each subject's best prompt, and then the appeal."""
+
+    def of(prompts: tuple[str, ...]) -> Floats:
+        return scores[:, [PROMPTS.index(text) for text in prompts]]
+
+    subjects = [of(prompts).max(1) for prompts in SUBJECT_PROMPTS.values()]
+    good, bad = zip(*APPEAL_PROMPTS, strict=True)
+    return np.column_stack([*subjects, (of(good) - of(bad)).sum(1)])

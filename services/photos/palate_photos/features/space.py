@@ -12,7 +12,10 @@ DEFAULT_BACKBONE = "dinov2-small"
 
 @dataclass(frozen=True)
 class Backbone:
+    """A pretrained network. `revision` pins its weights, from which all stored features came."""
+
     timm_name: str
+    revision: str
     side: int
     blocks: dict[str, int]
     is_transformer: bool
@@ -22,9 +25,19 @@ class Backbone:
 # which keep light, texture and viewpoint after the last layer has discarded them.
 BACKBONES = {
     DEFAULT_BACKBONE: Backbone(
-        "vit_small_patch14_dinov2.lvd142m", 224, {"content": 384, "look": 768}, True
+        "vit_small_patch14_dinov2.lvd142m",
+        "4610ca143709d58a633b6397a74412c2c3842454",
+        224,
+        {"content": 384, "look": 768},
+        True,
     ),
-    "inception-resnet-v2": Backbone("inception_resnet_v2.tf_in1k", 299, {"content": 1536}, False),
+    "inception-resnet-v2": Backbone(
+        "inception_resnet_v2.tf_in1k",
+        "836b07d7d599da247de92f148c7a07fda18afced",
+        299,
+        {"content": 1536},
+        False,
+    ),
 }
 
 

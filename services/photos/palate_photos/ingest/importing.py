@@ -29,6 +29,7 @@ from palate_photos.ingest.storing import (
     store_rows,
     sync_rows,
 )
+from palate_photos.ingest.unfamiliar import score_unfamiliar
 from palate_photos.ingest.vector_column import VectorColumn
 from palate_photos.storage.contents import images_stored, store_vectors, stored_digests, sweep
 from palate_photos.storage.identifiers import fingerprint
@@ -164,7 +165,9 @@ def _bring_in(
     rows = _latest(described, digests)
     with home.database.read() as connection:
         plan = plan_import(connection, rows, ledger_of(rows), options.restore_deleted)
-    _store_features(home, source, rows.filter(plan.wanted))
+    wanted = rows.filter(plan.wanted)
+    _store_features(home, source, wanted)
+    score_unfamiliar(home, set(wanted["digest"]))
 
 
 def _sound(table: Table, source: Source, digests: dict[int, str]) -> dict[int, str]:

@@ -16,8 +16,7 @@ def cover_scores(index: PhotoIndex, album: Album) -> Floats:
     if len(members) < SMALLEST_GROUP:
         members = panel(index, EVERYWHERE, "taste")
     phi = members.phi(index, album) if len(members) >= SMALLEST_GROUP else 1
-    appeal = [photo.labels.appeal for photo in album.photos]
-    return np.asarray(phi * np.array([1.0 if value is None else value for value in appeal]))
+    return np.asarray(phi * np.array([photo.labels.assumed_appeal for photo in album.photos]))
 
 
 def pinned_cover(album: Album) -> int | None:

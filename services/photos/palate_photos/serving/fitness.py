@@ -22,11 +22,11 @@ class Eligibility(NamedTuple):
     def narrow(self, places: Ints, labels: Sequence[Labels]) -> Ints:
         """Those of `places` that have the subject, and are fit if they must be."""
         kept = [at for at in places.tolist() if self.admits(labels[at])]
-        if self.skip_unfit and kept and labels[kept[0]].appeal is not None:
+        if self.skip_unfit and any(labels[at].appeal is not None for at in kept):
             on_topic = [at for at in kept if labels[at].subject != "other"]
             # Where most are `other`, the album is not a restaurant's, and they are its topic.
             kept = on_topic if 2 * len(on_topic) >= len(kept) else kept
-            kept.sort(key=lambda at: labels[at].appeal or 0)
+            kept.sort(key=lambda at: labels[at].assumed_appeal)
             kept = sorted(kept[len(kept) // _ONE_IN :])
         return np.array(kept, int)
 

@@ -30,6 +30,7 @@ from palate_photos.storage.contents import read_vectors
 from palate_photos.storage.low_ratings import read_low_ratings
 from palate_photos.storage.photo import Photo
 from palate_photos.storage.photos import Schema, read_shown_photos
+from palate_photos.storage.teacher_scores import read_scores
 
 Photos = tuple[IndexedPhoto, ...]
 
@@ -241,10 +242,14 @@ class PhotoIndex:
             else:
                 fresh.append(photo)
         for batch in batched(fresh, _VECTORS_AT_ONCE):
-            vectors = dict(read_vectors(connection, {photo.digest for photo in batch}))
+            digests = {photo.digest for photo in batch}
+            vectors = dict(read_vectors(connection, digests))
+            scores = read_scores(connection, digests)
             for photo in batch:
                 row = self.towers.add_photo(
-                    vectors[photo.digest], self.item_rows.get(photo.item_id)
+                    vectors[photo.digest],
+                    scores.get(photo.digest),
+                    self.item_rows.get(photo.item_id),
                 )
                 public_id, labels = self.signer.public_id(photo), self.towers.labels_at(row)
                 indexed.append(IndexedPhoto.of(photo, row, public_id, labels))

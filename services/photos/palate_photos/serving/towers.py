@@ -13,6 +13,7 @@ from palate_photos.models.labels import OF_A_RESTAURANT, SUBJECT, Labels
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.serving.vectors import Vectors
 from palate_photos.storage.codec import StoredModel
+from palate_photos.storage.teacher_scores import as_opinions
 
 # Below this, the trip to the GPU costs more than the sum.
 _PAIRS_FOR_GPU = 50_000
@@ -53,7 +54,7 @@ class TowerStore:
         self.signatures = Vectors(stored.signatures)
         self.simhash = stored.simhash
         self._labels = Vectors(stored.labels)
-        self._labeller = stored.labeller
+        self.labeller = stored.labeller
         self._unknown_item = len(stored.item_ids)
         self._elvis_photo = Session(stored.photo_graph("elvis"))
         self._taste_photo = Session(stored.photo_graph("taste"))
@@ -67,11 +68,11 @@ class TowerStore:
             "elvis": self._elvis_photo(features=features[None]),
         }
 
-    def add_photo(self, features: Floats, item_row: int | None) -> int:
+    def add_photo(self, features: Floats, scores: Floats | None, item_row: int | None) -> int:
         """One at a time: a batch's size can move the last bits, and replicas must agree."""
         for name, vectors in self.embed(features, item_row).items():
             self.models[name].photos.add(vectors)
-        self._labels.add(self._labeller(features[None]))
+        self._labels.add(self.labeller(features[None], as_opinions([scores])))
         return self.signatures.add(self.simhash.signatures(features[None]))
 
     def labels_at(self, row: int) -> Labels:
@@ -81,8 +82,9 @@ class TowerStore:
         """Whether most trained photos are of food, drinks, interiors or exteriors."""
         return bool(np.isin(self._labels.published[:, SUBJECT], OF_A_RESTAURANT).mean() > 1 / 2)
 
-    def label(self, features: Floats) -> Labels:
-        return Labels.of(self._labeller(features[None])[0])
+    def label(self, features: Floats, scores: Floats | None = None) -> Labels:
+        """The labels of a photo that is not in service. `scores` are the teacher's."""
+        return Labels.of(self.labeller(features[None], as_opinions([scores]))[0])
 
     def add_user(self, photo_rows: Sequence[int], published_row: int | None = None) -> int:
         """The row of the taste that these photos show: `published_row`, where that is it."""

@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 
 from palate.arrays import Floats
 from palate.registry.artifacts import Artifact, Manifest, Validation
+from palate_photos.models.familiarity import KnownPhotos
 from palate_photos.models.heads import METHODS, Head, Method, Towers
-from palate_photos.models.labels import Labeller, Linear, unlabelled
+from palate_photos.models.labeller import Labeller, Linear
+from palate_photos.models.labels import unlabelled
 from palate_photos.models.simhash import Signatures, SimHash
 from palate_photos.storage.photos import Schema
 
-FORMAT = 2
+FORMAT = 3
+# The start of the name of each of the labeller's arrays.
+LABELLER = "labeller."
 
 # Format 1 has no labels, and none of these.
 _LABEL_HEADS = ("flaw", "subject", "appeal")
@@ -64,8 +68,9 @@ def encode(
     for name in _LABEL_HEADS:
         if linear := getattr(model.labeller, name):
             arrays[f"labeller.{name}.weights"], arrays[f"labeller.{name}.bias"] = linear
-    if model.labeller.taught is not None:
-        arrays["labeller.taught"] = model.labeller.taught
+    if model.labeller.known:
+        arrays["labeller.taught"] = model.labeller.known.content
+        arrays["labeller.mean_appeals"] = model.labeller.mean_appeals
     for method, towers in model.towers.items():
         arrays[f"{method}.users"] = towers.users
         arrays[f"{method}.photos"] = towers.photos
@@ -89,11 +94,6 @@ def decode(artifact: Artifact) -> StoredModel:
     for method in METHODS:
         head = Head(arrays[f"{method}.head.bias"].item(), arrays[f"{method}.head.weights"])
         towers[method] = Towers(arrays[f"{method}.users"], arrays[f"{method}.photos"], head)
-    heads = {
-        name: Linear(arrays[f"labeller.{name}.weights"], arrays[f"labeller.{name}.bias"])
-        for name in _LABEL_HEADS
-        if f"labeller.{name}.weights" in arrays
-    }
     return StoredModel(
         schema=Schema.parse(settings["schema"]),
         default_method=settings["default_method"],
@@ -103,7 +103,20 @@ def decode(artifact: Artifact) -> StoredModel:
         towers=towers,
         simhash=SimHash(arrays["likeness.planes"], arrays["likeness.thresholds"]),
         signatures=arrays["signatures"],
-        labeller=Labeller(**heads, taught=arrays.get("labeller.taught")),
+        labeller=decode_labeller(arrays),
         labels=arrays["labels"] if "labels" in arrays else unlabelled(len(ids["photos"])),
         graphs=artifact.graphs,
     )
+
+
+def decode_labeller(arrays: Mapping[str, NDArray[Any]]) -> Labeller:
+    parts: dict[str, Any] = {
+        name: Linear(arrays[f"labeller.{name}.weights"], arrays[f"labeller.{name}.bias"])
+        for name in _LABEL_HEADS
+        if f"labeller.{name}.weights" in arrays
+    }
+    if "labeller.taught" in arrays:
+        parts["known"] = KnownPhotos(arrays["labeller.taught"])
+    if "labeller.mean_appeals" in arrays:  # from format 3
+        parts["mean_appeals"] = arrays["labeller.mean_appeals"]
+    return Labeller(**parts)

@@ -1,22 +1,32 @@
-"""The teacher's scores, cached for each content and deleted with it."""
+"""The teacher's scores, stored for each content and deleted with it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 from sqlalchemy import Connection, select
 
 from palate.arrays import Floats
-from palate.database.bulk import upsert
+from palate.batches import map_batches
+from palate.database.bulk import batched, select_in, upsert
 from palate.database.connection import Write
-from palate_photos.features.prompts import PROMPTS_HASH
-from palate_photos.storage.contents import stored_digests
+from palate.errors import NotFound
+from palate.home import Home
+from palate.progress import progress, say
+from palate_photos.features.images import decode
+from palate_photos.features.prompts import PROMPTS, PROMPTS_HASH, opinions_of
+from palate_photos.features.teacher import TEACHER_KEY, Teacher
+from palate_photos.storage.contents import read_images, stored_digests
 from palate_photos.storage.tables import teacher_scores
 
+_NOT_ASKED = np.full(len(PROMPTS), np.nan, np.float32)
+_A_BATCH = 8
 
-def read_scores(connection: Connection) -> Iterator[tuple[str, Floats]]:
+
+def read_scores(connection: Connection, digests: Iterable[str] | None = None) -> dict[str, Floats]:
     query = select(teacher_scores).where(teacher_scores.c.prompts == PROMPTS_HASH)
-    for row in connection.execute(query):
-        yield row.digest, np.frombuffer(row.scores, "<f4")
+    rows = select_in(connection, query, teacher_scores.c.digest, digests)
+    return {row.digest: np.frombuffer(row.scores, "<f4") for row in rows}
 
 
 def store_scores(write: Write, scores: Mapping[str, Floats]) -> None:
@@ -26,3 +36,33 @@ def store_scores(write: Write, scores: Mapping[str, Floats]) -> None:
         for key in stored_digests(write.connection, scores)
     )
     upsert(write.connection, teacher_scores, rows)
+
+
+def as_opinions(scores: Iterable[Floats | None]) -> Floats:
+    """What the labeller takes, from each photo's scores or None."""
+    return opinions_of(np.array([_NOT_ASKED if own is None else own for own in scores]))
+
+
+def read_teacher(home: Home) -> Teacher | None:
+    """None where it is turned off, or until a training has exported it."""
+    if home.settings.teacher_photos != 0:
+        with suppress(NotFound):
+            return Teacher(home.store.get(TEACHER_KEY))
+    return None
+
+
+def ask_teacher(home: Home, teacher: Teacher, digests: Sequence[str]) -> dict[str, Floats]:
+    """Its scores for these stored images, which are stored as they come."""
+
+    def score(batch: Sequence[str]) -> dict[str, Floats]:
+        images = read_images(home.store, batch)
+        return {digest: teacher(decode(image)) for digest, image in images.items()}
+
+    say(f"Asking SigLIP about {len(digests):,} of the photos")
+    batches, scores = list(batched(digests, _A_BATCH)), dict[str, Floats]()
+    results = map_batches(lambda: score, batches, home.settings.without_cluster())
+    for found in progress(results, "Asking the teacher", len(batches)):
+        with home.database.write("photos") as write:
+            store_scores(write, found)
+        scores |= found
+    return scores

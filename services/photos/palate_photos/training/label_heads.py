@@ -9,8 +9,17 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from palate.arrays import Floats
-from palate_photos.features.prompts import APPEAL_PROMPTS, PROMPTS, SUBJECT_PROMPTS
-from palate_photos.models.labels import FLAWS, SUBJECT_CLASSES, Labeller, Linear, unit_rows
+from palate_photos.models.familiarity import KnownPhotos, unit_rows
+from palate_photos.models.labeller import (
+    APPEAL_SCALE,
+    CLASS_LOGITS,
+    RAW_APPEAL,
+    SUBJECT_CLASSES,
+    TYPICAL_RAW_APPEAL,
+    Labeller,
+    Linear,
+)
+from palate_photos.models.labels import FLAWS
 
 # For each kind of example, the features of those that training made.
 Examples = Mapping[str, Floats]
@@ -28,9 +37,7 @@ _TEACHER_TEMPERATURE = 2
 _RARITY_POWER, _RAREST_SHARE = 0.2, 0.005
 # Showing a guest's portrait does more harm than passing over a good photo.
 _CAUTION_FOR_PEOPLE = 1.4
-# About one standard deviation of the head's scores on restaurant photos.
-_APPEAL_SCALE = 4
-# A subject's mean appeal is shrunk toward that of all photos by this many.
+# A subject's mean appeal is shrunk toward a common one, which counts as this many photos.
 _SUBJECT_PRIOR = 5
 
 
@@ -74,27 +81,25 @@ def fit_flaws(own: Floats, examples: Examples) -> Linear:
     return scaling.folded_into(model)
 
 
-def teachers_subjects(scores: Floats) -> Floats:
-    """(photos, SUBJECT_CLASSES) logits: that of each class's best prompt."""
-    columns = ([PROMPTS.index(text) for text in SUBJECT_PROMPTS[name]] for name in SUBJECT_CLASSES)
-    return np.column_stack([scores[:, own].max(1) for own in columns])
-
-
-def teachers_appeal(scores: Floats) -> Floats:
-    good, bad = (
-        [PROMPTS.index(text) for text in side] for side in zip(*APPEAL_PROMPTS, strict=True)
-    )
-    return np.asarray((scores[:, good] - scores[:, bad]).sum(1))
+def known_photos(own: Floats, examples: Examples, blocks: Mapping[str, int]) -> KnownPhotos:
+    """The installation's `own` photos, and then the drawn documents."""
+    features = np.vstack([own, examples["document"], examples["menu"]])
+    return KnownPhotos(unit_rows(features[:, : blocks["content"]]))
 
 
 def fit_labeller(
-    flaw: Linear, taught: Floats, scores: Floats, examples: Examples, blocks: Mapping[str, int]
+    flaw: Linear, taught: Floats, opinions: Floats, examples: Examples, blocks: Mapping[str, int]
 ) -> Labeller:
-    """`taught` has the features of the photos that the teacher gave `scores`."""
-    shares = softmax(teachers_subjects(scores) / _TEACHER_TEMPERATURE, axis=1)
+    """`taught` has the features of the photos of which the teacher gave its `opinions`."""
+    shares = softmax(opinions[:, CLASS_LOGITS] / _TEACHER_TEMPERATURE, axis=1)
+    raw_appeal = opinions[:, RAW_APPEAL]
     subject = _fit_subjects(taught, shares, examples, blocks)
-    appeal = _fit_appeal(taught, shares, teachers_appeal(scores))
-    return Labeller(flaw, subject, appeal, unit_rows(taught[:, : blocks["content"]]))
+    appeal = _fit_appeal(taught, shares, raw_appeal)
+    known = known_photos(taught, examples, blocks)
+    # Placeholders or drawings are no measure for a real photo.
+    is_distinct = ~known.are_repeated[: len(taught)]
+    mean_appeals = _subject_means(shares[is_distinct], raw_appeal[is_distinct], TYPICAL_RAW_APPEAL)
+    return Labeller(flaw, subject, appeal, known, mean_appeals)
 
 
 def _fit_subjects(
@@ -114,8 +119,12 @@ def _fit_subjects(
 
 def _fit_appeal(taught: Floats, shares: Floats, appeal: Floats) -> Linear:
     """Against others of its subject: the prompts speak of food, and so are hardest on food."""
-    centred = appeal - appeal.mean()
-    subject_means = centred @ shares / (shares.sum(0) + _SUBJECT_PRIOR)
-    targets = (centred - shares @ subject_means) / _APPEAL_SCALE
+    subject_means = _subject_means(shares, appeal, appeal.mean())
+    targets = (appeal - shares @ subject_means) / APPEAL_SCALE
     scaling = _Scaling.fit(taught)
     return scaling.folded_into(Ridge(_APPEAL_RIDGE).fit(scaling(taught), targets))
+
+
+def _subject_means(shares: Floats, appeal: Floats, prior_mean: float) -> Floats:
+    excess = (appeal - prior_mean) @ shares
+    return np.asarray(prior_mean + excess / (shares.sum(0) + _SUBJECT_PRIOR))

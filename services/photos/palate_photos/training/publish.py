@@ -13,13 +13,12 @@ from palate.registry.artifacts import Artifact, Manifest, Validation
 from palate.registry.tuning import Tuning
 from palate.statistics import standard_error
 from palate_photos.models.heads import METHODS
-from palate_photos.models.labels import Labeller
 from palate_photos.models.photo_set import chunks
 from palate_photos.models.simhash import SimHash
 from palate_photos.storage import codec
 from palate_photos.storage.dataset import Dataset
 from palate_photos.training.graphs import elvis_graphs, taste_graphs
-from palate_photos.training.labelling import train_labeller
+from palate_photos.training.labelling import Labelled, label_photos
 from palate_photos.training.selection import Trained, train_as_before, train_both
 from palate_photos.training.tuning import (
     Split,
@@ -42,19 +41,19 @@ def train(home: Home, options: TrainOptions, force: bool = False, retune: bool =
     data = Dataset.read(home.database)
     releases = home.releases("photos")
     served = None if retune else releases.current_manifest()
-    artifact = fit(data, train_labeller(home, data, device), options, device, served)
+    artifact = fit(data, label_photos(home, data), options, device, served)
     return releases.publish(artifact, force)
 
 
 def fit(
     data: Dataset,
-    labeller: Labeller,
+    labelled: Labelled,
     options: TrainOptions,
     device: str,
     served: Manifest | None = None,
 ) -> Artifact:
     """With the settings of `served`, unless the data calls for tuning."""
-    photos = replace(data.photos, quality=labeller.quality_directions())
+    photos = replace(data.photos, quality=labelled.labeller.quality_directions())
     say(f"Training on {len(photos):,} photos by {photos.user_count:,} users ({device})")
     everything = np.arange(len(photos))
     split = Split(photos, everything, *photos.hold_out(photos.latest_reviews(), options.seed))
@@ -93,8 +92,8 @@ def fit(
         towers=towers,
         simhash=simhash,
         signatures=np.vstack(signatures),
-        labeller=labeller,
-        labels=np.vstack([labeller(photos.features[rows]) for rows in chunks(everything)]),
+        labeller=labelled.labeller,
+        labels=labelled.labels,
         graphs=elvis_graphs(trained.elvis) | taste_graphs(trained.taste),
     )
     chosen = {
