@@ -9,7 +9,9 @@ from PIL import Image
 
 from harness.data import drawing, stored_photos
 from harness.installation import bearer
+from harness.spoilt import spoilt
 from palate import Client, ServiceError
+from palate_photos.storage.departures import read_departures
 
 
 @pytest.fixture
@@ -85,6 +87,77 @@ def test_a_rating_and_a_credit_are_corrected_or_cleared(world):
                 client.update_photo(photo_id, rating=9, hidden=True)
             assert raised.value.status == status
         assert not client.photo("p")["hidden"]
+
+
+def test_staff_correct_a_subject_or_a_flaw_for_good(world):
+    installation, _ = world
+    (installation.folder / "p.jpg").write_bytes(spoilt("dark", drawing(0)))
+    table = installation.write("p.csv", "photo_id,user,item,path\np,guest,cafe,p.jpg")
+    installation.run("photos", "import", table)
+    photos = installation.serve("photos")
+
+    def shown(server=photos):
+        return [(p["subject"], p["flaw"]) for p in server.album("cafe", skip_unfit=True)]
+
+    with Client(installation.write_key, photos_url=photos.url) as staff:
+        assert shown() == []
+        assert staff.update_photo("p", subject="inside", flaw=None)["appeal"] == 0.5
+        assert shown() == [("inside", None)]
+        installation.run("photos", "import", table)
+        installation.run("photos", "train", "--epochs", 1, "--learning-rate", 0.005, "--force")
+        assert shown(installation.serve("photos")) == [("inside", None)]
+        assert staff.update_photo("p", flaw="blurred")["subject"] == "inside"
+        assert shown() == []
+        assert staff.update_photo("p", subject=None)["subject"] != "inside"
+        assert photos.patch("/v1/photos", json={"photo_id": "p", "flaw": "x"}).status_code == 422
+
+    (installation.folder / "p.jpg").write_bytes(drawing(1, subject=1))
+    installation.run("photos", "import", table)
+    assert shown(installation.serve("photos")) == [("drink", None)]
+
+
+def test_an_upload_can_wait_hidden_where_only_staff_see_its_image(world):
+    installation, photos = world
+    photos.upload("first", "cafe", drawing(0), photo_id="copy")
+    with Client(installation.write_key, photos_url=photos.url) as staff:
+        staff.upload_photo("guest", "cafe", drawing(0), photo_id="p", hidden=True)
+        staff.upload_photo("guest", "cafe", drawing(0), photo_id="p", hidden=False)
+        (waiting,) = staff.hidden_photos()["photos"]
+        assert (waiting["photo_id"], waiting["url"], waiting["subject"]) == ("p", None, "food")
+        (copy,) = photos.album("cafe")
+        assert staff.photo_image("p", width=160) == staff.image(copy["url"], width=160)
+        for key in installation.key("read"), installation.key("owner", "cafe"):
+            asked = photos.get("/v1/photos/image", params={"photo_id": "p"}, headers=bearer(key))
+            assert asked.status_code == 403
+        assert photos.get("/v1/photos/image", params={"photo_id": "absent"}).status_code == 404
+
+        staff.update_photo("p", hidden=False)
+        assert len(photos.album("cafe")) == 2
+        staff.upload_photo("guest", "cafe", drawing(0), photo_id="p", hidden=True)
+        assert [photo["photo_id"] for photo in photos.album("cafe")] == ["copy"]
+
+
+def test_photos_that_wait_for_approval_reach_the_owners_groups(world):
+    _, photos = world
+
+    def likers():
+        page = photos.ask("GET", "/v1/dashboard/photos", item_id="cafe")
+        return {view["group"]: view["size"] for view in page["overview"]["groups"]}.get("likers")
+
+    for number in range(5):
+        photos.upload(f"g{number}", "cafe", drawing(number), photo_id=number, rating=5, hidden=True)
+    for number in range(5):
+        photos.ask("PATCH", "/v1/photos", photo_id=number, hidden=False)
+    assert likers() == 5
+
+
+def test_correcting_a_hidden_photo_records_no_further_departure(world):
+    installation, photos = world
+    photos.upload("guest", "cafe", drawing(0), photo_id="p", rating=5)
+    photos.ask("PATCH", "/v1/photos", photo_id="p", hidden=True)
+    photos.ask("PATCH", "/v1/photos", photo_id="p", credit="A guest", rating=4)
+    with installation.home.database.read() as connection:
+        assert len(list(read_departures(connection))) == 1
 
 
 def test_an_owners_report_waits_for_staff_to_hide_or_dismiss_it(world):

@@ -23,6 +23,7 @@ from palate.answers.dashboard import AlbumPage, Expected, FreshLinks, Photograph
 from palate.answers.items import Restaurants
 from palate.answers.photos import (
     Explanations,
+    Flaw,
     Group,
     GroupRanking,
     HiddenPhotos,
@@ -367,11 +368,11 @@ class AsyncClient:
         photo_id: Id | None = None,
         rating: float | None = None,
         credit: str | None = None,
+        hidden: bool | None = None,
     ) -> Uploaded:
         """Store a photo. The same user, item and bytes give the same id."""
-        form = given(
-            user_id=user_id, item_id=item_id, photo_id=photo_id, rating=rating, credit=credit
-        )
+        form = given(user_id=user_id, item_id=item_id, photo_id=photo_id)
+        form |= given(rating=rating, credit=credit, hidden=hidden)
         call = Call("photos", "POST", "/v1/photos", {"data": form, "files": {"file": image}})
         return cast(Uploaded, await self._persist(call))
 
@@ -393,12 +394,24 @@ class AsyncClient:
         hidden: bool | None = None,
         rating: float | EllipsisType | None = ...,
         credit: str | EllipsisType | None = ...,
+        subject: Subject | EllipsisType | None = ...,
+        flaw: Flaw | EllipsisType | None = ...,
     ) -> StoredPhoto:
-        """Hide a photo or show it again; correct its rating or credit, which None clears."""
+        """Hide a photo or show it again; correct its rating, credit, subject or flaw.
+
+        None clears a rating, credit or flaw, and gives the subject back to the model.
+        """
         fields = {"photo_id": photo_id, "hidden": hidden, "rating": rating, "credit": credit}
+        fields |= {"subject": subject, "flaw": flaw}
         body = {name: value for name, value in fields.items() if value is not ...}
         call = Call("photos", "PATCH", "/v1/photos", {"json": body})
         return cast(StoredPhoto, await self._persist(call))
+
+    async def photo_image(self, photo_id: Id, *, width: int | None = None) -> bytes:
+        """A photo's JPEG, even a hidden one's. It needs a write key."""
+        query = given(photo_id=photo_id, width=width)
+        call = Call("photos", "GET", "/v1/photos/image", {"params": query}, gives_bytes=True)
+        return cast(bytes, await self._persist(call))
 
     async def hidden_photos(self) -> HiddenPhotos:
         """The photos that staff have hidden."""

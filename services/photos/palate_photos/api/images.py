@@ -4,13 +4,25 @@ import time
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
+from pydantic import AfterValidator, Field
 
-from palate.errors import BadInput, NotFound
-from palate.registry.store import image_key
+from palate.errors import NotFound
 from palate.web.fields import Id, Text
 from palate_photos.api.context import context_of
-from palate_photos.features.images import WIDTHS, narrowed
+from palate_photos.features.images import WIDTHS
 from palate_photos.serving.links import IMAGE_PATH
+from palate_photos.storage.contents import read_image
+
+
+def _checked(width: int) -> int:
+    if width not in WIDTHS:
+        raise ValueError(f"must be one of {', '.join(map(str, WIDTHS))}")
+    return width
+
+
+Width = (
+    Annotated[int, AfterValidator(_checked), Field(json_schema_extra={"enum": [*WIDTHS]})] | None
+)
 
 router = APIRouter()
 
@@ -23,12 +35,10 @@ async def image(
     expires: Annotated[int, Query(ge=0, le=2**40)],
     signature: Text,
     item_id: Text = "",
-    width: int | None = None,
+    width: Width = None,
     if_none_match: Annotated[str | None, Header()] = None,
 ) -> Response:
     """An upright, web-sized JPEG with no metadata. Take the link from an answer's `url`."""
-    if width is not None and width not in WIDTHS:
-        raise BadInput(f"width must be one of {', '.join(map(str, WIDTHS))}")
     context = context_of(request)
     index = context.replica.current
     index.signer.check(photo_id, expires, signature)
@@ -44,12 +54,8 @@ async def image(
     # A proxy may weaken the tag, or ask about several.
     if headers["ETag"] in (if_none_match or ""):
         return Response(status_code=304, headers=headers)
-
-    def read() -> bytes:
-        content = context.home.store.get(image_key(photo.digest))
-        return narrowed(content, width) if width else content
-
-    return Response(await context.waiting.run(read), headers=headers, media_type="image/jpeg")
+    content = await context.waiting.run(read_image, context.home.store, photo.digest, width)
+    return Response(content, headers=headers, media_type="image/jpeg")
 
 
 def _cache_control(allowed_seconds: int, expires: int) -> str:

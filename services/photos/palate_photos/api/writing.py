@@ -35,13 +35,15 @@ async def upload(
     photo_id: Annotated[TextId | None, Form(examples=[""])] = None,
     rating: Annotated[FiniteFloat | None, Form(examples=[5])] = None,
     credit: Annotated[Text | None, Form(examples=["A guest"])] = None,
+    hidden: Annotated[bool, Form(description="Keep it out until staff show it")] = False,
 ) -> Uploaded:
     """Store a photo. The same user, item and bytes give the same id."""
     context = context_of(request)
     upload = await context.process(file)
     if rating is not None:
         upload.schema.scale.check(rating, "rating")
-    photo = Photo(photo_id or "", user_id, item_id, upload.digest, rating=rating, credit=credit)
+    identity = photo_id or "", user_id, item_id, upload.digest
+    photo = Photo(*identity, rating=rating, credit=credit, hidden=hidden)
     images = images_stored(context.home, {upload.digest: upload.extracted})
     store = partial(store_upload, photo=photo, upload=upload)
     return Uploaded(photo_id=await context.write_upload(request, store, images))

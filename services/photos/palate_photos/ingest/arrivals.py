@@ -18,6 +18,7 @@ from palate_photos.storage.photo import Photo
 from palate_photos.storage.photos import put_photos
 
 DESCRIBING = "review_id", "date", "rating", "credit", "split"
+_OF_A_PICTURE = "subject", "flaw"
 
 
 def store_arrivals(
@@ -43,7 +44,8 @@ def store_arrivals(
         photo = _starting_from(old, row)._replace(**values)
         if photo.hidden and decided and _is_saved_again(decided, row):
             saved_again.add(photo.digest)
-        if photo.is_new and photo.digest in hidden and not _was_shown(decided, row, hidden):
+        is_banned = photo.is_new and photo.digest in hidden and not _was_shown(decided, row, hidden)
+        if row.hidden or is_banned:
             photo = as_hidden(photo)
         if decided:
             standing.append(Decided.of(photo, without(edits, MODERATION)))
@@ -78,7 +80,8 @@ def _inherited(decided: Decided | None, row: Photo) -> Edits:
         return {}
     if not _is_the_same_photo(decided, row):  # but it might be, and no import may unhide one
         return {name: edit for name, edit in decided.edits.items() if name == "hidden"}
-    return decided.edits if decided.item_id == row.item_id else without(decided.edits, ["pinned"])
+    edits = decided.edits if decided.digest == row.digest else without(decided.edits, _OF_A_PICTURE)
+    return edits if decided.item_id == row.item_id else without(edits, ["pinned"])
 
 
 def _was_shown(decided: Decided | None, row: Photo, hidden: Mapping[str, float]) -> bool:

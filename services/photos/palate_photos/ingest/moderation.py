@@ -31,7 +31,7 @@ from palate_photos.storage.photos import (
 def moderate(
     write: Write, photo_id: str, hidden: bool | None, given: Fields, served: Collection[str] = ()
 ) -> None:
-    """`given` may have a rating and a credit. Hiding covers every copy, and showing this one.
+    """`given` has the fields to correct. Hiding covers every copy, and showing only this one.
 
     `served` is as `served_digests` gives it.
     """
@@ -64,7 +64,7 @@ def served_digests(home: Home, photo_id: str) -> list[str]:
 
 
 def correct(write: Write, photo: Photo, given: Fields) -> Photo:
-    """Store a new rating or credit, as an edit that imports leave standing."""
+    """Store a new rating, credit, subject or flaw, as an edit that imports leave standing."""
     corrected = photo._replace(**given)
     if corrected == photo:
         return photo

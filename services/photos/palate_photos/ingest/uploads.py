@@ -12,12 +12,12 @@ from palate_photos.features.extractor import Extracted, Extractor
 from palate_photos.features.images import decode
 from palate_photos.features.teacher import Teacher
 from palate_photos.ingest.arrivals import store_arrivals
-from palate_photos.ingest.moderation import correct
+from palate_photos.ingest.moderation import as_hidden, correct
 from palate_photos.models.labeller import Labeller
 from palate_photos.storage.contents import digest_of, read_backbone, store_vectors
 from palate_photos.storage.identifiers import default_ids
 from palate_photos.storage.photo import Photo
-from palate_photos.storage.photos import Schema, read_photos, read_schema
+from palate_photos.storage.photos import Schema, put_photos, read_photos, read_schema
 from palate_photos.storage.teacher_scores import read_teacher, store_scores
 
 
@@ -63,7 +63,10 @@ class UploadProcessor:
 
 
 def store_upload(write: Write, photo: Photo, upload: ProcessedUpload) -> str:
-    """A repeat adds nothing, though it may correct the rating or credit. "" asks for an id."""
+    """Returns the photo's id. An empty one asks for the default.
+
+    A repeat adds nothing. It may correct the rating or credit, or hide the photo, but not show it.
+    """
     connection = write.connection
     if photo.photo_id:
         old = next(read_photos(connection, "photo", [photo.photo_id]), None)
@@ -82,4 +85,7 @@ def store_upload(write: Write, photo: Photo, upload: ProcessedUpload) -> str:
         return photo_id
     if old.identity != photo.identity:
         raise Conflict(f"the id {photo.photo_id!r} belongs to another photo; delete that one first")
-    return correct(write, old, given).photo_id
+    stored = correct(write, old, given)
+    if photo.hidden and not stored.hidden:
+        put_photos(write, [as_hidden(stored)], [stored])
+    return stored.photo_id

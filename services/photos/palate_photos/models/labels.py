@@ -1,7 +1,7 @@
 """A photo's subject, appeal and flaw, and how a model stores them."""
 
 from functools import lru_cache
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from palate.arrays import Floats
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 FLAWS: tuple[Flaw | None, ...] = (None, *get_args(Flaw))
 SOUND = FLAWS.index(None)
+# What staff say of a photo's flaw. It has a word for none, since None is for saying nothing.
+FlawVerdict = Flaw | Literal["sound"]
 
 # The columns of an array of labels. The first two are UNKNOWN where nothing could tell them.
 SUBJECT, APPEAL, FLAW = range(3)
@@ -37,6 +39,16 @@ class Labels(NamedTuple):
         if subject == UNKNOWN:
             return _UNTAUGHT[int(flaw)]
         return _shared(SUBJECTS[int(subject)], round(appeal, _APPEAL_DECIMALS), FLAWS[int(flaw)])
+
+    def corrected(self, subject: Subject | None, verdict: FlawVerdict | None) -> "Labels":
+        """With staff's subject and flaw, where they gave one."""
+        labels = self._replace(subject=subject) if subject else self
+        if verdict is None:
+            return labels
+        if verdict != "sound":
+            return labels._replace(flaw=verdict)
+        # The flaw had lowered its appeal, which would go on keeping it out.
+        return labels._replace(flaw=None, appeal=USUAL_APPEAL) if self.flaw else labels
 
     @property
     def assumed_appeal(self) -> float:

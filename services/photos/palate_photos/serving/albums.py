@@ -52,7 +52,7 @@ class IndexedPhoto(NamedTuple):
             _shared(photo.rated_at),
             row,
             public_id,
-            labels,
+            labels.corrected(photo.subject, photo.flaw),
             photo.pinned,
             photo.ticket,
         )

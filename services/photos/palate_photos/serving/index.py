@@ -21,6 +21,7 @@ from palate.registry.overlay import Overlay
 from palate.registry.replica import Replica
 from palate.settings import Settings
 from palate_photos.models.heads import Method
+from palate_photos.models.labels import Labels
 from palate_photos.serving.albums import NOT_SEEN, Album, Author, IndexedPhoto, settled, showable
 from palate_photos.serving.departed import Departed
 from palate_photos.serving.links import Signer
@@ -217,8 +218,8 @@ class PhotoIndex:
             city_revisions=self.city_revisions.updated(dict.fromkeys(cities, self.revision)),
         )
 
-    def _trained(self, photos: Iterable[IndexedPhoto]) -> set[tuple[int, float | None]]:
-        return {(p.row, p.rating) for p in photos if p.arrival <= self.manifest.position}
+    def _trained(self, photos: Iterable[IndexedPhoto]) -> set[tuple[int, float | None, Labels]]:
+        return {(p.row, p.rating, p.labels) for p in photos if p.arrival <= self.manifest.position}
 
     def _changed_albums(
         self, connection: Connection, changes: Changes, of_changed_users: dict[str, Photos]
@@ -238,7 +239,8 @@ class PhotoIndex:
         for photo in photos:
             known = self.photos.get(photo.photo_id)
             if known and known.arrival == photo.arrival:
-                indexed.append(IndexedPhoto.of(photo, known.row, known.public_id, known.labels))
+                labels = self.towers.labels_at(known.row)
+                indexed.append(IndexedPhoto.of(photo, known.row, known.public_id, labels))
             else:
                 fresh.append(photo)
         for batch in batched(fresh, _VECTORS_AT_ONCE):

@@ -9,6 +9,7 @@ from palate.home import Home
 from palate_photos.models.labels import Labels
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.links import Links, Signer
+from palate_photos.storage.contents import read_image, read_vectors
 from palate_photos.storage.photo import Photo
 from palate_photos.storage.photos import (
     read_hidden_photos,
@@ -16,6 +17,7 @@ from palate_photos.storage.photos import (
     read_reported_photos,
     read_schema,
 )
+from palate_photos.storage.teacher_scores import read_scores
 
 
 class Records:
@@ -39,6 +41,16 @@ class Records:
                 raise NotFound(f"there is no photo {photo_id!r}")
             return self._described(connection, photos)[0]
 
+    def image(self, photo_id: str, width: int | None) -> bytes:
+        with self._home.database.read() as connection:
+            photo = next(read_photos(connection, "photo", [photo_id]), None)
+            schema = read_schema(connection)
+        if not (photo and schema):
+            raise NotFound(f"there is no photo {photo_id!r}")
+        if not schema.space.has_images:
+            raise NotFound(f"the photos were imported as {schema.space}, and have no images")
+        return read_image(self._home.store, photo.digest, width)
+
     def hidden(self) -> HiddenPhotos:
         with self._home.database.read() as connection:
             return HiddenPhotos(photos=self._described(connection, read_hidden_photos(connection)))
@@ -61,8 +73,7 @@ class Records:
         links = Links(signer, self._base_url if schema.space.has_images else None)
 
         def describe(photo: Photo) -> StoredPhoto:
-            served = self._index and self._index.photos.get(photo.photo_id)
-            labels = served.labels if served else Labels()
+            labels = self._labels(connection, photo)
             return StoredPhoto(
                 photo_id=photo.photo_id,
                 url=None if photo.hidden else links.url_of(photo.item_id, signer.public_id(photo)),
@@ -78,3 +89,14 @@ class Records:
             )
 
         return list(map(describe, photos))
+
+    def _labels(self, connection: Connection, photo: Photo) -> Labels:
+        """A hidden photo's are worked out here, to help staff judge it."""
+        index, labels = self._index, Labels()
+        if index and (served := index.photos.get(photo.photo_id)):
+            return served.labels
+        if index:
+            vectors = dict(read_vectors(connection, [photo.digest]))
+            scores = read_scores(connection, [photo.digest])
+            labels = index.towers.label(vectors[photo.digest], scores.get(photo.digest))
+        return labels.corrected(photo.subject, photo.flaw)

@@ -16,6 +16,7 @@ from palate.errors import NotFound, Unavailable
 from palate.home import Home
 from palate.registry.store import Store, image_key
 from palate_photos.features.extractor import Extracted
+from palate_photos.features.images import narrowed
 from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.tables import addresses, features, photos, teacher_scores, trash
 
@@ -41,12 +42,18 @@ def read_vectors(
         yield digest, np.frombuffer(vector, "<f4")
 
 
+def read_image(store: Store, digest: str, width: int | None = None) -> bytes:
+    """The web image, at most `width` pixels wide."""
+    content = store.get(image_key(digest))
+    return narrowed(content, width) if width else content
+
+
 def read_images(store: Store, digests: Iterable[str]) -> dict[str, bytes]:
     """The web images, but for those that were deleted meanwhile."""
     images = {}
     for digest in digests:
         with suppress(NotFound):
-            images[digest] = store.get(image_key(digest))
+            images[digest] = read_image(store, digest)
     return images
 
 

@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from palate.answers.photos import Subject as PhotoSubject
 from palate.database.ledger import Subject
+from palate_photos.models.labels import FlawVerdict
 from palate_photos.storage.identifiers import fingerprint
 
 Scope = Literal["photo", "user", "item"]
@@ -13,6 +15,8 @@ class Photo(NamedTuple):
 
     `first_rating` outlasts any correction, and `rated_at` is the position at which it came.
     `ticket` orders the photos of one position in the queues of owners' groups, and names no user.
+    A photo that has been hidden since it was stored has not arrived yet.
+    `subject` and `flaw` are staff's corrections, as `Labels.corrected` takes them.
     """
 
     photo_id: str
@@ -35,10 +39,12 @@ class Photo(NamedTuple):
     syncs: str | None = None
     uploaded: bool = False
     ticket: int = 0
+    subject: PhotoSubject | None = None
+    flaw: FlawVerdict | None = None
 
     @property
     def is_new(self) -> bool:
-        """Whether it is yet to be stored."""
+        """Whether it is yet to be in service."""
         return not self.arrival
 
     @property

@@ -106,13 +106,25 @@ def put_photos(write: Write, new: Sequence[Photo], replaced: Sequence[Photo]) ->
 
 
 def _departing(stored: Sequence[Photo], replaced: Sequence[Photo]) -> list[Photo]:
-    """The photos that another has replaced, and those that are hidden or were."""
-    tickets, were_hidden = {p.ticket for p in stored}, {p.ticket for p in replaced if p.hidden}
-    gone = [photo for photo in replaced if photo.ticket not in tickets and not photo.hidden]
-    return gone + [photo for photo in stored if photo.hidden or photo.ticket in were_hidden]
+    """The photos that another has replaced, and those that were hidden or shown again.
+
+    A hidden photo's first rating counts too, so that its place in that queue is kept.
+    """
+    before = {photo.ticket: photo for photo in replaced if not photo.is_new}
+    tickets = {photo.ticket for photo in stored}
+    gone = [photo for photo in before.values() if photo.ticket not in tickets and not photo.hidden]
+
+    def departs(photo: Photo) -> bool:
+        old = before.get(photo.ticket, photo)
+        is_first_rated = photo.first_rating != old.first_rating
+        return photo.hidden != old.hidden or (photo.hidden and is_first_rated)
+
+    return gone + list(filter(departs, stored))
 
 
 def _stamped(photo: Photo, position: int, rank: int) -> Photo:
+    if photo.is_new and photo.hidden:  # it joins the owners' queues when it is first shown
+        return photo._replace(position=position)
     if photo.first_rating is None:
         photo = photo._replace(first_rating=photo.rating, rated_at=position)
     if photo.is_new:

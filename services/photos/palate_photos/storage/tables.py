@@ -27,6 +27,8 @@ photos = Table(
     Column("syncs", Text),
     Column("uploaded", Boolean, nullable=False, server_default=false()),
     Column("ticket", BigInteger, nullable=False, server_default="0"),
+    Column("subject", Text),
+    Column("flaw", Text),
 )
 
 # See storage/departures.py.
