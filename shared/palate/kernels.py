@@ -7,9 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from palate.sources import sources_hash
+from palate.kernel_cache import KernelCache, choose_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,21 +17,11 @@ _NAN_SAFE = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
+    choose_target()
     compiled: Any = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
     with suppress(RuntimeError):  # a read-only file system has no place for the cache
-        compiled._cache = _cache_of(function)
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
-
-
-def _cache_of(function: Callable[..., Any]) -> Any:
-    """numba's cache on disk, made void by a change to any source that the kernel could use.
-
-    numba itself watches only the kernel's own file, yet compiles in others' constants and kernels.
-    """
-    cache = FunctionCache(function)
-    stamp = sources_hash(function.__module__)
-    cache._cache_file = IndexDataCacheFile(cache.cache_path, cache._impl.filename_base, stamp)
-    return cache
 
 
 def kernel(function: Function) -> Function:
