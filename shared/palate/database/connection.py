@@ -99,6 +99,8 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+                if self._lock_seconds > postgres.SILENT_SECONDS:  # a command's, which may be long
+                    postgres.allow_idling(connection)
             yield connection
 
     @contextmanager
@@ -163,7 +165,7 @@ class Database:
                 fcntl.flock(file, fcntl.LOCK_SH)
                 yield
         else:
-            with self.connect() as connection:
+            with self.connect() as connection, postgres.holding_locks(connection):
                 connection.execute(select(func.pg_advisory_xact_lock_shared(lock.value)))
                 yield
 
@@ -174,7 +176,7 @@ class Database:
             with self._lock_file(lock) as file:
                 yield try_lock(file.fileno())
         else:
-            with self.connect() as connection:
+            with self.connect() as connection, postgres.holding_locks(connection):
                 yield bool(connection.scalar(select(func.pg_try_advisory_xact_lock(lock.value))))
 
     def _lock_file(self, lock: Lock) -> BinaryIO:

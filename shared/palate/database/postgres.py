@@ -53,6 +53,27 @@ def set_timeouts(connection: Connection, lock_milliseconds: int) -> None:
     )
 
 
+def allow_idling(connection: Connection) -> None:
+    """Lift, for this transaction, the limit that hosted servers put on a pause in one."""
+    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+
+
+@contextmanager
+def holding_locks(connection: Connection) -> Iterator[None]:
+    """A transaction that only holds advisory locks, while the work is done on other connections.
+
+    A session's locks would need no transaction, but they do not survive a pooler. The heartbeat
+    is for a pooler's or a proxy's own limit on idling.
+    """
+    allow_idling(connection)
+    try:
+        with heartbeat(connection):
+            yield
+    finally:
+        with suppress(exc.DBAPIError):  # the work is done, and a lost connection holds no lock
+            connection.rollback()
+
+
 def copy_csv(connection: Connection, table_name: str, text: str) -> None:
     driver: Any = connection.connection.driver_connection
     statement = f"COPY {table_name} FROM STDIN (FORMAT csv)"
