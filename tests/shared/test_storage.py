@@ -156,3 +156,11 @@ def test_a_deleted_item_returns_from_a_file_only_when_asked(scratch):
     report = import_items(database, "criteria", path, ReadOptions())
     assert (report.added, report.deleted.rows) == (1, 1)
     assert "1 added" in scratch.run("criteria", "import-items", path, "--restore-deleted").stdout
+
+
+def test_an_old_sqlite_is_refused_by_name_before_any_migration(scratch, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr("sqlite3.sqlite_version", "3.34.1")
+    error = scratch.run("status", fails=True).stderr
+    assert "has SQLite 3.34.1, and Palate needs 3.35 or later" in error
+    assert not (scratch.folder / "home/palate.db").exists()

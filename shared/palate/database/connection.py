@@ -33,6 +33,9 @@ Service = Literal["criteria", "photos"]
 # Each has a counter of its own, so writes to one do not queue behind another's.
 Journal = Literal[Service, "items", "events", "keys", "releases", "experiments", "imports"]
 
+# The first with DROP COLUMN and RETURNING.
+_OLDEST_SQLITE = (3, 35)
+
 _ADVANCE = (
     update(counters)
     .where(counters.c.service == bindparam("journal"))
@@ -204,6 +207,11 @@ class Database:
 
 
 def _sqlite(url: URL, lock_seconds: float) -> Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise Unavailable(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and Palate needs 3.35 or later: "
+            "use a Python that brings its own, such as uv's or conda's, or else PostgreSQL"
+        )
     engine = create_engine(
         url, hide_parameters=True, connect_args={"timeout": lock_seconds, "isolation_level": None}
     )
