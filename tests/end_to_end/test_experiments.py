@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from harness.experiments import winners
+from harness.experiments import identical, winners
 from harness.installation import eventually
 from palate import Client
-from palate.experiments.evidence import Rate
+from palate.experiments.evidence import Rate, risk_at
 
 USERS = [f"visitor-{number}" for number in range(300)]
 
@@ -132,8 +132,8 @@ def test_a_model_that_lacks_a_method_serves_everyone_the_default(install):
 def test_one_tireless_user_neither_makes_nor_hides_a_winner(clicks, views):
     seen, draw = np.full(2_000, 10.0), np.random.default_rng(0).binomial
     tireless = Rate.of(np.append(draw(10, 0.05, 2_000), 1.0 * clicks), np.append(seen, views))
-    assert not Rate.of(1.0 * draw(10, 0.05, 2_000), seen).less(tireless).is_sure
-    assert Rate.of(1.0 * draw(10, 0.07, 2_000), seen).less(tireless).is_sure
+    assert not Rate.of(1.0 * draw(10, 0.05, 2_000), seen).less(tireless).is_sure(risk_at(0))
+    assert Rate.of(1.0 * draw(10, 0.07, 2_000), seen).less(tireless).is_sure(risk_at(0))
 
 
 def test_a_bad_start_names_the_cause(running):
@@ -151,3 +151,7 @@ def test_a_bad_start_names_the_cause(running):
 def test_daily_looks_seldom_name_a_false_winner_and_find_a_real_one():
     assert len(winners(1000, users=2_000, lift=0)) <= 50
     assert sum(side > 0 for _, side in winners(50, users=20_000, lift=0.2)) >= 45
+
+
+def test_an_experiment_that_outlives_many_windows_seldom_names_a_false_winner():
+    assert len(winners(30, users=3_000, lift=0, crowd=identical, days=150, window=1)) <= 1

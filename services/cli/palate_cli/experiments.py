@@ -74,10 +74,12 @@ def report(name: str, as_json: opt.AsJson = False, report: opt.Report = None) ->
 
     home = Home.open()
     # Older views have expired, so their bookings must not count either.
-    since = time.time() - home.settings.view_days * DAY_SECONDS
+    now, window_days = time.time(), home.settings.view_days
+    since = now - window_days * DAY_SECONDS
     with home.database.read() as connection:
         experiment = storage.experiment_named(connection, name)
         tallies = tally_quoting(connection, experiment.mark, since, experiment.stopped_at)
-        summary = summarise(experiment, tallies)
+        days = (now - experiment.started_at) / DAY_SECONDS
+        summary = summarise(experiment, tallies, days, window_days)
     report = report or home.settings.home / "reports" / f"experiment-{name}.html"
     print_evaluation(f"Palate: {name}", summary, sections(summary), as_json, report)
