@@ -1,4 +1,7 @@
-"""The paper's optimiser: one swarm moves every user's expectations and the penalties at once."""
+"""One plain particle swarm, which moves every user's expectations and the penalties at once.
+
+It is a stand-in for the PEM paper's optimiser, which searched the same space by OMOPSO.
+"""
 
 from collections.abc import Callable
 

@@ -19,10 +19,14 @@ EVALUATED: dict[str, Evaluated] = {
         utility.filtering, "ubm, with items over or under expectations sent last", "criteria"
     ),
     "ubm-single-swarm": Evaluated(
-        utility.single_swarm(penalised=False), "ubm by the PEM paper's optimiser", "criteria"
+        utility.single_swarm(penalised=False),
+        "ubm by a stand-in for the PEM paper's swarm",
+        "criteria",
     ),
     "pem-single-swarm": Evaluated(
-        utility.single_swarm(penalised=True), "pem by the PEM paper's optimiser", "criteria"
+        utility.single_swarm(penalised=True),
+        "pem by a stand-in for the PEM paper's swarm",
+        "criteria",
     ),
     "blend-no-criteria": Evaluated(
         lambda fold: _SERVED["blend"].build(fold.stars_alone),

@@ -1,4 +1,4 @@
-"""Utility baselines: expectations by the paper's swarm, and filtering."""
+"""Utility baselines: expectations by one swarm over all users, and filtering."""
 
 import numpy as np
 
