@@ -8,13 +8,17 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from harness.data import without_places
 from palate.statistics import standard_error
+from palate_criteria.evaluation import protocol
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.methods.plain import predicted_by
 from palate_criteria.evaluation.protocol import judge, outer_folds
+from palate_criteria.evaluation.report import sections, summarise
 from palate_criteria.models.biased_mf import BiasedMF, MFSettings
 from palate_criteria.models.generated import generate_ratings
 from palate_criteria.models.item_knn import ItemKNN
 from palate_criteria.models.ratings import Ratings
+from palate_criteria.storage.dataset import Dataset
+from palate_criteria.storage.schema import STARS_ALONE
 from palate_criteria.training.fit import TrainOptions, fit
 
 # The last user and the last item have no rating at all.
@@ -113,3 +117,21 @@ def test_training_keeps_blas_to_one_thread_and_shows_each_stage(monkeypatch):
         )
     assert threads == {1}
     assert (stages[0], stages[-1]) == ("Tuning BiasedMF", "Learning the blend")
+
+
+@pytest.mark.parametrize(
+    ("asked", "extras"),
+    [
+        (["most-liked", "blend"], {}),
+        (["blend", "ubm"], {"Expectations": ["ubm"]}),
+        (["pem", "pemc"], {"Expectations": ["pem", "pemc"], "Penalties": ["pem", "pemc"]}),
+    ],
+)
+def test_a_report_has_tables_only_of_the_methods_asked_for(asked, extras, first_fold, monkeypatch):
+    monkeypatch.setattr(protocol, "outer_folds", lambda *_: [first_fold])
+    given = without_places(RATINGS)
+    outcome = protocol.cross_validate(*given, {n: EVALUATED[n] for n in asked}, TrainOptions())
+    schema = replace(STARS_ALONE, criteria=list("abcdefgh")[: RATINGS.criteria.shape[1]])
+    found = sections(summarise(Dataset(schema, ["user"], ["item"], *given, None), outcome))
+    assert found[3].title == "Among rated items"
+    assert {own.title: [row[0] for row in own.rows[1:]] for own in found[4:]} == extras

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from palate_photos.evaluation.methods import EVALUATED
 from palate_photos.evaluation.protocol import evaluate, fixed_split, random_splits
+from palate_photos.evaluation.report import sections, summarise
 from palate_photos.models import ranks
 from palate_photos.models.elvis import Elvis
 from palate_photos.models.generated import generate_photos
@@ -42,6 +43,30 @@ def test_shuffled_authors_score_chance(name):
     photos = replace(SMALL, features=SMALL.features[shuffled])
     outcome = evaluate(list(random_splits(photos, 2, 0)), {name: EVALUATED[name]}, QUICK)
     assert outcome.estimate(name)["mean"] == pytest.approx(0.5, abs=0.06)
+
+
+def test_the_random_baseline_is_the_mean_of_ten_draws():
+    splits = list(random_splits(SMALL, 1, 0))
+    averaged = summarise(evaluate(splits, {"rnd": EVALUATED["rnd"]}, QUICK))["methods"]["rnd"]
+    draws = [
+        summarise(evaluate(splits, {"once": EVALUATED["rnd"]}, NetworkSettings(seed=seed)))
+        for seed in range(10)
+    ]
+    draws = [summary["methods"]["once"] for summary in draws]
+    assert averaged["auc"]["mean"] == pytest.approx(np.mean([own["auc"]["mean"] for own in draws]))
+    for name in ("auc_by_split", "top", "median_percentile"):
+        assert averaged[name] == pytest.approx(np.mean([own[name] for own in draws], 0))
+
+
+def test_each_median_percentile_has_its_number_of_cases_and_none_rests_on_a_few():
+    outcome = evaluate(list(random_splits(SMALL, 1, 0)), {"cnt": EVALUATED["cnt"]}, QUICK)
+    [own] = outcome.own_photos
+    table = sections(summarise(outcome))[-1]
+    (_, *levels), _, (label, *cases) = table.rows
+    assert (label, cases) == ("Cases", [str((own >= int(least)).sum()) for least in levels])
+    assert 0 < (own >= 20).sum() < 30
+    assert levels[-1] == "10"
+    assert b"Cases (dashed)" in table.plots[0]
 
 
 def test_taste_learns_the_planted_directions_and_is_calibrated():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from palate.reports import NOTHING, filled, plots
-from palate.reports.verdict import Entrant, verdict
+from palate.reports.verdict import Entrant, verdict, winner_of
 from palate.statistics import estimate, terms_of_ratio
 
 USERS = np.arange(4)
@@ -14,25 +14,49 @@ def test_empty_columns_and_plots_are_left_out():
     assert plots.curves([1, 2], {"x": [np.nan] * 2}, "n", "Share") == []
 
 
+CLEAR, SLIGHT = np.array([1, 1, 1, 1.1]), np.array([0.1, -0.1, 0.1, 0])
+# p is .03.
+BARE = np.array([0.4, 1, 1, 1.7])
+
+
+def entered(**gains):
+    best = max(gains, key=lambda name: np.mean(gains[name]))
+    scores = {name: np.ones(4) + gain for name, gain in gains.items()}
+    return {
+        name: Entrant(
+            "",
+            name != "baseline",
+            estimate(own, USERS),
+            None if name == best else estimate(own - scores[best], USERS),
+        )
+        for name, own in scores.items()
+    }
+
+
 @pytest.mark.parametrize(
-    ("gains", "served", "words"),
+    ("gains", "winner", "words"),
     [
+        ({"a": 0, "b": -CLEAR}, "a", "The default, a, does best, with AUC 1.000. Its lead over b"),
+        ({"a": 0, "b": BARE}, "b", "which is real. To serve it, pass method=b."),
+        ({"a": 0, "baseline": CLEAR}, "baseline", "which is real. It is not served."),
+        ({"a": 0, "b": SLIGHT}, None, "over a could be chance. There is no reason to leave"),
+        ({"a": 0, "b": -SLIGHT}, None, "over b could be chance. There is no reason to leave"),
+        ({"a": 0, "b": BARE, "c": -CLEAR}, None, "over a could be chance"),
+        ({"a": 0, "b": CLEAR, "c": CLEAR - SLIGHT}, None, "real. To serve it, pass method=b."),
         (
-            [-1, -1, -1, -1.1],
-            True,
-            "The default, a, does best, with AUC 1.000. Its lead over b is 1.0",
+            {"b": 0, "c": SLIGHT},
+            None,
+            "c scores highest, with AUC 1.025, but its lead over b could",
         ),
-        ([1, -1, 1, 0], True, "could be chance. To serve it, pass method=b."),
-        ([1, 1, 1, 1.1], False, "which is real. It is not served."),
+        ({"b": 0}, None, "No other method was compared"),
     ],
 )
-def test_a_verdict_names_the_winner_and_how_sure_that_is(gains, served, words):
-    scores, gains = np.ones(4), np.array(gains, float)
-    entrants = {
-        "a": Entrant("", True, estimate(scores, USERS), None),
-        "b": Entrant("", served, estimate(scores + gains, USERS), estimate(gains, USERS)),
-    }
-    assert words in verdict(entrants, "a", "AUC").note
+def test_a_verdict_names_a_winner_only_if_every_lead_is_real(gains, winner, words):
+    entrants = entered(**gains)
+    said = verdict(entrants, "a", "AUC").note
+    assert words in said
+    assert winner_of(entrants, "a") == winner
+    assert ("does best" in said) == bool(winner)
 
 
 def test_a_ratios_interval_matches_the_bootstrap():

@@ -14,7 +14,7 @@ from palate.statistics import Estimate
 def intervals(estimates: Mapping[str, Estimate], label: str) -> list[bytes]:
     if all(math.isnan(estimate["mean"]) for estimate in estimates.values()):
         return []
-    estimates = {shown: estimates[name] for name, shown in marked(estimates).items()}
+    estimates = {name: estimates[name] for name in marked(estimates)}
     figure = Figure(figsize=(6, 1 + 0.27 * len(estimates)), layout="constrained")
     axes = figure.subplots()
     means = [estimate["mean"] for estimate in estimates.values()]
@@ -27,8 +27,13 @@ def intervals(estimates: Mapping[str, Estimate], label: str) -> list[bytes]:
 
 
 def curves(
-    positions: Sequence[float], lines: Mapping[str, Sequence[float]], across: str, up: str
+    positions: Sequence[float],
+    lines: Mapping[str, Sequence[float]],
+    across: str,
+    up: str,
+    cases: Sequence[int] = (),
 ) -> list[bytes]:
+    """`cases`, the number behind each position, is a dashed line against a second axis."""
     if len(positions) < 2 or all(math.isnan(value) for line in lines.values() for value in line):
         return []
     figure = Figure(figsize=(6, 3.6), layout="constrained")
@@ -37,6 +42,10 @@ def curves(
         axes.plot(positions, values, marker="o", markersize=3, label=name)
     axes.set(xlabel=across, ylabel=up)
     axes.grid(alpha=0.3)
+    if cases:
+        second = axes.twinx()
+        second.plot(positions, cases, color="grey", linestyle="--")
+        second.set(ylabel="Cases (dashed)", ylim=(0, None))
     # A criterion's name is text, not a formula.
     for text in axes.legend(axes.lines, list(lines)).get_texts():
         text.set_parse_math(False)

@@ -1,13 +1,14 @@
 """An evaluation as plain data, and as a report."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from palate.arrays import Floats
 from palate.reports import Section, comparison, figure, filled, interval, plots
-from palate.reports.verdict import Entrant, explanations, marked, verdict
+from palate.reports.verdict import Entrant, best_of, explanations, marked, verdict, winner_of
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import Outcome
 from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
@@ -22,8 +23,9 @@ _MEASURES = ("ndcg", "ndcg_after_one", "precision", "recall", "poor_share", "amo
 def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
     scale, criteria = data.schema.scale, data.schema.criteria
     names = list(outcome.coverage)
+    best = best_of({name: outcome.estimate(name, "ndcg") for name in _rivals(names)})
 
-    def versus(name: str, measure: str, reference: str) -> Any:
+    def versus(name: str, measure: str, reference: str | None) -> Any:
         comparable = reference in names and name != reference
         return outcome.estimate(name, measure, reference) if comparable else None
 
@@ -65,6 +67,7 @@ def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
                 "coverage": float(np.mean(outcome.coverage[name])),
                 "served": name in METHODS,
                 "ndcg_against_blend": versus(name, "ndcg", DEFAULT_METHOD),
+                "ndcg_against_best": versus(name, "ndcg", best),
                 "poor_share_against_blend": versus(name, "poor_share", DEFAULT_METHOD),
                 "among_rated_against_default": versus(name, "among_rated", DEFAULT_UTILITY),
             }
@@ -85,6 +88,11 @@ def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
     }
 
 
+def _rivals(names: Collection[str]) -> list[str]:
+    """Those that may win. An ablation of the default is no rival to it."""
+    return [name for name in names if name != "blend-no-criteria"] or list(names)
+
+
 def _errors(data: Dataset, outcome: Outcome) -> dict[str, dict[str, float]]:
     if not outcome.errors:
         return {}
@@ -99,24 +107,35 @@ def _errors(data: Dataset, outcome: Outcome) -> dict[str, dict[str, float]]:
 
 
 def sections(summary: dict[str, Any]) -> list[Section]:
-    """Only those for which the data has something to show."""
+    """Only those about the methods compared, for which the data has something to show."""
     entrants = {
         name: Entrant(
             EVALUATED[name].about if name in EVALUATED else "",
             found["served"],
             found["ndcg"],
-            found["ndcg_against_blend"],
+            found["ndcg_against_best"],
         )
         for name, found in summary["methods"].items()
     }
-    tables = [_catalogue(summary), explanations(entrants, DEFAULT_METHOD), _among_rated(summary)]
-    tables.append(_predicted(summary))
-    if summary["expectations"]:
-        tables += [_expectations(summary), _penalties(summary)]
-    # An ablation of the default is no rival to it.
-    rivals = {name: own for name, own in entrants.items() if name != "blend-no-criteria"}
-    opening = verdict(rivals or entrants, DEFAULT_METHOD, "NDCG@10", _of_the_default(summary))
+    rivals = {name: entrants[name] for name in _rivals(entrants)}
+    tables = [
+        _catalogue(summary, winner_of(rivals, DEFAULT_METHOD)),
+        explanations(entrants, DEFAULT_METHOD),
+        _among_rated(summary),
+    ]
+    if "mf" in entrants:
+        tables.append(_predicted(summary))
+    if _compared(summary, "expectations"):
+        tables.append(_expectations(summary))
+    if _compared(summary, "penalties"):
+        tables.append(_penalties(summary))
+    opening = verdict(rivals, DEFAULT_METHOD, "NDCG@10", _of_the_default(summary))
     return [opening, *(section for section in tables if section.rows)]
+
+
+def _compared(summary: dict[str, Any], part: str) -> dict[str, Any]:
+    """A part of the summary, without the methods that were trained but not asked for."""
+    return {name: found for name, found in summary[part].items() if name in summary["methods"]}
 
 
 def _of_the_default(summary: dict[str, Any]) -> str:
@@ -131,7 +150,7 @@ def _of_the_default(summary: dict[str, Any]) -> str:
     )
 
 
-def _catalogue(summary: dict[str, Any]) -> Section:
+def _catalogue(summary: dict[str, Any], winner: str | None) -> Section:
     methods = summary["methods"]
     scores = {name: found["ndcg"] for name, found in methods.items()}
     counts = [f"{summary[n]:,} {n}" for n in ("ratings", "events", "users", "items") if summary[n]]
@@ -143,7 +162,7 @@ def _catalogue(summary: dict[str, Any]) -> Section:
     has_light_users = summary["cases_after_one"] >= _FEWEST_CASES
     header = ["Method", "NDCG@10", "Minus blend's", "Poor share", "Coverage"]
     rows = [[*header, "Precision@10", "Recall@10", "NDCG@10 after one place"]]
-    for name, shown in marked(scores).items():
+    for name, shown in marked(scores, winner).items():
         found = methods[name]
         rows.append(
             [
@@ -163,10 +182,11 @@ def _catalogue(summary: dict[str, Any]) -> Section:
     )
     has_poor_share = not all(math.isnan(found["poor_share"]["mean"]) for found in methods.values())
     light = "After one place means for users who had been to just one. " if has_light_users else ""
+    star = "★ marks the winner. " if winner else ""
     note = (
         f"{', '.join(counts)}. {held_out} Every item new to the user is ranked; a hit is a "
         f"held-out like or unrated visit. {poor if has_poor_share else ''}Coverage is the "
-        f"share of items in any top 10. {light}★ marks the best NDCG, ± is a 95% interval over "
+        f"share of items in any top 10. {light}{star}± is a 95% interval over "
         "users, and p is from a paired t-test."
     )
     return Section("Catalogue", note, filled(rows), plots.intervals(scores, "NDCG@10"))
@@ -192,7 +212,7 @@ def _predicted(summary: dict[str, Any]) -> Section:
 def _penalties(summary: dict[str, Any]) -> Section:
     folds = range(1, summary["folds"] + 1)
     rows = [["Method", *(f"Fold {fold}" for fold in folds)]]
-    for method, found in summary["penalties"].items():
+    for method, found in _compared(summary, "penalties").items():
         cells = (
             " ".join(f"{own['over'] - own['under']:+.2f}" for own in found if own["fold"] == fold)
             for fold in folds
@@ -202,8 +222,9 @@ def _penalties(summary: dict[str, Any]) -> Section:
 
 
 def _expectations(summary: dict[str, Any]) -> Section:
-    found, (low, high) = summary["expectations"], summary["scale"]
-    criteria = list(found[DEFAULT_UTILITY]["mean"])
+    found, (low, high) = _compared(summary, "expectations"), summary["scale"]
+    plotted = DEFAULT_UTILITY if DEFAULT_UTILITY in found else next(iter(found))
+    criteria = list(found[plotted]["mean"])
     middles = (low + (high - low) * (_BINS[1:] + _BINS[:-1]) / 2).tolist()
     return Section(
         "Expectations",
@@ -218,5 +239,7 @@ def _expectations(summary: dict[str, Any]) -> Section:
             ]
             for method, e in found.items()
         ],
-        plots.curves(middles, found[DEFAULT_UTILITY]["histogram"], "Expectation", "Share of users"),
+        plots.curves(
+            middles, found[plotted]["histogram"], f"Expectation, by {plotted}", "Share of users"
+        ),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from palate.arrays import Floats, Ints
 from palate.registry.store import Store, image_key
 from palate.reports import Section, Strip, comparison, figure, filled, interval, plots
-from palate.reports.verdict import Entrant, explanations, marked, verdict
+from palate.reports.verdict import Entrant, best_of, explanations, marked, verdict, winner_of
 from palate_photos.evaluation.methods import ABOUT
 from palate_photos.evaluation.protocol import Outcome, TestSplit
 from palate_photos.features.images import decode, encode
@@ -19,25 +19,31 @@ _TOPS = range(1, 11)
 _LEAST_PHOTOS = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100)
 # The paper's top-n table keeps users with this many photos, and items with this many.
 _ENOUGH = 10
+# A median of fewer is mostly luck.
+_FEWEST_CASES = 30
 _SAMPLE_USERS, _STRIP = 4, 8
 
 
 def summarise(outcome: Outcome) -> dict[str, Any]:
     own = np.concatenate(outcome.own_photos)
-    counted = (own >= _ENOUGH) & (outcome.joined(next(iter(outcome.ranks))).rivals + 1 >= _ENOUGH)
-    levels = [least for least in _LEAST_PHOTOS if (own >= least).any()]
+    counted = (own >= _ENOUGH) & (outcome.draws(next(iter(outcome.ranks)))[0].rivals + 1 >= _ENOUGH)
+    levels = [least for least in _LEAST_PHOTOS if (own >= least).sum() >= _FEWEST_CASES]
+    best = best_of({name: outcome.estimate(name) for name in outcome.ranks})
 
     def describe(name: str) -> dict[str, Any]:
-        ranks = outcome.joined(name)
+        draws = outcome.draws(name)
+        places = np.array([ranks.beaten_by + 1 for ranks in draws])
+        percentiles = np.array([ranks.percentile for ranks in draws])
         comparable = "taste" in outcome.ranks and name != "taste"
         return {
             "served": name in METHODS,
             "auc": outcome.estimate(name),
-            "auc_by_split": [split.mean_auc for split in outcome.ranks[name]],
+            "auc_by_split": outcome.auc_by_split(name),
             "auc_against_taste": outcome.estimate(name, against="taste") if comparable else None,
+            "auc_against_best": outcome.estimate(name, against=best) if name != best else None,
             "ndcg": outcome.estimate(name, "ndcg"),
-            "top": [_mean(ranks.beaten_by[counted] + 1 <= top) for top in _TOPS],
-            "median_percentile": [float(np.median(ranks.percentile[own >= n])) for n in levels],
+            "top": [_mean(places[:, counted] <= top) for top in _TOPS],
+            "median_percentile": [_mean(np.median(percentiles[:, own >= n], 1)) for n in levels],
         }
 
     return {
@@ -45,12 +51,13 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         "cases": len(own),
         "top_cases": int(counted.sum()),
         "least_photos": levels,
+        "cases_by_least_photos": [int((own >= least).sum()) for least in levels],
         "methods": {name: describe(name) for name in outcome.ranks},
     }
 
 
 def _mean(values: Any) -> float:
-    return float(values.mean()) if len(values) else float("nan")
+    return float(values.mean()) if values.size else float("nan")
 
 
 def sections(summary: dict[str, Any]) -> list[Section]:
@@ -60,13 +67,14 @@ def sections(summary: dict[str, Any]) -> list[Section]:
     tops = {name: found["top"] for name, found in methods.items()}
     medians = {name: found["median_percentile"] for name, found in methods.items()}
     entrants = {
-        name: Entrant(
-            ABOUT.get(name, ""), found["served"], found["auc"], found["auc_against_taste"]
-        )
+        name: Entrant(ABOUT.get(name, ""), found["served"], found["auc"], found["auc_against_best"])
         for name, found in methods.items()
     }
+    winner, cases = winner_of(entrants, "taste"), summary["cases_by_least_photos"]
+    star = "★ marks the winner. " if winner else ""
+    by_photos = _by_level(levels, medians, ".1f")
     overall = [["Method", "AUC", "NDCG@10", "AUC minus taste's"]]
-    for name, shown in marked(scores).items():
+    for name, shown in marked(scores, winner).items():
         found = methods[name]
         against = comparison(found["auc_against_taste"])
         overall.append([shown, interval(found["auc"]), interval(found["ndcg"]), against])
@@ -74,8 +82,7 @@ def sections(summary: dict[str, Any]) -> list[Section]:
         Section(
             "Finding a user's own photo",
             f"{summary['cases']:,} held-out photos over {summary['splits']} splits, each ranked "
-            "among its item's training photos by others. ★ marks the best AUC, and ± is a 95% "
-            "interval over users.",
+            f"among its item's training photos by others. {star}± is a 95% interval over users.",
             filled(overall),
             plots.intervals(scores, "AUC"),
         ),
@@ -88,9 +95,12 @@ def sections(summary: dict[str, Any]) -> list[Section]:
         ),
         Section(
             "Median percentile",
-            "Lower is better. Each column keeps the users with at least that many training photos.",
-            _by_level(levels, medians, ".1f"),
-            plots.curves(levels, medians, "The user's photos, at least", "Median percentile"),
+            "Lower is better. Each column keeps the users with at least that many training "
+            f"photos, and is left out where that leaves under {_FEWEST_CASES} cases.",
+            by_photos and [*by_photos, ["Cases", *(f"{count:,}" for count in cases)]],
+            plots.curves(
+                levels, medians, "The user's photos, at least", "Median percentile", cases
+            ),
         ),
     ]
     opening = verdict(entrants, "taste", "AUC", "Chance has an AUC of 0.5, and the ideal 1.")

@@ -17,8 +17,11 @@ EVALUATED: dict[str, TowersBuilder] = {
     "taste": learned.taste,
 }
 
+# As in the ELVis paper, the random baseline's figures are means over ten draws.
+DRAWS = {"rnd": 10}
+
 ABOUT = {
-    "rnd": "Photos in a random order",
+    "rnd": "Photos in a random order, averaged over ten draws",
     "cnt": "The same for everyone: the photo most typical of the item",
     "elvis": "The ELVis paper's network, which learns who took which photo",
     "brie": "A dot product of learned user and photo vectors",
