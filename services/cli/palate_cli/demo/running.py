@@ -24,6 +24,11 @@ from palate_cli.demo.frontend import create_frontend
 from palate_cli.demo.preparing import showcase
 
 _HOST = "127.0.0.1"
+_USES = {
+    Role.READ: "(lists and scores)",
+    Role.WRITE: "(every example; the API links use it)",
+    Role.OWNER: "(only what the dashboard does)",
+}
 
 
 class Ports(NamedTuple):
@@ -72,8 +77,12 @@ def run(home: Home, ports: Ports, generated: bool) -> None:
             "Palate is running on a generated town." if generated else "Palate is running.",
             f"  Diner's view       {frontend}/",
             f"  Owner's dashboard  {photos}/dashboard#key={keys[Role.OWNER]}",
-            f"  API                {criteria}/docs  {photos}/docs",
-            *(f"  {role.capitalize() + ' key':<19}{key}" for role, key in keys.items()),
+            f"  Criteria API       {criteria}/docs#key={keys[Role.WRITE]}",
+            f"  Photos API         {photos}/docs#key={keys[Role.WRITE]}",
+            *(
+                f"  {role.capitalize() + ' key':<19}{key}  {_USES[role]}"
+                for role, key in keys.items()
+            ),
             "To compare two methods on the clicks that you make in the diner's view:",
             f"  export PALATE_HOME={shlex.quote(str(home.settings.home))}",
             "  palate experiments start first --service criteria --methods blend,most-liked",
