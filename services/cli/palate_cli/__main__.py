@@ -17,7 +17,19 @@ def start() -> None:
     try:
         main()
     finally:
-        gc.freeze()  # or the interpreter walks every object once more on its way out
+        _prepare_exit()
+
+
+def _prepare_exit() -> None:
+    """Spare the interpreter its last walk over every object, unless a library would mind.
+
+    nanobind, which onnx and triton are built with, prints a warning at exit for each of its
+    objects that was not collected. Only long commands load it, so they lose little.
+    """
+    if any(kind.__module__ == "nanobind" for kind in object.__subclasses__()):
+        gc.unfreeze()  # a service freezes at each swap
+    else:
+        gc.freeze()
 
 
 if __name__ == "__main__":
