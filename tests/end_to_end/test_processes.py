@@ -1,6 +1,8 @@
 """Both services as real processes: by `palate serve`, and by `uvicorn --factory`."""
 
+import inspect
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -8,11 +10,13 @@ from pathlib import Path
 
 import httpx
 import pytest
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from harness.backends import program
 from harness.data import drawing
 from harness.installation import ROOT, bearer, eventually, free_port
 from harness.load import SCORING
+from palate.web.protocol import DecliningUpgrades
 
 
 @pytest.fixture(scope="module")
@@ -83,16 +87,34 @@ def test_javas_own_client_keeps_its_body(world):
         assert subprocess.check_output([*send, method, url, json.dumps(body)]) == b"200\n200\n"
 
 
-def test_a_body_that_arrives_with_an_offer_to_upgrade_is_kept(world):
+def offering(server, protocol, connection="Upgrade"):
+    body = '{"user_id": "diner-1"}'
+    lines = [
+        "POST /v1/recommendations HTTP/1.1",
+        "Host: a",
+        f"Authorization: {server.headers['authorization']}",
+        "Content-Type: application/json",
+        f"Content-Length: {len(body)}",
+        f"Connection: {connection}",
+        f"Upgrade: {protocol}",
+    ]
+    return "\r\n".join([*lines, "", body]).encode()
+
+
+@pytest.mark.parametrize("protocol", ["h2c", "websocket"])
+def test_bodies_that_arrive_with_offers_to_upgrade_are_kept(world, protocol):
     _, criteria, _ = world
-    body = b'{"user_id": "diner-1"}'
-    head = f"POST /v1/recommendations HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n"
-    head += (
-        f"Authorization: {criteria.headers['authorization']}\r\nContent-Type: application/json\r\n"
-    )
     with socket.create_connection(("127.0.0.1", criteria.port), 60) as connection:
-        connection.sendall(f"{head}Connection: Upgrade\r\nUpgrade: h2c\r\n\r\n".encode() + body)
-        assert connection.recv(12) == b"HTTP/1.1 200"
+        last = offering(criteria, protocol, "Upgrade, close")
+        connection.sendall(2 * offering(criteria, protocol) + last)
+        answers = connection.makefile("rb").read()
+    assert answers.count(b"HTTP/1.1 ") == answers.count(b'"basis":"personal"') == 3
+
+
+def test_the_protocol_uses_no_private_name_of_uvicorns():
+    private = {name for name in dir(HttpToolsProtocol) if re.fullmatch("_[a-z].*", name)}
+    assert private
+    assert not private & set(re.findall(r"\w+", inspect.getsource(DecliningUpgrades)))
 
 
 def test_a_head_is_sent_though_no_body_follows(world):

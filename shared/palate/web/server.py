@@ -33,6 +33,7 @@ def serve(app: FastAPI, host: str, port: int) -> None:
     config = uvicorn.Config(
         app,
         http=DecliningUpgrades,
+        ws="none",
         log_config=None,
         access_log=False,
         server_header=False,
