@@ -46,6 +46,11 @@ class Settings(BaseSettings):
     link_seconds: PositiveInt = 3600
     image_cache_seconds: NonNegativeInt = 0
     download_seconds: PositiveFloat = 60
+    download_s3_region: str | None = None
+    download_s3_endpoint: str | None = None
+    download_s3_key_id: str = ""
+    download_s3_secret: str = Field(default="", repr=False)
+    download_s3_token: str | None = Field(default=None, repr=False)
     view_days: PositiveFloat = 90
     poll_seconds: PositiveFloat = 0.5
     stale_seconds: PositiveFloat = 900

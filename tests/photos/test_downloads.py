@@ -1,11 +1,15 @@
 """Importing photos from addresses, against servers on loopback."""
 
+import gzip
 import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from datetime import timedelta
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import obstore
 import pytest
 from sqlalchemy import text
 
@@ -13,6 +17,9 @@ from harness.data import drawing, stored_photos
 from harness.stand_in import install_stand_in
 from palate import limits
 from palate.registry.store import Store
+from palate.settings import Settings
+from palate_photos.ingest.buckets import photo_bucket
+from palate_photos.ingest.pacing import retry_seconds
 from palate_photos.storage.photos import delete_photos
 
 
@@ -20,8 +27,19 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path, _, query = self.path[1:].partition("?")
         self.server.asked[path] += 1
+        self.server.headers = self.headers
         with suppress(ConnectionError):
-            if path == "moved":
+            if path == "rationed":
+                self.ration(drawing(int(query)))
+            elif path.startswith("later/"):
+                self.start(int(query), **{"Retry-After": path.removeprefix("later/")})
+            elif path == "brotli":
+                self.start(200, **{"Content-Encoding": "br"})
+            elif path.endswith(".gz"):
+                content = self.server.files[path]
+                self.start(200, **{"Content-Encoding": "gzip", "Content-Length": len(content)})
+                self.wfile.write(content)
+            elif path == "moved":
                 self.start(302, Location=query or "/moved")
             elif path == "endless":
                 self.start(200)
@@ -41,6 +59,16 @@ class Handler(BaseHTTPRequestHandler):
             else:
                 self.start(404)
 
+    def ration(self, content):
+        """Serves ten requests, and then none for a second."""
+        with self.server.lock:
+            if is_open := time.monotonic() >= self.server.opens_at:
+                self.server.asked["served"] += 1
+                if self.server.asked["served"] % 10 == 0:
+                    self.server.opens_at = time.monotonic() + 1
+        self.start(200 if is_open else 429, **{"Retry-After": 1})
+        self.wfile.write(content if is_open else b"")
+
     def start(self, status, **headers):
         self.send_response(status)
         for name, value in headers.items():
@@ -51,10 +79,16 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+BOMB = gzip.compress(bytes(limits.MIB)) * 2_000
+
+
 def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {name: drawing(n) for n, name in enumerate(["a", "b", "flaky"])}
         server.files["page"] = b"<html>"
+        packed = gzip.compress(server.files["a"])
+        server.files |= {"a.gz": packed, "cut.gz": packed[:-20], "bomb.gz": BOMB}
+        server.lock, server.opens_at = threading.Lock(), 0
         server.asked, server.host = Counter(), f"127.0.0.1:{server.server_port}"
         server.url = f"http://{server.host}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -108,6 +142,9 @@ def test_no_request_goes_to_a_host_that_is_not_named(scratch, run, web, other):
         ("page", "not an image"),
         ("huge", "the limit is"),
         ("endless", "which is the limit"),
+        ("bomb.gz", "which is the limit"),
+        ("cut.gz", "compressed with gzip, and is damaged"),
+        ("brotli", "compressed with br"),
         ("slow", "took over 2 seconds"),
     ],
 )
@@ -118,6 +155,42 @@ def test_a_bad_download_names_its_row_but_not_its_secret(scratch, run, web, path
     assert cause in error
     assert "secret" not in error
     assert not stored_photos(scratch)
+
+
+def test_a_photo_that_comes_compressed_is_the_same_photo(scratch, run, web):
+    run([f"{web.url}/a", f"{web.url}/a.gz"], "--allow-host", web.host)
+    first, second = stored_photos(scratch).values()
+    assert first.digest == second.digest
+
+
+def test_downloads_wait_for_a_host_that_rations_them(run, web):
+    paths = [f"{web.url}/rationed?{number}" for number in range(25)]
+    assert "25 added" in run(paths, "--allow-host", web.host).stdout
+    # At each of the two pauses, only the eight requests already under way are refused.
+    assert web.asked["rationed"] <= 25 + 2 * 8
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_host_that_asks_for_an_hour_is_left_alone(run, web, status):
+    paths = [f"{web.url}/later/3600?{status}#{number}" for number in range(60)]
+    error = run(paths, "--allow-host", web.host, fails=True).stderr
+    assert f"answered {status}, and asks for a wait of 3,600 seconds: run the import again" in error
+    assert web.asked["later/3600"] < 16
+
+
+def test_a_photo_that_is_always_refused_costs_no_other(run, web, monkeypatch):
+    monkeypatch.setattr("palate_photos.ingest.pacing._FRUITLESS_PAUSES", 1)
+    paths = [f"{web.url}/later/1?429", *(f"{web.url}/a?{number}" for number in range(70))]
+    result = run(paths, "--allow-host", web.host, "--skip-bad")
+    assert "70 added" in result.stdout
+    assert "answered 429 again and again" in result.stderr
+
+
+def test_retry_after_holds_seconds_or_a_date():
+    assert retry_seconds("120") == 120
+    assert retry_seconds(formatdate(time.time() + 3600, usegmt=True)) == pytest.approx(3600, abs=60)
+    assert retry_seconds("Sun Nov  6 08:49:37 1994") < 0
+    assert {retry_seconds(text) for text in ("", "soon", "-1", "²")} == {None}
 
 
 def test_endless_redirects_end(run, web):
@@ -166,8 +239,32 @@ def test_the_file_of_a_deleted_users_photo_may_be_gone(scratch, run):
 def test_a_bucket_is_read_only_where_it_is_named(scratch, run, seaweed):
     location = seaweed.new_store()
     Store(location).put("old photos/a.jpg", drawing(0))
-    paths = [f"{location}/old photos/a.jpg", f"{location}/absent.jpg"]
+    Store(location).put("packed.jpg", gzip.compress(drawing(1)))
+    paths = [f"{location}/old photos/a.jpg", f"{location}/packed.jpg", f"{location}/absent.jpg"]
     assert "not allowed" in run(paths, fails=True).stderr
     result = run(paths, "--allow-host", location.split("/")[2], "--skip-bad")
-    assert "1 added" in result.stdout
+    assert "2 added" in result.stdout
     assert "there is no such object" in result.stderr
+
+
+@pytest.mark.parametrize("key_id", ["", "photo-reader"])
+def test_photos_may_be_at_another_s3_which_never_sees_the_stores_keys(
+    run, web, other, monkeypatch, key_id
+):
+    for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"):
+        monkeypatch.setenv(f"AWS_{name}", "the-stores")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", other.url)
+    web.files["album/a.gz"] = web.files["a.gz"]
+    own = {"download_s3_endpoint": web.url, "download_s3_key_id": key_id, "download_s3_secret": "s"}
+    assert "1 added" in run(["s3://album/a.gz"], "--allow-host", "album", **own).stdout
+    assert not other.asked
+    assert "the-stores" not in str(web.headers)
+    assert ("Credential=photo-reader/" in str(web.headers)) == bool(key_id)
+
+
+def test_a_region_alone_means_amazon_whatever_the_stores_endpoint(monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+    settings = Settings(download_s3_region="eu-west-2", download_s3_key_id="photo-reader")
+    # Signing gives the address that would be asked, and asks nothing.
+    address = obstore.sign(photo_bucket("album", settings), "GET", "a.jpg", timedelta(minutes=1))
+    assert address.startswith("https://s3.eu-west-2.amazonaws.com/album/a.jpg?")

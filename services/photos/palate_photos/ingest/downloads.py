@@ -1,8 +1,13 @@
 """Fetching photos at http(s):// and s3:// addresses, from allowed hosts only."""
 
 import asyncio
+import gzip
+import io
+import zlib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import aclosing
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -12,14 +17,20 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ex
 
 from palate import limits
 from palate.errors import BadInput, TooLarge
-from palate.registry.store import cause_of, s3_store
+from palate.registry.store import cause_of
+from palate.settings import Settings
 from palate_photos.features.images import check_bytes
+from palate_photos.ingest.buckets import photo_bucket
+from palate_photos.ingest.pacing import Pacer, Throttled, retry_seconds
 
 _PORTS = {"http": 80, "https": 443}
 _AT_ONCE = 8
 _REDIRECTS = 5
 _TRIES = 3
-_PASSING_STATUSES = (429, 500, 502, 503, 504)
+_PASSING_STATUSES = (500, 502, 503, 504)
+_GZIP_START = b"\x1f\x8b"
+# Encodings that are not unpacked. The header may also hold nonsense, which is ignored.
+_OTHER_ENCODINGS = ("br", "compress", "deflate", "zstd")
 
 
 class _Passing(BadInput):
@@ -38,13 +49,14 @@ def without_secrets(address: str) -> str:
 
 
 class Downloader:
-    def __init__(self, allowed: Sequence[str], seconds: float) -> None:
+    def __init__(self, allowed: Sequence[str], settings: Settings) -> None:
         """`allowed` has buckets and hosts; a host with a port allows that port alone."""
         for name in allowed:
             if "/" in name or "*" in name:
                 raise BadInput(f"--allow-host {name}: give one host or bucket, as in example.com")
         self._allowed = {name.strip().lower() for name in allowed}
-        self._seconds = seconds
+        self._settings = settings
+        self._pacers: dict[bytes, Pacer] = defaultdict(Pacer)
         self._buckets: dict[str, S3Store] = {}
 
     def check(self, address: str | httpx.URL) -> httpx.URL:
@@ -71,18 +83,25 @@ class Downloader:
         async def work(http: httpx.AsyncClient) -> None:
             for path, address in waiting:
                 try:
-                    async with asyncio.timeout(self._seconds):
-                        path.write_bytes(await self._fetch(http, address))
-                except TimeoutError:
-                    faults[path] = f"the download took over {self._seconds:g} seconds"
+                    pacer = self._pacers[self.check(address).netloc]
+                    content = await pacer.run(partial(self._fetch_in_time, http, address))
+                    path.write_bytes(_unpacked(content))
                 except BadInput as error:
                     faults[path] = str(error)
 
-        # Unpacking a compressed body could pass the size limit many times over in one step.
+        # httpx would unpack a compressed body with no limit, so bodies are read raw.
         headers = {"Accept-Encoding": "identity", "User-Agent": "palate"}
         async with httpx.AsyncClient(headers=headers, timeout=None) as http:
             await asyncio.gather(*(work(http) for _ in range(_AT_ONCE)))
         return faults
+
+    async def _fetch_in_time(self, http: httpx.AsyncClient, address: str) -> bytes:
+        seconds = self._settings.download_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                return await self._fetch(http, address)
+        except TimeoutError as error:
+            raise BadInput(f"the download took over {seconds:g} seconds") from error
 
     @retry(
         retry=retry_if_exception_type(_Passing),
@@ -116,7 +135,7 @@ class Downloader:
     async def _from_bucket(self, bucket: str, key: str) -> bytes:
         try:
             if bucket not in self._buckets:
-                self._buckets[bucket] = s3_store(f"s3://{bucket}")
+                self._buckets[bucket] = photo_bucket(bucket, self._settings)
             found = await self._buckets[bucket].get_async(key)
             check_bytes(found.meta["size"])
             return bytes(await found.bytes_async())
@@ -128,12 +147,41 @@ class Downloader:
 
 async def _body(response: httpx.Response) -> bytes:
     if response.status_code != httpx.codes.OK:
-        fault = _Passing if response.status_code in _PASSING_STATUSES else BadInput
-        raise fault(f"the server answered {response.status_code}")
+        raise _refusal(response)
+    if (encoding := response.headers.get("content-encoding", "").lower()) in _OTHER_ENCODINGS:
+        raise BadInput(f"the server sent it compressed with {encoding}, and only gzip can be read")
     check_bytes(int(response.headers.get("content-length", 0)))
     content = bytearray()
     async for chunk in response.aiter_raw():
         content += chunk
-        if len(content) > limits.IMAGE_BYTES:
-            raise TooLarge(f"the image has over {limits.IMAGE_BYTES:,} bytes, which is the limit")
+        _check_so_far(content)
     return bytes(content)
+
+
+def _refusal(response: httpx.Response) -> BadInput:
+    status = response.status_code
+    message = f"the server answered {status}"
+    seconds = retry_seconds(response.headers.get("retry-after", ""))
+    if status in _PASSING_STATUSES and seconds is None:
+        return _Passing(message)
+    if status in (*_PASSING_STATUSES, httpx.codes.TOO_MANY_REQUESTS):
+        return Throttled(message, seconds)
+    return BadInput(message)
+
+
+def _unpacked(content: bytes) -> bytes:
+    """An object stored with `Content-Encoding: gzip` comes compressed, whatever was asked for."""
+    if not content.startswith(_GZIP_START):  # no image starts so
+        return content
+    try:
+        with gzip.open(io.BytesIO(content)) as file:
+            unpacked = file.read(limits.IMAGE_BYTES + 1)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise BadInput(f"it came compressed with gzip, and is damaged: {error}") from error
+    _check_so_far(unpacked)
+    return unpacked
+
+
+def _check_so_far(content: bytes | bytearray) -> None:
+    if len(content) > limits.IMAGE_BYTES:
+        raise TooLarge(f"the image has over {limits.IMAGE_BYTES:,} bytes, which is the limit")

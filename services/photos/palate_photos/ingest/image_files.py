@@ -46,7 +46,7 @@ class ImageFiles:
         self.space = space
         self.faults: dict[int, str] = {}
         self._home = home
-        self._downloader = Downloader(allowed_hosts, home.settings.download_seconds)
+        self._downloader = Downloader(allowed_hosts, home.settings)
         names = table.texts("path", _ADDRESS_LENGTH)
         self._names: dict[int, str] = {
             row: name for row, name in enumerate(names) if name and not table.faults.bad[row]
