@@ -1,19 +1,34 @@
-# Prometheus alert rules. They expect one target for each replica, in jobs whose names start with "palate".
+# Prometheus alert rules. They expect one target for each replica, and tell the services apart by
+# `job` or by `app`. So give each service a job whose name starts with "palate", or let one job find
+# the pods by their annotations and copy their labels, as the usual `kubernetes-pods` job does.
 groups:
   - name: palate
     rules:
       - alert: PalateDown
-        expr: up{job=~"palate.*"} == 0
+        expr: (up{job=~"palate.*"} or up{app=~"palate-.*"}) == 0
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} does not answer"}
-      - alert: PalateErrors
+      # A pod that is deleted, or never scheduled, leaves no target to be down.
+      - alert: PalateServiceGone
         expr: >-
-          sum by (job) (rate(palate_request_seconds_count{status=~"5..", route=~".*/v1/.*"}[5m]))
-          / sum by (job) (rate(palate_request_seconds_count{route=~".*/v1/.*"}[5m])) > 0.01
+          count by (job, app) (last_over_time(palate_database_lag_seconds[1d]))
+          unless count by (job, app) (palate_database_lag_seconds)
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No replica of {{ or $labels.app $labels.job }} reports any more"}
+      - alert: PalateAbsent
+        expr: absent(palate_database_lag_seconds)
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "Over 1% of the requests to {{ $labels.job }} fail"}
+        annotations: {summary: "No replica of either service reports, so no other alert can fire"}
+      - alert: PalateErrors
+        expr: >-
+          sum by (job, app) (rate(palate_request_seconds_count{status=~"5..", route=~".*/v1/.*"}[5m]))
+          / sum by (job, app) (rate(palate_request_seconds_count{route=~".*/v1/.*"}[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Over 1% of the requests to {{ or $labels.app $labels.job }} fail"}
       - alert: PalateFallingBehind
         expr: palate_database_lag_seconds > 120
         for: 1m
@@ -30,17 +45,17 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} refused the newest version; /readyz has the cause"}
       - alert: PalateImportFailed
-        expr: max by (job, table) (palate_import_failed) == 1
+        expr: max by (job, app, table) (palate_import_failed) == 1
         labels: {severity: warning}
-        annotations: {summary: "The last import of {{ $labels.table }} for {{ $labels.job }} failed. `palate status` has the cause"}
+        annotations: {summary: "The last import of {{ $labels.table }} for {{ or $labels.app $labels.job }} failed. `palate status` has the cause"}
       - alert: PalateModelOld
-        expr: min by (job) (palate_model_age_seconds) > 7 * 86400
+        expr: min by (job, app) (palate_model_age_seconds) > 7 * 86400
         labels: {severity: warning}
-        annotations: {summary: "{{ $labels.job }} has had no new version for a week. `palate status` says if it is idle, pinned or refused"}
+        annotations: {summary: "{{ or $labels.app $labels.job }} has had no new version for a week. `palate status` says if it is idle, pinned or refused"}
       - alert: PalateSlowLists
         expr: >-
-          histogram_quantile(0.99, sum by (job, le)
+          histogram_quantile(0.99, sum by (job, app, le)
           (rate(palate_request_seconds_bucket{route=~".*/v1/(recommendations|explanations)"}[5m]))) > 0.25
         for: 10m
         labels: {severity: warning}
-        annotations: {summary: "One in a hundred of {{ $labels.job }}'s lists takes over 250 ms"}
+        annotations: {summary: "One in a hundred of {{ or $labels.app $labels.job }}'s lists takes over 250 ms"}
