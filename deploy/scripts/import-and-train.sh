@@ -5,6 +5,7 @@
 # `palate status` and the metrics, and the rest goes on. With no files and no rows it imports the
 # generated town, unless $NEVER_GENERATE is set.
 set -eu
+. "$(dirname "$0")/stoppable.sh"
 service=$1
 table=$2
 failed=0
@@ -20,6 +21,12 @@ files_of() {
     -iregex ".*/$1\.((csv|tsv|jsonl?|ndjson)(\.gz|\.zip)?|xlsx?|ods|parquet|inter|zip)"
 }
 
+# Usage: run_import COMMAND FILE OPTIONS. The options are read as a shell would, so that they may
+# hold quotes.
+run_import() {
+  eval "exec palate \"\$service\" \"\$1\" \"\$2\" $3"
+}
+
 # Usage: import_table TABLE COMMAND OPTIONS
 import_table() {
   file=$(files_of "$1")
@@ -30,8 +37,7 @@ import_table() {
     fail "$1" "$cause"
     return
   fi
-  # The options are read as a shell would, so that they may hold quotes.
-  (eval "exec palate \"\$service\" $2 \"\$file\" $3") ||
+  stoppable run_import "$2" "$file" "$3" ||
     fail "$1" "The import of $file ended with status $?. It may have a wrong option, or have been killed"
 }
 
@@ -41,6 +47,12 @@ count_rows() {
 rows = json.load(sys.stdin)['$service']['rows']
 print(rows['$table'] + rows.get('events', 0))"
 }
+
+# The night may come while the first training runs, and two would need twice the memory.
+if [ -n "${LOCKS_FOLDER:-}" ]; then
+  exec 9>"$LOCKS_FOLDER/$service.lock"
+  stoppable flock 9
+fi
 
 folder=$FILES_FOLDER
 if [ ! -r "$folder" ] || [ ! -x "$folder" ]; then
@@ -54,7 +66,7 @@ rows=$(count_rows) # on a line of its own, so that a failure stops the script
 if [ "$rows$failed" = 00 ] && [ -z "${NEVER_GENERATE:-}$(ls "$folder" | grep -v '^README.md$')" ]; then
   echo "No files are mounted, so the diners, ratings and photos are all generated." >&2
   folder=$(mktemp -d)
-  palate generate "$folder"
+  stoppable palate generate "$folder"
 fi
 
 if [ "$service" = criteria ]; then
@@ -73,5 +85,5 @@ else
   import_table photos import "${PHOTOS_OPTIONS:-}"
 fi
 import_table items import-items "${ITEMS_OPTIONS:-}"
-palate "$service" train --if-changed
+stoppable palate "$service" train --if-changed
 exit $failed
