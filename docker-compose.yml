@@ -1,5 +1,10 @@
 name: palate
 
+# Docker's default never rotates, and the logs share a disk with the database.
+x-logging: &logging
+  driver: json-file
+  options: {max-size: 20m, max-file: "5"}
+
 x-palate: &palate
   build: &build
     context: .
@@ -18,6 +23,8 @@ x-palate: &palate
   volumes: [&secrets "secrets:/secrets:ro"]
   networks: [default, storage]
   init: true
+  logging: *logging
+  stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
@@ -33,6 +40,13 @@ x-trainer: &trainer
     PHOTOS_OPTIONS: ${PALATE_PHOTOS_OPTIONS:-}
     ITEMS_OPTIONS: ${PALATE_ITEMS_OPTIONS:-}
     HF_HOME: /models
+    LOCKS_FOLDER: /models
+    # In a container, AWS_* lead to SeaweedFS. Yours are for photos at s3:// addresses.
+    PALATE_DOWNLOAD_S3_REGION: ${AWS_REGION:-us-east-1}
+    PALATE_DOWNLOAD_S3_ENDPOINT: ${AWS_ENDPOINT_URL:-}
+    PALATE_DOWNLOAD_S3_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
+    PALATE_DOWNLOAD_S3_SECRET: ${AWS_SECRET_ACCESS_KEY:-}
+    PALATE_DOWNLOAD_S3_TOKEN: ${AWS_SESSION_TOKEN:-}
   volumes:
     - *secrets
     - models:/models
@@ -64,6 +78,7 @@ services:
       POSTGRES_PASSWORD_FILE: /secrets/postgres
     volumes: [*secrets, "postgres:/var/lib/postgresql"]
     networks: [storage]
+    logging: *logging
     healthcheck: {<<: *health, test: [CMD, pg_isready, -h, 127.0.0.1, -U, palate]}
     depends_on: &after-secrets
       secrets: {condition: service_completed_successfully}
@@ -88,6 +103,7 @@ services:
       - -s3.config=/secrets/s3.json
     volumes: [*secrets, "objects:/data"]
     networks: [storage]
+    logging: *logging
     healthcheck: {<<: *health, test: [CMD, wget, -qO-, "http://127.0.0.1:8333/healthz"]}
     depends_on: *after-secrets
     restart: unless-stopped
@@ -114,10 +130,6 @@ services:
     environment:
       <<: *training
       TRAIN_AT: ${PALATE_TRAIN_AT:-03:00}
-    # This also tells `up --wait` that the trainers are meant to finish.
-    depends_on:
-      criteria-trainer: &finished {condition: service_completed_successfully, required: false}
-      photos-trainer: *finished
     restart: unless-stopped
 
   criteria: &service
@@ -130,7 +142,6 @@ services:
     # A service does not wait for its trainer: it serves the last model, and then the new one.
     depends_on:
       migrate: {condition: service_completed_successfully}
-    stop_grace_period: 30s
     restart: unless-stopped
 
   photos:

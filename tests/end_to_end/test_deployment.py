@@ -1,29 +1,24 @@
-"""The Compose file and the manifests. No container engine is used."""
+"""The Compose file and the manifests. What needs an engine is in test_compose.py."""
 
 import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import httpx
 import kubernetes_validate
 import pytest
 import yaml
 
 from harness.backends import program
-from harness.data import drawing
-from harness.installation import ROOT, eventually, free_port
-from palate import Client
+from harness.installation import ROOT
 
 DOCKERFILE = (ROOT / "deploy/Dockerfile").read_text()
 MANIFESTS = ROOT / "deploy/kubernetes"
+SCRIPTS = ROOT / "deploy/scripts"
 
 
 def compose(*overrides):
@@ -69,29 +64,40 @@ def test_the_manifests_fit_the_kubernetes_schema():
         kubernetes_validate.validate(resources[1] | {"spek": {}}, "1.34", strict=True)
 
 
-def awkward_checkout(folder):
-    """As on Windows with no .gitattributes, and under umask 027."""
-    for name in ("pyproject.toml", "README.md", "LICENSE", "shared", "services", "deploy"):
-        for path in [ROOT / name, *(ROOT / name).rglob("*")]:
-            if path.is_file() and "__pycache__" not in path.parts:
-                copy = folder / path.relative_to(ROOT)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    subprocess.run(["chmod", "-R", "o=", folder], check=True)
+def test_every_log_is_bounded():
+    for service in compose().values():
+        assert service["logging"]["options"].keys() == {"max-size", "max-file"}
+
+
+def test_the_constraints_pin_the_gpu_libraries_too():
+    lines = (ROOT / "deploy/constraints.txt").read_text().splitlines()
+    pins = dict(line.split("==") for line in lines if not line.startswith("#"))
+    assert pins["onnxruntime-gpu"] == pins["onnxruntime"]
+    assert {"nvidia-cudnn-cu13", "nvidia-cuda-runtime", "nvidia-cublas", "triton"} <= pins.keys()
+
+
+def test_a_generated_secret_gives_way_to_one_that_is_set(tmp_path):
+    environment = {"PATH": os.environ["PATH"], "SECRETS_FOLDER": str(tmp_path)}
+    subprocess.run(["sh", SCRIPTS / "make-secrets.sh"], env=environment, check=True)
+    show = ["sh", SCRIPTS / "with-secrets.sh", "printenv", "PGPASSWORD", "AWS_ACCESS_KEY_ID"]
+    printed = subprocess.check_output(show, env=environment | {"AWS_ACCESS_KEY_ID": "mine"})
+    assert printed.split() == [(tmp_path / "postgres").read_bytes(), b"mine"]
 
 
 def trainer(installation, files, user=None, **environment):
     """The criteria trainer's script, with this environment's `palate`."""
     environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    return subprocess.run(
-        ["sh", "-s", "criteria", "ratings"],
-        input=(ROOT / "deploy/scripts/import-and-train.sh").read_text(),
-        env=installation.environment() | environment | {"FILES_FOLDER": str(files)},
-        user=user,
-        cwd="/",
-        capture_output=True,
-        text=True,
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(SCRIPTS, folder, dirs_exist_ok=True)
+        subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+        return subprocess.run(
+            ["sh", f"{folder}/import-and-train.sh", "criteria", "ratings"],
+            env=installation.environment() | environment | {"FILES_FOLDER": str(files)},
+            user=user,
+            cwd="/",
+            capture_output=True,
+            text=True,
+        )
 
 
 def test_an_unreadable_folder_fails_the_trainer_with_the_cause(scratch):
@@ -145,133 +151,7 @@ def test_alerts_name_metrics_that_the_services_have(install):
     assert named <= set(re.findall(r"palate_\w+", text))
 
 
-class Rehearsal:
-    """Runs each container's install step and command here, with its paths and hosts mapped."""
-
-    def __init__(self, folder, stack):
-        self.folder, self.stack, self.services = folder, stack, compose()
-        self.ports = {port: free_port() for port in (5432, 8333, 8001, 8002)}
-        for name in ("secrets", "data", "files", "postgres"):
-            (folder / name).mkdir()
-        awkward_checkout(folder / "checkout")
-
-    def local(self, text, image=""):
-        text = re.sub(r"(postgres|seaweedfs|criteria)(?=:\d{4})|0\.0\.0\.0", "127.0.0.1", text)
-        text = re.sub(
-            r"\b(5432|8333|800[12])\b", lambda found: str(self.ports[int(found[0])]), text
-        )
-        text = text.replace("/opt/", f"/opt/image-{image}/")
-        folders = r"(?<![\w/])/(?:opt/|tmp/|(?=secrets|data|files|models))"
-        return re.sub(folders, f"{self.folder}/", text)
-
-    def image(self, name):
-        arguments, chosen = self.services[name]["build"]["args"], extras(self.services[name])
-        source = self.folder / f"source-{chosen}"
-        if not source.exists():
-            source.mkdir()
-            path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-            environment = os.environ | arguments | {"PATH": path}
-            for kind, step in re.findall(r"^(COPY|RUN) (.*)", DOCKERFILE.split("\nFROM")[1], re.M):
-                line = self.local(step, chosen)
-                if kind == "COPY":
-                    *names, target = line.split()
-                    copy = ["cp", "-rp", *names, source / target]
-                    subprocess.run(copy, cwd=self.folder / "checkout", check=True)
-                else:
-                    subprocess.run(line, shell=True, check=True, cwd=source, env=environment)
-            closed = ["find", self.folder / f"image-{chosen}", "-not", "-perm", "-o=r"]
-            assert subprocess.check_output(closed) == b""  # root's files, for another user
-        return chosen
-
-    def container(self, name, command=None):
-        service, image = self.services[name], self.image(name)
-        built_in = dict(
-            re.findall(r"(\w+)=(\S+)", DOCKERFILE.split("\nENV ")[1].split("\nUSER")[0])
-        )
-        environment = {
-            k: self.local(v, image) for k, v in (built_in | service["environment"]).items()
-        }
-        environment["PATH"] = environment["PATH"].replace("$PATH", "/usr/bin:/bin")
-        entrypoint = json.loads(re.search(r"^ENTRYPOINT (.*)", DOCKERFILE, re.M)[1])
-        arguments = [
-            self.local(part, image) for part in entrypoint + (command or service["command"])
-        ]
-        return {"args": arguments, "env": os.environ | environment, "cwd": self.folder}
-
-    def keep_running(self, **options):
-        process = self.stack.enter_context(subprocess.Popen(**options, process_group=0))
-        self.stack.callback(os.killpg, process.pid, signal.SIGTERM)
-
-    def start_backends(self):
-        """What the two public images do with these settings."""
-        user, folder = "nobody" if os.geteuid() == 0 else None, self.folder / "postgres"
-        if user:
-            shutil.chown(folder, user)
-        settings, programs = (
-            self.services["postgres"]["environment"],
-            Path(program("pg_ctl")).parent,
-        )
-        password = f"--pwfile={self.local(settings['POSTGRES_PASSWORD_FILE'])}"
-        create = [
-            programs / "initdb",
-            "-D",
-            folder,
-            "-U",
-            settings["POSTGRES_USER"],
-            "-A",
-            "scram-sha-256",
-            "-E",
-            "UTF8",
-        ]
-        subprocess.run([*create, password], check=True, user=user, cwd=folder)
-        single = [programs / "postgres", "--single", "-D", folder, "postgres"]
-        subprocess.run(single, input=b"CREATE DATABASE palate", check=True, user=user, cwd=folder)
-        listen = ["-p", str(self.ports[5432]), "-h", "127.0.0.1", "-k", folder]
-        self.keep_running(
-            args=[programs / "postgres", "-D", folder, *listen], user=user, cwd=folder
-        )
-        seaweed = self.services["seaweedfs"]
-        ports = [
-            f"-{part}.port={free_port() % 20_000 + 2_000}" for part in ("master", "volume", "filer")
-        ]
-        ports += [f"-s3.port={self.ports[8333]}", f"-s3.port.grpc={free_port()}"]
-        self.keep_running(
-            args=[program("weed"), *map(self.local, seaweed["command"]), *ports], cwd=self.folder
-        )
-        eventually(lambda: httpx.get(self.local(seaweed["healthcheck"]["test"][-1])).is_success)
-
-
 @pytest.mark.slow
-def test_each_containers_own_steps_bring_up_the_demo():
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        Path(folder).chmod(0o755)
-        rehearsal = Rehearsal(Path(folder), stack)
-        subprocess.run(**rehearsal.container("secrets"), check=True)
-        rehearsal.start_backends()
-        assert httpx.get(rehearsal.local("http://seaweedfs:8333/palate")).status_code == 403
-        subprocess.run(**rehearsal.container("migrate"), check=True)
-        for name in ("criteria", "photos"):
-            rehearsal.keep_running(**rehearsal.container(name))
-            assert subprocess.run(
-                **rehearsal.container(name, ["python", "-c", "import torch"])
-            ).returncode
-            subprocess.run(**rehearsal.container(f"{name}-trainer"), check=True)
-            check = rehearsal.container(name, rehearsal.services[name]["healthcheck"]["test"][1:])
-            eventually(lambda check=check: subprocess.run(**check).returncode == 0, 180)
-        nightly = rehearsal.container("scheduler")
-        nightly["env"]["TRAIN_AT"] = f"{datetime.now(UTC) + timedelta(seconds=5):%H:%M:%S}"
-        with (Path(folder) / "nightly.log").open("w+") as log:
-            rehearsal.keep_running(**nightly, stdout=log)
-            eventually(lambda: Path(log.name).read_text().count("nothing has changed") == 2)
-        create = rehearsal.container("criteria", ["palate", "keys", "create", "--role", "write"])
-        key = subprocess.check_output(**create, text=True).strip()
-        urls = {
-            f"{n}_url": rehearsal.local(f"http://criteria:{p}")
-            for n, p in (("criteria", 8002), ("photos", 8001))
-        }
-        with Client(key, timeout=60, **urls) as client:
-            client.upload_photo("new", "place-1", drawing(0))
-            page = client.page("diner-1", photos_timeout=60)
-        assert httpx.get(
-            next(item["photo"]["url"] for item in page["items"] if item["photo"])
-        ).is_success
+def test_alerts_fire_under_jobs_and_under_the_pods_annotations():
+    cases = ROOT / "tests/fixtures/alert-cases.yml"
+    subprocess.run([program("promtool"), "test", "rules", cases], check=True)
