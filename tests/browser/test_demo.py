@@ -1,16 +1,19 @@
 import json
 import re
+import secrets
 import subprocess
 from contextlib import suppress
 from functools import partial
 
 import pytest
+from PIL import Image
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
-from harness.data import drawing
+from harness.data import drawing, encoded
 from harness.demo import running_demo
 from harness.installation import Installation, eventually
+from palate import Client
 
 pytestmark = pytest.mark.thorough
 
@@ -22,6 +25,23 @@ def demo(tmp_path_factory):
     with running_demo(Installation(folder, **configured), "--diners", 40) as demo:
         yield demo
     assert [path.name for path in folder.iterdir()] == [".palate-demo"]
+
+
+@pytest.fixture(scope="module")
+def client(demo):
+    criteria, photos = re.findall(r"(http\S+)/docs", demo.output)
+    key = re.search(r"Write key +(\S+)", demo.output)[1]
+    with Client(key, criteria_url=criteria, photos_url=photos, timeout=60) as client:
+        yield client
+
+
+@pytest.fixture
+def newcomer(page):
+    """The id of a diner with no past, as whom the page opens."""
+    user_id = f"new-{secrets.token_hex(4)}"
+    for name in ("newcomer", "diner"):
+        page.add_init_script(f"localStorage.setItem('{name}', {json.dumps(json.dumps(user_id))})")
+    return user_id
 
 
 def test_it_says_that_it_is_generated_and_its_links_work(demo, page):
@@ -59,7 +79,8 @@ def test_a_rating_changes_the_home_page_and_outlasts_a_reload(demo, page, diner)
 def test_a_restaurants_page_has_photos_and_similar_places_and_keeps_what_was_typed(demo, page):
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(f"{demo.frontend}#/place?id=place-1")
-    assert page.locator("h1").inner_text() not in names(page)
+    similar = names(page)
+    assert page.locator("h1").inner_text() not in similar
     expect(page.locator(".gallery img").first).to_be_visible()
     expect(page.locator("td").first).to_contain_text("your usual")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
@@ -70,7 +91,7 @@ def test_a_restaurants_page_has_photos_and_similar_places_and_keeps_what_was_typ
     expect(page.get_by_role("alert")).to_be_in_viewport()
     page.errors.clear()
     upload.set_input_files({"name": "b.jpg", "mimeType": "image/jpeg", "buffer": drawing(1)})
-    expect(page.get_by_text("Your photo is in")).to_be_visible()
+    expect(page.get_by_text(re.compile("Your photo is (in|saved)"))).to_be_visible()
     expect(page.get_by_label("Food")).to_have_value("2")
 
 
@@ -117,6 +138,115 @@ def test_a_failed_load_leaves_no_cards_of_the_last_diner(demo, page):
     assert names(page)
 
 
+def test_a_rated_place_shows_the_rating_and_a_new_overall_keeps_the_other_scores(
+    demo, client, page, newcomer
+):
+    criteria = {"food": 5, "service": 2}
+    client.put_ratings(
+        [{"user_id": newcomer, "item_id": "place-2", "overall": 4, "criteria": criteria}]
+    )
+    page.goto(f"{demo.frontend}#/place?id=place-2")
+    for label, score in (("Overall", "4"), ("Food", "5"), ("Service", "2"), ("Value", "")):
+        expect(page.get_by_label(label)).to_have_value(score)
+    page.get_by_label("Overall").fill("3")
+    page.get_by_role("button", name="Save rating").click()
+    expect(page.get_by_text("Thank you")).to_be_visible()
+    [saved] = client.user_feedback(newcomer)["ratings"]
+    assert (saved["overall"], saved["criteria"]) == (3, criteria)
+
+
+def test_hasty_clicks_book_once_and_a_booking_is_not_called_a_visit(demo, client, page, newcomer):
+    page.goto(f"{demo.frontend}#/place?id=place-2")
+    book = page.get_by_role("button", name="Book a table")
+    book.dblclick()
+    expect(page.get_by_text("Booked, as far")).to_be_visible()
+    book.click(force=True)
+    events = client.user_feedback(newcomer)["events"]
+    assert [event["type"] for event in events].count("book") == 1
+    expect(page.get_by_text("You have booked")).to_be_visible()
+
+
+def test_a_booking_that_failed_can_be_tried_again(demo, page, newcomer):
+    page.goto(f"{demo.frontend}#/place?id=place-2")
+    page.route("**/api/events", lambda route: route.abort())
+    page.get_by_role("button", name="Book a table").click()
+    expect(page.get_by_role("alert")).to_contain_text("cannot reach")
+    page.unroute("**/api/events")
+    page.get_by_role("button", name="Book a table").click()
+    expect(page.get_by_text("Booked, as far")).to_be_visible()
+    page.errors.clear()
+
+
+def test_the_home_page_says_what_its_list_was_chosen_from(demo, client, page, newcomer):
+    page.goto(demo.frontend)
+    for kind, words in (
+        ("view", "We do not know you yet"),
+        ("click", "Chosen from what you have looked at."),
+        ("book", "Chosen from what you have booked."),
+        ("visit", "Chosen from where you have been."),
+    ):
+        client.post_events([{"user_id": newcomer, "item_id": "place-3", "type": kind}])
+        page.reload()
+        expect(page.locator("main .note").first).to_contain_text(words)
+
+
+def test_a_search_that_matches_only_visited_places_says_so(demo, client, page, newcomer):
+    thai = [item["item_id"] for item in client.items()["items"] if "Thai" in item["tags"]]
+    client.post_events([{"user_id": newcomer, "item_id": one, "type": "visit"} for one in thai])
+    page.goto(f"{demo.frontend}#/search?tag=Thai")
+    expect(page.locator(".notice")).to_contain_text("all 3 places that match")
+    page.get_by_label("Include places I have been").check()
+    expect(page.locator("article", has_text="You have been")).to_have_count(3)
+    page.goto(f"{demo.frontend}#/search?tag=Martian")
+    expect(page.get_by_text("No place passes")).to_be_visible()
+
+
+@pytest.mark.parametrize(("start", "number"), [(24, 4), (10**9, 4), (8, 2), (-6, 1), ("x", 1)])
+def test_an_address_of_no_page_opens_the_nearest(demo, page, newcomer, start, number):
+    page.goto(f"{demo.frontend}#/search?from={start}")
+    expect(page.locator(".pager")).to_contain_text(f"Page {number} of 4")
+    assert len(names(page)) == 6
+
+
+def test_a_place_hidden_since_the_site_was_opened_is_said_to_be_gone(demo, client, page):
+    page.goto(demo.frontend)
+    assert names(page)
+    client.put_items([{"item_id": "place-5", "hidden": True}])
+    try:
+        page.goto(f"{demo.frontend}#/place?id=place-5")
+        expect(page.locator("h1")).to_have_text("No such restaurant")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        expect(page.get_by_role("button", name="Book a table")).to_have_count(0)
+    finally:
+        client.put_items([{"item_id": "place-5", "hidden": False}])
+
+
+def said_of_upload(page, image):
+    with page.expect_response("**/api/photo"):
+        file = {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": image}
+        page.get_by_label("Add your photo").set_input_files(file)
+    return page.get_by_text("Your photo is").inner_text()
+
+
+def test_a_diner_is_told_whether_their_photo_will_be_shown_and_nothing_more(
+    demo, client, page, newcomer
+):
+    # The most appealing photo that the town has, so that nothing else keeps it out.
+    fit = {"skip_unfit": True, "skip_low_rated": True}
+    best = max(client.ranking("x", "place-1", **fit)["photos"], key=lambda photo: photo["appeal"])
+    image = client.image(best["url"])
+    page.goto(f"{demo.frontend}#/place?id=place-1")
+    assert said_of_upload(page, image) == "Your photo is in, and other guests may now see it."
+    [own] = client.user_photos(newcomer)["photos"]
+    shown = client.ranking("x", "place-1", limit=100, **fit)["photos"]
+    assert own["photo_id"] in [photo["photo_id"] for photo in shown]
+    black = encoded(Image.new("RGB", (320, 240)), "JPEG")
+    assert re.search("will not be shown: it (is too dark|looks blank)", said_of_upload(page, black))
+    client.put_ratings([{"user_id": newcomer, "item_id": "place-1", "overall": 1}])
+    eventually(lambda: "from guests who liked the place" in said_of_upload(page, image))
+    client.delete_user(newcomer)
+
+
 def test_the_site_sends_its_events_to_an_experiment(demo, page, tmp_path):
     installation = Installation(tmp_path, home=demo.home)
     methods = "--service", "photos", "--methods", "personal,cover"
@@ -144,12 +274,11 @@ def execute(page, operation):
 
 
 @pytest.mark.parametrize("service", [0, 1], ids=["criteria", "photos"])
-def test_every_example_in_the_docs_runs(demo, page, service):
-    page.goto(re.findall(r"http\S+/docs", demo.output)[service])
-    page.get_by_role("button", name="Authorize").click()
-    page.locator(".modal-ux input").fill(re.search(r"Write key +(\S+)", demo.output)[1])
-    page.get_by_role("button", name="Apply credentials").click()
-    page.locator(".modal-ux").get_by_role("button", name="Close").last.click()
+def test_every_example_in_the_docs_runs_from_the_printed_link(demo, page, service):
+    page.goto(re.findall(r"http\S+/docs\S*", demo.output)[service])
+    assert "palate_" not in page.url
+    page.reload()
+    expect(page.locator(".authorize.locked")).to_be_visible()
     operations = page.locator(".opblock").all()
     assert len(operations) > 15
     for operation in operations:

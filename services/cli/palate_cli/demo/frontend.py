@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from palate import AsyncClient, Page, ServiceError, limits
-from palate.answers.criteria import Strategy
+from palate.answers.criteria import Strategy, UserFeedback
 from palate.answers.photos import Ranking
 from palate.client.fields import NewEvent
 from palate.errors import Forbidden
 from palate.web.problems import add_problem_handlers, problem
+from palate_cli.demo.gallery import Withheld, why_withheld
 from palate_cli.demo.preparing import Showcase
 from palate_photos.api.dashboard import STATIC as DASHBOARD_STATIC
 
@@ -79,6 +80,10 @@ def create_frontend(client: AsyncClient, showcase: Showcase, generated: bool) ->
     async def page(body: PageBody) -> Page:
         return await client.page(**body.model_dump())
 
+    @app.get("/api/past", response_model=None)
+    async def past(user_id: str) -> UserFeedback:
+        return await client.user_feedback(user_id)
+
     @app.get("/api/photos", response_model=None)
     async def photos(item_id: str, user_id: str) -> Ranking:
         return await client.ranking(
@@ -115,11 +120,13 @@ def create_frontend(client: AsyncClient, showcase: Showcase, generated: bool) ->
             ]
         )
 
-    @app.post("/api/photo", status_code=204)
+    @app.post("/api/photo")
     async def upload(
         file: UploadFile, user_id: Annotated[str, Form()], item_id: Annotated[str, Form()]
-    ) -> None:
-        await client.upload_photo(user_id, item_id, await file.read(limits.IMAGE_BYTES + 1))
+    ) -> dict[str, Withheld | None]:
+        image = await file.read(limits.IMAGE_BYTES + 1)
+        uploaded = await client.upload_photo(user_id, item_id, image)
+        return {"withheld": await why_withheld(client, uploaded["photo_id"])}
 
     app.mount("/dashboard/static", StaticFiles(directory=DASHBOARD_STATIC))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -12,7 +12,7 @@ export function party(query) {
     const members = [diner(), ...invited()].filter(Boolean);
     if (members.length < 2) return notice("Pick who is coming.");
     const page = await call("page", "POST", { user_ids: members, strategy: query.get("strategy"), limit: 6 });
-    return [note(`For a party of ${members.length}. No reason here draws on one person's history.`), ...cards(page, "You have all been everywhere.")];
+    return [note(`For a party of ${members.length}. No reason here draws on one person's history.`), ...cards(page, "There is nowhere new to suggest.")];
   });
 
   function set(name, ...values) {

@@ -1,9 +1,12 @@
-import { capitalised, counted, h, note, spoken } from "./dashboard/static/dom.js";
+import { capitalised, counted, h, note, notice, spoken } from "./dashboard/static/dom.js";
 import { cards, chip, choice, keep, nameOf, priced, region } from "./parts.js";
-import { call, forWhom, town } from "./service.js";
+import { call, forWhom, past, town } from "./service.js";
 
 const PAGE = 6, TAGS = 12, PRICES = 6, LANDMARKS = 200, WEIGHT = 5;
 const DISTANCES = [1, 2, 5, 20];
+const INCLUDE = "Include places I have been";
+
+const startOfPage = (offset) => PAGE * Math.max(0, Math.floor(offset / PAGE));
 
 function commonTags(items) {
   const counts = new Map();
@@ -26,7 +29,6 @@ export function search(query) {
     return {
       ...forWhom(),
       limit: PAGE,
-      offset: Number(query.get("from")),
       include_rated: query.has("been"),
       weights: query.has("most") ? { [query.get("most")]: WEIGHT } : null,
       filter: {
@@ -37,15 +39,33 @@ export function search(query) {
     };
   }
 
+  // An address may outlive its page, as when the diner has since rated the last places.
+  async function nearestPage(body) {
+    const wanted = Math.min(Number(query.get("from")) || 0, town.items.length);
+    const offset = startOfPage(wanted), page = await call("page", "POST", { ...body, offset });
+    if (page.items.length || !page.total) return { page, offset };
+    const last = startOfPage(page.total - 1);
+    return { page: await call("page", "POST", { ...body, offset: last }), offset: last };
+  }
+
+  async function whyEmpty(body) {
+    const { total } = await call("page", "POST", { ...body, include_rated: true, limit: 1 });
+    if (!total) return "No place passes all of these filters.";
+    const matches = total === 1 ? "the one place that matches" : `all ${total} places that match`;
+    return `You have been to or booked ${matches}. Tick “${INCLUDE}” to see ${total === 1 ? "it" : "them"}.`;
+  }
+
   const results = region(async () => {
-    const body = asked(), page = await call("page", "POST", body);
-    const turn = (text, offset) =>
-      h("button", { disabled: offset < 0 || offset >= page.total, onclick: () => { set("from", offset); scrollTo(0, 0); } }, text);
+    const body = asked();
+    const [{ page, offset }, own] = await Promise.all([nearestPage(body), body.include_rated && past()]);
+    if (!page.total) return notice(await whyEmpty(body));
+    const turn = (text, to) =>
+      h("button", { disabled: to < 0 || to >= page.total, onclick: () => { set("from", to); scrollTo(0, 0); } }, text);
     return [
-      page.total > 0 && note(counted(page.total, "place")),
-      ...cards(page, "No place passes all of these filters."),
+      note(counted(page.total, "place")),
+      ...cards(page, "There are no more places.", own),
       page.total > PAGE && h("div", { className: "pager" },
-        turn("Previous", body.offset - PAGE), `Page ${1 + body.offset / PAGE} of ${Math.ceil(page.total / PAGE)}`, turn("Next", body.offset + PAGE)),
+        turn("Previous", offset - PAGE), `Page ${1 + offset / PAGE} of ${Math.ceil(page.total / PAGE)}`, turn("Next", offset + PAGE)),
     ];
   });
 
@@ -68,7 +88,7 @@ export function search(query) {
         criteria.length > 0 && field("Matters most", "most", [["", "All of it"], ...criteria.map((name) => [name, capitalised(spoken(name))])])),
       h("label", { className: "tick" },
         h("input", { type: "checkbox", checked: query.has("been"), onchange: ({ target }) => set("been", target.checked) }),
-        "Include places I have been")),
+        INCLUDE)),
     results,
   ];
 }

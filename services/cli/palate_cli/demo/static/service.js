@@ -6,11 +6,16 @@ export const town = {};
 
 export const LOGGED_OUT = "";
 
+// An error whose message was written for the diner.
+export class Refusal extends Error {}
+
+export const apology = (error) => (error instanceof Refusal ? error.message : "Something went wrong on this page.");
+
 // A diner cannot act on a field's path or a service's fault.
 function plainly(error) {
-  if (!(error.status < 500)) return new Error("We cannot reach our kitchen just now.");
+  if (!(error.status < 500)) return new Refusal("We cannot reach our kitchen just now.");
   const cause = error.message.replace(/^[\w.]+: /, "");
-  return Object.assign(new Error(`That did not work: ${cause[0].toLowerCase()}${cause.slice(1)}`), { status: error.status });
+  return Object.assign(new Refusal(`That did not work: ${cause[0].toLowerCase()}${cause.slice(1)}`), { status: error.status });
 }
 
 export async function call(path, method, body) {
@@ -29,6 +34,12 @@ export const diner = () => document.getElementById("diner").value;
 
 // A logged-out visitor's history stays in their browser.
 export const forWhom = () => (diner() ? { user_id: diner() } : { history: remembered("history", []) });
+
+// The diner's ratings and events, or a logged-out visitor's ratings.
+export async function past() {
+  if (!diner()) return { ratings: remembered("history", []), events: [] };
+  return call(`past?${new URLSearchParams({ user_id: diner() })}`);
+}
 
 export async function rate(itemId, overall, criteria) {
   if (diner()) return call("rating", "PUT", { user_id: diner(), item_id: itemId, overall, criteria });
