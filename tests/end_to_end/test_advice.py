@@ -11,6 +11,8 @@ from harness.data import needs_public_data, stored_ratings
 from harness.installation import bearer
 from harness.public_data import DATA
 from palate.peers import PeerIndex
+from palate.scale import Scale
+from palate_criteria.dashboard.advice import advise
 
 
 @pytest.fixture(scope="module")
@@ -140,3 +142,51 @@ def test_peers_narrow_by_city_then_cuisine_then_price_while_enough_are_left():
         peers = PeerIndex.of(others | {"own": own}).peers_of("own", own)
         assert (len(peers.places), peers.description) == (count, description)
     assert not len(PeerIndex.of({"a": {}, "b": {}}).peers_of("own", {}).places)
+
+
+def test_a_fall_opens_the_advice_though_the_means_are_still_good(world):
+    rate(world[1], "fallen", range(40), 5, 90, food=5, service=5, value=5)
+    rate(world[1], "fallen", range(40, 60), 2, 1, food=2, service=2, value=5)
+    advice = as_owner(world, "fallen")["advice"]
+    falls = "overall by 3.00, food by 3.00 and service by 3.00"
+    assert advice["text"].startswith(f"Your latest ratings have fallen: {falls}. Work on ")
+    assert (advice["criterion"] in ("food", "service"), advice["target"]) == (True, 5)
+
+
+@pytest.mark.parametrize("scores", [{}, {"food": 5}])
+def test_a_fall_in_the_overall_rating_alone_opens_the_advice(world, scores):
+    item_id = f"fallen overall {len(scores)}"
+    rate(world[1], item_id, range(40), 5, 90, **scores)
+    rate(world[1], item_id, range(40, 60), 3, 1, **scores)
+    text = as_owner(world, item_id)["advice"]["text"]
+    assert text.startswith("Your latest ratings have fallen: overall by 2.00. ")
+    assert "Nothing stands out" not in text
+
+
+def test_no_promised_gain_passes_the_top_of_the_scale(world):
+    rate(world[1], "adored", range(45), 5, food=5, service=2, value=5)
+    rate(world[1], "adored", range(45, 50), 4, food=5, service=2, value=5)
+    found = as_owner(world, "adored")
+    assert (found["overall"]["predicted"], found["best_improvement"]) == (4.9, "service")
+    assert 0 < found["advice"]["overall_gain"] < 0.1
+
+
+@pytest.mark.parametrize(("food", "advised"), [(3.1, "food"), (3.6, "value")])
+def test_of_two_like_shortfalls_the_one_worth_more_is_the_advice(food, advised):
+    means, usual = np.array([food, 4.0, 4.0, 3.0]), 4.0
+    overall = {"predicted": 3.5, "margin": 0.2, "ratings": 60, "trend": 0.0, "peer_rating": None}
+    criteria = [
+        overall
+        | {
+            "criterion": name,
+            "label": name,
+            "predicted": own,
+            "expected": usual,
+            "gap": own - usual,
+        }
+        for name, own in zip(CRITERIA, means, strict=True)
+    ]
+    ratings, expected = np.tile((means - 1) / 4, (60, 1)), np.full(4, (usual - 1) / 4)
+    slopes = np.array([0.6, 0.1, 0.1, 0.2])
+    advice = advise(overall, criteria, ratings, expected, slopes, Scale(1, 5, 4))
+    assert advice["criterion"] == advised

@@ -1,9 +1,10 @@
 """One piece of advice from an item's figures, or the reason that there is none."""
 
+import math
 import re
 from collections.abc import Sequence
-
-import numpy as np
+from statistics import mean
+from typing import NamedTuple
 
 from palate.answers.criteria import Advice, CriterionGap, Standing, Verdict
 from palate.arrays import Floats
@@ -14,8 +15,19 @@ from palate_criteria.models.diagnosis import weakest
 _RISK, _RISK_WITH_ONE_SHORTFALL = 0.075, 0.25
 # With fewer ratings, only a real shortfall counts, and finding none clears nobody.
 _ENOUGH_TO_CLEAR = 20
-_LONE_FALL = 2
+# A trend sets about this share of the ratings against the rest.
+_LATEST_SHARE = 1 / 3
+# Gains nearer than this ratio are within their noise, and would only make the advice waver.
+_CLEARLY_MORE = 1.5
 _DECIMALS = 6
+
+
+class _Remedy(NamedTuple):
+    """Raising the criterion `own` to `target`, which adds about `gain` to the overall rating."""
+
+    own: CriterionGap
+    target: float
+    gain: float
 
 
 def advise(
@@ -27,30 +39,30 @@ def advise(
     scale: Scale,
 ) -> Advice:
     """`ratings` (raters, criteria), `expected` and `slopes` have the same criteria, in order."""
-    sliding = _sliding_criterion(criteria)
-    at = _weak_criterion(criteria, ratings, expected) if sliding is None else sliding
-    if at is None:
-        return _without_advice(overall, criteria)
-    own, name = criteria[at], _spoken(criteria[at])
-    target, aim = own["expected"], ""
-    if sliding is not None:
-        finding = "it falls short of what your diners expect, and has dropped in the latest ratings"
-    elif own["gap"] < 0:
-        finding = "it falls furthest short of what your diners expect"
-    else:
-        lead = np.mean([_lead(other) for other in criteria if other is not own])
-        target = min(own["expected"] + float(lead), scale.high)
-        aim = ", to match how well you do elsewhere,"
-        finding = "it is where you do least well against what your diners expect"
-    gain = float(slopes[at]) * (target - own["predicted"])
+    falls = _falls_in_words(overall, criteria)
+    if not criteria:
+        return no_advice(f"{falls}Too few ratings score food, service or the like to say more.")
+    candidates = _fallen_criteria(criteria) or _weak_criteria(criteria, ratings, expected)
+    if not candidates:
+        verdict, text = _without_advice(overall, criteria)
+        return no_advice(falls + text, verdict)
+    remedies = [_remedy(overall, criteria, criteria[at], slopes[at], scale) for at in candidates]
+    deepest, richest = remedies[0], max(remedies, key=lambda remedy: remedy.gain)
+    own, target, gain = richest if richest.gain > _CLEARLY_MORE * deepest.gain else deepest
+    finding = _finding(own, deepest.own)
+    aim = "" if own["gap"] < 0 or _fall(own) else ", to match how well you do elsewhere,"
     step = f"Raising it from {own['predicted']:.2f} to {target:.2f}{aim}"
-    worth = f"about {gain:.2f}" if round(gain, 2) > 0 else "little"
+    # Rounding up must not pass the top of the scale either.
+    room = math.floor(round(100 * (scale.high - overall["predicted"]), _DECIMALS)) / 100
+    shown = min(round(gain, 2), room)
+    worth = f"about {shown:.2f}" if shown > 0 else "little"
+    advice = f"Work on {_spoken(own)}: {finding}. {step} would add {worth} to your overall rating."
     return Advice(
         verdict="improve",
         criterion=own["criterion"],
         target=round(target, 2),
-        overall_gain=round(gain, 2),
-        text=f"Work on {name}: {finding}. {step} would add {worth} to your overall rating.",
+        overall_gain=shown,
+        text=falls + advice,
     )
 
 
@@ -59,18 +71,66 @@ def label_of(criterion: str) -> str:
     return re.sub(r" (rating|score)$", "", criterion.replace("_", " ")).capitalize()
 
 
-def no_advice(text: str, too_few: bool = True) -> Advice:
-    verdict: Verdict = "too_few_ratings" if too_few else "nothing_stands_out"
+def no_advice(text: str, verdict: Verdict = "too_few_ratings") -> Advice:
     return Advice(verdict=verdict, criterion=None, target=None, overall_gain=None, text=text)
 
 
-def _sliding_criterion(criteria: Sequence[CriterionGap]) -> int | None:
-    """One that has dropped far more than the rest, and is now as short as any, within margins."""
-    falls = np.array([-(criterion["trend"] or 0) for criterion in criteria])
-    at, worst = int(falls.argmax()), min(criteria, key=_lead)
-    own, stands_alone = criteria[at], falls[at] > _LONE_FALL * np.delete(falls, at).max(initial=0)
-    is_as_short = own["gap"] < 0 and _lead(own) - _lead(worst) <= own["margin"] + worst["margin"]
-    return at if stands_alone and is_as_short else None
+def _remedy(
+    overall: Standing,
+    criteria: Sequence[CriterionGap],
+    own: CriterionGap,
+    slope: float,
+    scale: Scale,
+) -> _Remedy:
+    """The target and its gain, from the figures as they are shown.
+
+    gain = rise × min(slope, the overall rating's room to the top / the criterion's room)
+
+    A slope is an average over all items, and overstates what is left to gain near the top.
+    """
+    if own["gap"] < 0:
+        target = own["expected"]
+    elif _fall(own):
+        target = own["predicted"] + _LATEST_SHARE * _fall(own)  # about where it was
+    else:
+        target = own["expected"] + mean(_lead(other) for other in criteria if other is not own)
+    target = min(target, scale.high)
+    rise, room = target - own["predicted"], scale.high - own["predicted"]
+    if rise <= 0:
+        return _Remedy(own, target, 0.0)
+    return _Remedy(
+        own, target, rise * min(float(slope), (scale.high - overall["predicted"]) / room)
+    )
+
+
+def _fallen_criteria(criteria: Sequence[CriterionGap]) -> list[int]:
+    """Those that have really dropped, the furthest first, unless a shortfall is clearly deeper.
+
+    A fall counts as a shortfall of its own size, since the mean has yet to show most of it.
+    """
+    worst = min(criteria, key=_lead)
+
+    def is_as_deep(own: CriterionGap) -> bool:
+        depth = max(_fall(own), -_lead(own))
+        return depth + own["margin"] + worst["margin"] >= -_lead(worst)
+
+    fallen = [at for at, own in enumerate(criteria) if _fall(own) and is_as_deep(own)]
+    return sorted(fallen, key=lambda at: -_fall(criteria[at]))
+
+
+def _weak_criteria(
+    criteria: Sequence[CriterionGap], ratings: Floats, expected: Floats
+) -> list[int]:
+    """The weakest, if there is one, and then each real shortfall within a margin of it."""
+    lowest = _weak_criterion(criteria, ratings, expected)
+    if lowest is None:
+        return []
+    worst = criteria[lowest]
+
+    def is_alike(own: CriterionGap) -> bool:
+        return own["gap"] < 0 and _lead(own) - _lead(worst) <= max(own["margin"], worst["margin"])
+
+    return [lowest, *(at for at, own in enumerate(criteria) if at != lowest and is_alike(own))]
 
 
 def _weak_criterion(
@@ -88,21 +148,48 @@ def _weak_criterion(
     return at if _lead(criteria[at]) <= min(map(_lead, criteria)) else None
 
 
-def _without_advice(overall: Standing, criteria: Sequence[CriterionGap]) -> Advice:
+def _falls_in_words(overall: Standing, criteria: Sequence[CriterionGap]) -> str:
+    """The sentence that opens the advice where a rating has really dropped, with its space."""
+    standings = [("overall", overall), *((_spoken(own), own) for own in criteria)]
+    falls = [f"{name} by {_fall(own):.2f}" for name, own in standings if _fall(own)]
+    return f"Your latest ratings have fallen: {_listed(falls)}. " if falls else ""
+
+
+def _finding(own: CriterionGap, deepest: CriterionGap) -> str:
+    """Why `own` is the advice. `deepest` fell the most, or else is the weakest."""
+    if _fall(own) and own is deepest:
+        return "it has dropped, and winning it back comes first"
+    if _fall(own):
+        return f"winning it back is worth more than winning back {_spoken(deepest)}"
+    if own is not deepest:
+        return f"it is about as far below expectations as {_spoken(deepest)}, and is worth more"
+    if own["gap"] < 0:
+        return "it falls furthest short of what your diners expect"
+    return "it is where you do least well against what your diners expect"
+
+
+def _without_advice(overall: Standing, criteria: Sequence[CriterionGap]) -> tuple[Verdict, str]:
     short = [_spoken(criterion) for criterion in criteria if criterion["gap"] < 0]
-    if short:
+    rivals = overall["peer_rating"]
+    if len(short) == 1:
+        text = f"You fall short on {short[0]}, but your other ratings may be no better."
+    elif short:
         named = "everything" if len(short) == len(criteria) else _listed(short)
         text = f"You fall short on {named}. No one thing is clearly weaker than the rest."
-        if len(short) == 1:
-            text = f"You fall short on {named}, but your other ratings may be no better."
-        return no_advice(text, too_few=False)
-    rivals = overall["peer_rating"]
-    if rivals is not None and overall["predicted"] + overall["margin"] < rivals:
+    elif any(map(_fall, [overall, *criteria])):
+        text = "The detailed ratings do not say why."
+    elif rivals is not None and overall["predicted"] + overall["margin"] < rivals:
         text = "Your overall rating is below your rivals', but the detailed ratings do not say why."
-        return no_advice(text, too_few=False)
-    if max(criterion["ratings"] for criterion in criteria) < _ENOUGH_TO_CLEAR:
-        return no_advice("There are too few ratings to say what you should improve.")
-    return no_advice("Nothing stands out: nowhere do you clearly fall short.", too_few=False)
+    elif max(criterion["ratings"] for criterion in criteria) < _ENOUGH_TO_CLEAR:
+        return "too_few_ratings", "There are too few ratings to say what you should improve."
+    else:
+        text = "Nothing stands out: nowhere do you clearly fall short."
+    return "nothing_stands_out", text
+
+
+def _fall(standing: Standing) -> float:
+    """How far the latest ratings have really dropped, or 0."""
+    return max(0.0, -(standing["trend"] or 0))
 
 
 def _lead(criterion: CriterionGap) -> float:
@@ -114,4 +201,4 @@ def _spoken(criterion: CriterionGap) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

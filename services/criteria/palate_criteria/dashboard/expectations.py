@@ -66,13 +66,10 @@ def item_expectations(
     answer["overall"] = overall = figures.standing(_OVERALL)
     answer["criteria"] = [figures.criterion(at) for at in rated]
     answer["unrated"] = [index.schema.criteria[at] for at in np.flatnonzero(~is_rated)]
-    if rated:
-        ratings = evidence.values[:, 1:][:, rated]
-        expected, slopes = np.array(list(map(evidence.expectation, rated))), _slopes(index)[rated]
-        answer["advice"] = advise(overall, answer["criteria"], ratings, expected, slopes, scale)
-        answer["best_improvement"] = answer["advice"]["criterion"]
-    else:
-        answer["advice"] = no_advice("Too few ratings score food, service or the like to say more.")
+    ratings = evidence.values[:, 1:][:, rated]
+    expected, slopes = np.array(list(map(evidence.expectation, rated))), _slopes(index)[rated]
+    answer["advice"] = advise(overall, answer["criteria"], ratings, expected, slopes, scale)
+    answer["best_improvement"] = answer["advice"]["criterion"]
     return answer
 
 
