@@ -20,9 +20,10 @@ from harness.data import (
     unkeyed_id,
     write_vectors,
 )
-from harness.installation import bearer
+from harness.installation import bearer, eventually
 from palate.answers.photos import Group
-from palate_photos.dashboard.cohorts import authors_of_copies, cohorts
+from palate_photos.dashboard.cohorts import cohorts
+from palate_photos.dashboard.copies import authors_of_copies
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.ingest.uploads import UploadProcessor
 from palate_photos.models.generated import generate_photos
@@ -91,7 +92,34 @@ def test_every_view_draws_on_the_photos_that_are_not_low_rated(world):
         album.json()["total"] == sum(s["photos"] for s in page.json()["overview"]["subjects"]) == 5
     )
     assert "displeased" not in rankings[0] + page.text + export.text + album.text
-    assert tried.json()["out_of"] == 6
+    assert tried.json()["out_of"] == 1 + len(page.json()["overview"]["groups"][0]["photos"])
+
+
+def test_neither_a_mark_nor_a_trial_shows_a_guests_low_rating(world):
+    installation, criteria, photos = world
+    owner, query = bearer(installation.key("owner", "marked")), {"item_id": "marked"}
+    for number, name in enumerate(["unrated", "corrected", "pleased"]):
+        fields = {"photo_id": name} | ({} if name == "unrated" else {"rating": 5})
+        photos.upload(name, "marked", drawing(40 + number, number), **fields).raise_for_status()
+        photos.ask("POST", "/v1/dashboard/reports", photo_id=name, reason="From staff", **query)
+
+    def seen(content):
+        page = photos.get("/v1/dashboard/photos", params=query, headers=owner)
+        export = photos.get("/v1/dashboard/export", params=query, headers=owner)
+        assert "From staff" not in page.text + export.text
+        tried = photos.post(
+            "/v1/dashboard/trials", data=query, files={"file": content}, headers=owner
+        )
+        return page.json()["reported"], tried.json()
+
+    before = seen(drawing(40))
+    assert (len(before[0]), before[1]["is_in_album"]) == (3, True)
+    criteria.rate("unrated", "marked", 1)
+    eventually(lambda: len(photos.album("marked", skip_low_rated=True)) == 2)
+    assert seen(drawing(40)) == before
+    photos.ask("PATCH", "/v1/photos", photo_id="corrected", rating=1)
+    reported, tried = seen(drawing(41, 1))
+    assert (len(reported), tried["is_in_album"]) == (2, False)
 
 
 def test_trying_a_guests_photo_of_any_item_leaves_that_guest_out(world):
@@ -113,7 +141,7 @@ def test_trying_a_guests_photo_of_any_item_leaves_that_guest_out(world):
     plain, neutral = (dislikers.trial_mean(index, vectors, authors) for authors in (set(), {"t0"}))
     assert neutral < plain - 0.02
     tried = photos.post("/v1/dashboard/trials", data=query, files={"file": own}, headers=owner)
-    ahead = (dislikers.means(index, album)[album.well_rated] > neutral).sum()
+    ahead = (dislikers.means(index, album)[album.fit] > neutral).sum()
     assert {p["group"]: p["rank"] for p in tried.json()["placings"]}["dislikers"] == 1 + ahead > 1
 
 

@@ -38,7 +38,10 @@ class SubjectShare(TypedDict):
 
 
 class Overview(Answer):
-    """`findings` puts the real differences among `subjects` in words; `missing`, what to add."""
+    """`findings` puts the real differences among `subjects` in words; `missing`, what to add.
+
+    Where there are peers but no findings, `why_no_findings` tells too few photos from like shares.
+    """
 
     name: str | None
     city: str | None
@@ -53,6 +56,7 @@ class Overview(Answer):
     subjects: list[SubjectShare]
     peers_are: str | None
     findings: list[str]
+    why_no_findings: str | None
     missing: list[str]
 
 
@@ -68,31 +72,44 @@ class FreshLinks(TypedDict):
 
 
 class Placing(TypedDict):
+    """Among the photos of the group's list and the tried one. Unless `is_fit`, it is not listed."""
+
     group: str
     label: str
     rank: int
+    out_of: int
+    is_fit: bool
 
 
 class Trial(Answer):
-    """`text` says what the photo shows, and why diners would not see it unless it `is_fit`."""
+    """`text` says what the photo shows, and why diners would not see it unless it `is_fit`.
+
+    `out_of` counts the photos fit to show and the tried one, once if it `is_in_album` already.
+    """
 
     subject: Subject | None
     appeal: float | None
     flaw: Flaw | None
     is_fit: bool
+    is_in_album: bool
     text: str
     out_of: int
     placings: list[Placing]
 
 
 class Expected(TypedDict):
-    """`expectations` is null where there are no ratings, or the criteria service is down."""
+    """`expectations` is null with no ratings or no criteria model, or where `service_down`."""
 
     expectations: ItemExpectations | None
     service_down: bool
 
 
 class Photographed(TypedDict):
-    """`overview` is null where the photos service does not know the item."""
+    """`overview` is null where the photos service does not know the item.
+
+    `reported` has the ids of the page's photos that wait for staff to look at them.
+    """
 
     overview: Overview | None
+    reported: list[str]
+    takes_trials: bool

@@ -1,5 +1,6 @@
 """The owner's page and its routes. Calls about ratings are relayed to the criteria service."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,19 +13,23 @@ from pydantic import Field
 from palate import limits
 from palate.answers.dashboard import AlbumPage, Expected, FreshLinks, Overview, Photographed, Trial
 from palate.answers.items import Restaurants
+from palate.answers.photos import Picture
+from palate.database.items import read_items
 from palate.errors import NotFound, Unavailable
 from palate.files.inert import csv_text
 from palate.web.access import EDITORS, EVERYONE, caller
 from palate.web.catalogue import list_restaurants
 from palate.web.fields import Id, ItemId, Limit, Strict, Text, example
 from palate.web.routes import v1_router
-from palate_photos.api.context import context_of
+from palate_photos.api.context import PhotosContext, context_of
 from palate_photos.dashboard.export import export_table
-from palate_photos.dashboard.overview import album_page, overview, trial
+from palate_photos.dashboard.overview import album_page, overview
+from palate_photos.dashboard.trials import trial
 from palate_photos.ingest.moderation import pin, report
 from palate_photos.serving.albums import Album, IndexedPhoto
 from palate_photos.serving.answers import album_of
 from palate_photos.serving.index import PhotoIndex
+from palate_photos.storage.photos import read_reported_photos
 
 STATIC = Path(__file__).parents[1] / "dashboard" / "static"
 
@@ -57,6 +62,22 @@ def _own_album(request: Request, item_id: str) -> tuple[PhotoIndex, Album]:
     return index, album_of(index, item_id).owners_view
 
 
+async def _album_if_any(request: Request, item_id: str) -> tuple[PhotoIndex, Album | None]:
+    """There is no album for a restaurant that only the criteria service knows."""
+    caller(request).check_item(item_id)
+    context = context_of(request)
+    index = context.replica.current
+
+    def is_rated() -> bool:
+        with context.home.database.read() as connection:
+            item = read_items(connection, "criteria", [item_id]).get(item_id)
+        return item is not None and not item.get("hidden")
+
+    if index.albums.get(item_id) is None and await context.waiting.run(is_rated):
+        return index, None
+    return _own_album(request, item_id)
+
+
 def _shown_photos(request: Request, item_id: str) -> dict[str, IndexedPhoto]:
     """The photos of an item's page, by the ids that the caller knows them by."""
     _, album = _own_album(request, item_id)
@@ -82,6 +103,20 @@ async def _photos_of(request: Request, item_id: str) -> Overview | None:
     return await context.computing.run(overview, index, links, album.owners_view)
 
 
+async def _reported_ids(request: Request, item_id: str) -> list[str]:
+    """Among the page's photos. Who reported one, when and why are for staff alone."""
+    context, shown = context_of(request), _shown_photos(request, item_id)
+
+    def read() -> set[str]:
+        with context.home.database.read() as connection:
+            return {photo.photo_id for photo in read_reported_photos(connection)}
+
+    with suppress(Unavailable):  # the photos show without the database, unmarked
+        reported = await context.waiting.run(read)
+        return sorted(name for name, photo in shown.items() if photo.photo_id in reported)
+    return []
+
+
 async def _album_page(request: Request, item_id: str, offset: int, limit: int) -> AlbumPage:
     context, (index, album) = context_of(request), _own_album(request, item_id)
     links = context.links(request, index)
@@ -90,12 +125,19 @@ async def _album_page(request: Request, item_id: str, offset: int, limit: int) -
 
 async def _expectations_of(request: Request, item_id: str) -> Expected:
     caller(request).check_item(item_id)
-    criteria = context_of(request).criteria
+    context = context_of(request)
     try:
-        found = await criteria.get(request, "/v1/item-expectations", item_id=item_id)
+        found = await context.criteria.get(request, "/v1/item-expectations", item_id=item_id)
     except Unavailable:
-        return Expected(expectations=None, service_down=True)
+        return Expected(expectations=None, service_down=not await _has_no_criteria_model(context))
     return Expected(expectations=found, service_down=False)
+
+
+async def _has_no_criteria_model(context: PhotosContext) -> bool:
+    """As on a site with photos alone, where asking again would not bring any ratings."""
+    with suppress(Unavailable):
+        return not await context.waiting.run(context.home.releases("criteria").numbers)
+    return False
 
 
 @everyone.get("/dashboard/restaurants")
@@ -109,7 +151,12 @@ async def dashboard_restaurants(request: Request) -> Restaurants:
 @everyone.get("/dashboard/photos")
 async def dashboard_photos(request: Request, item_id: ItemId) -> Photographed:
     """A cover, a gallery, what guests notice, and the best photos for each group and audience."""
-    return Photographed(overview=await _photos_of(request, item_id))
+    photos, index = await _photos_of(request, item_id), context_of(request).replica.index
+    return Photographed(
+        overview=photos,
+        reported=await _reported_ids(request, item_id) if photos else [],
+        takes_trials=bool(index and index.schema.space.has_images),
+    )
 
 
 @everyone.get("/dashboard/album")
@@ -140,9 +187,9 @@ async def dashboard_trial(
     request: Request, file: UploadFile, item_id: Annotated[ItemId, Form()]
 ) -> Trial:
     """What a photo shows, and where it would rank for each group. It is not stored."""
-    context, (index, album) = context_of(request), _own_album(request, item_id)
+    context, (index, album) = context_of(request), await _album_if_any(request, item_id)
     upload = await context.process(file)
-    return await context.computing.run(trial, index, album, upload.extracted.vector)
+    return await context.computing.run(trial, index, context.home.store, album, upload.extracted)
 
 
 @editors.put("/dashboard/cover", status_code=204)
@@ -172,12 +219,12 @@ async def dashboard_export(request: Request, item_id: ItemId) -> Response:
         raise Unavailable("ratings are unavailable at the moment, and there are no photos")
     if not (photos or expected["expectations"]):
         raise NotFound(f"there is nothing to export for {item_id!r}")
-    album = (
-        (await _album_page(request, item_id, 0, photos["photo_count"]))["photos"] if photos else []
-    )
-    text = await context_of(request).computing.run(
-        csv_text, export_table(item_id, photos, album, expected)
-    )
+    album, reported = list[Picture](), list[str]()
+    if photos:
+        album = (await _album_page(request, item_id, 0, photos["photo_count"]))["photos"]
+        reported = await _reported_ids(request, item_id)
+    table = export_table(item_id, photos, album, reported, expected)
+    text = await context_of(request).computing.run(csv_text, table)
     headers = {"Content-Disposition": 'attachment; filename="palate.csv"'}
     if expected["service_down"]:
         headers["Palate-Missing"] = "ratings"

@@ -14,11 +14,12 @@ from palate_photos.dashboard.histories import guests_history, town_histories
 from palate_photos.dashboard.queues import Queue, guest_queues
 from palate_photos.dashboard.town import EVERYONE, Lined, town_queues
 from palate_photos.models.heads import Method
-from palate_photos.models.simhash import copies
 from palate_photos.serving.albums import Album
 from palate_photos.serving.groups import Members
 from palate_photos.serving.index import PhotoIndex
 
+# With a choice of methods, two answers could differ by the few whom ELVis has not seen.
+METHOD: Method = "taste"
 _GALLERY_SAMPLE = 5_000
 _NO_MEMBER = -1
 
@@ -113,13 +114,3 @@ def cohorts(index: PhotoIndex, album: Album) -> dict[str, Cohort]:
         key = "cohort", name, step, departures, own if name in guests else index.city_state(album)
         found[name] = Cohort.of(index, lined, history.places_at(step), key)
     return found
-
-
-def authors_of_copies(index: PhotoIndex, features: Floats) -> set[str]:
-    """Who has posted this picture, of any item. Trying it must not show which group they are in."""
-    stored = index.towers.signatures
-    signature = index.towers.simhash.signatures(features[None])
-    is_copy = copies(stored.take(np.arange(stored.count)), signature)
-    if not is_copy.any():
-        return set()
-    return {photo.user_id for photo in index.photos.values() if is_copy[photo.row]}

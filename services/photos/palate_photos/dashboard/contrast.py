@@ -101,5 +101,5 @@ def _in_words(liked: Subject | None, disliked: Subject | None, photos_differ: bo
     if said:
         return " ".join(said)
     if photos_differ:
-        return "Guests who liked you and those who did not differ over these photos."
+        return "Guests who liked you are drawn to different photos than the others are."
     return "We see no clear difference in taste between guests who liked you and the others."

@@ -4,28 +4,24 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from palate.answers.dashboard import AlbumPage, GroupView, Overview, Placing, Trial
+from palate.answers.dashboard import AlbumPage, GroupView, Overview
 from palate.answers.photos import Group, GroupRanking, Picture
 from palate.arrays import Floats
 from palate.errors import Forbidden
 from palate.limits import SMALLEST_GROUP
-from palate_photos.dashboard.cohorts import Cohort, authors_of_copies, cohorts
+from palate_photos.dashboard.cohorts import METHOD, cohorts
 from palate_photos.dashboard.contrast import contrast
 from palate_photos.dashboard.subjects import missing_photos, subject_shares
-from palate_photos.dashboard.wording import GROUP_LABELS, audience_name, describe, group_label
-from palate_photos.models.heads import Method
+from palate_photos.dashboard.wording import GROUP_LABELS, audience_name, group_label
 from palate_photos.models.labels import RESTAURANT_SUBJECTS
 from palate_photos.serving.albums import Album
 from palate_photos.serving.answers import by_phi
 from palate_photos.serving.cover import cover_of, cover_scores, pinned_cover
-from palate_photos.serving.fitness import FIT_TO_SHOW
+from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.serving.links import Links
 from palate_photos.serving.selection import Selection
 
-# With a choice of methods, two answers could differ by the few whom ELVis has not seen.
-_METHOD: Method = "taste"
-_TIED_WITHIN = 1e-5
 _SHOWN = 12
 _GALLERY, _GALLERY_CANDIDATES = 4, 200
 _AUDIENCES_SUBJECTS = {audience_name(subject): subject for subject in RESTAURANT_SUBJECTS}
@@ -42,8 +38,7 @@ def overview(index: PhotoIndex, links: Links, album: Album) -> Overview:
         label = group_label(group)
         if group not in groups:
             return GroupView(group=group, label=label, size=None, photos=[])
-        wanted = FIT_TO_SHOW._replace(subject=_AUDIENCES_SUBJECTS.get(group))
-        best = Selection(_SHOWN, eligibility=wanted).pick(index, album, means[group])
+        best = Selection(_SHOWN, eligibility=listed_for(group)).pick(index, album, means[group])
         return GroupView(group=group, label=label, size=len(groups[group]), photos=pictures(best))
 
     cover, gallery, sides = cover_of(index, album), [], None
@@ -57,7 +52,7 @@ def overview(index: PhotoIndex, links: Links, album: Album) -> Overview:
     shares = subject_shares(index, album)
     return Overview(
         model_version=index.manifest.version,
-        method=_METHOD,
+        method=METHOD,
         name=album.item.get("name"),
         city=album.item.get("city"),
         photo_count=len(album.well_rated),
@@ -71,8 +66,14 @@ def overview(index: PhotoIndex, links: Links, album: Album) -> Overview:
         subjects=shares.subjects,
         peers_are=shares.peers_are,
         findings=shares.findings,
+        why_no_findings=shares.why_no_findings,
         missing=missing_photos(album, groups),
     )
+
+
+def listed_for(group: str) -> Eligibility:
+    """Which photos a group's list holds. An audience's has only those of its subject."""
+    return FIT_TO_SHOW._replace(subject=_AUDIENCES_SUBJECTS.get(group))
 
 
 def _gallery(matches: Floats) -> list[int]:
@@ -103,27 +104,4 @@ def owners_ranking(
         raise Forbidden(f"this group waits for more people; they join {SMALLEST_GROUP} at a time")
     phi = cohort.means(index, album) * len(cohort)
     selection = selection._replace(eligibility=selection.eligibility._replace(skip_low_rated=True))
-    return by_phi(index, links, album, phi, len(cohort), selection, _METHOD)
-
-
-def trial(index: PhotoIndex, album: Album, features: Floats) -> Trial:
-    labels = index.towers.label(features)
-    vectors = index.towers.embed(features, index.item_rows.get(album.item_id))
-    authors = authors_of_copies(index, features)
-
-    def placing(group: str, cohort: Cohort) -> Placing:
-        rivals = cohort.means(index, album)[album.well_rated]
-        ahead = rivals > cohort.trial_mean(index, vectors, authors) * (1 + _TIED_WITHIN)
-        return Placing(group=group, label=group_label(group), rank=1 + int(ahead.sum()))
-
-    return Trial(
-        model_version=index.manifest.version,
-        method=_METHOD,
-        subject=labels.subject,
-        appeal=labels.appeal,
-        flaw=labels.flaw,
-        is_fit=FIT_TO_SHOW.admits(labels),
-        text=describe(labels),
-        out_of=len(album.well_rated) + 1,
-        placings=[placing(group, cohort) for group, cohort in cohorts(index, album).items()],
-    )
+    return by_phi(index, links, album, phi, len(cohort), selection, METHOD)

@@ -20,6 +20,8 @@ from palate_photos.serving.index import PhotoIndex
 # In each tail, for each of the four subjects that are compared.
 _RISK = 0.01
 _LEAST_DIFFERENCE = 0.05
+# Shares this far apart, or from fewer guests, are not called alike when the test finds nothing.
+_PLAIN_DIFFERENCE, _FEWEST_GUESTS = 0.15, 10
 _FEWEST_PEER_PHOTOS = 30
 _SMALLEST_AUDIENCE = 0.075
 _DECIMALS = 2
@@ -29,6 +31,7 @@ class Shares(NamedTuple):
     subjects: list[SubjectShare]
     peers_are: str | None
     findings: list[str]
+    why_no_findings: str | None = None
 
 
 def subject_shares(index: PhotoIndex, album: Album) -> Shares:
@@ -58,8 +61,11 @@ def subject_shares(index: PhotoIndex, album: Album) -> Shares:
                     difference=difference,
                 )
             )
+    if usual is None:
+        return Shares(subjects, None, [])
     findings = [_finding(own, peers_are) for own in subjects if own["difference"]]
-    return Shares(subjects, None if usual is None else peers_are, findings)
+    reason = None if findings else _why_no_findings(subjects, guests, peers_are)
+    return Shares(subjects, peers_are, findings, reason)
 
 
 def missing_photos(album: Album, groups: Mapping[str, Cohort]) -> list[str]:
@@ -121,6 +127,17 @@ def _real_difference(share: float, usual: float, guests: int) -> float:
         not fewest <= round(share * guests) <= most and abs(share - usual) >= _LEAST_DIFFERENCE
     )
     return round(share - usual, _DECIMALS) if is_real else 0.0
+
+
+def _why_no_findings(subjects: Sequence[SubjectShare], guests: int, peers_are: str) -> str:
+    compared = (own for own in subjects if own["subject"] in RESTAURANT_SUBJECTS)
+    widest = max((abs(own["share"] - (own["peer_share"] or 0)) for own in compared), default=0)
+    if guests < _FEWEST_GUESTS or widest >= _PLAIN_DIFFERENCE:
+        return (
+            "Too few guests have shared photos to tell whether yours really differ from those of "
+            f"{peers_are}."
+        )
+    return f"Your guests photograph much the same things as guests of {peers_are}."
 
 
 def _finding(own: SubjectShare, peers_are: str) -> str:

@@ -18,6 +18,13 @@ SUBJECT_WORDS: dict[Subject, str] = {
     "people": "people",
     "other": "other things",
 }
+FLAW_WORDS: dict[Flaw, str] = {
+    "dark": "too dark",
+    "blown_out": "overexposed",
+    "blurred": "blurred",
+    "blank": "blank",
+    "document": "receipt or screenshot",
+}
 
 _SHOWS: dict[Subject, str] = {
     "food": "This looks like food.",
@@ -35,6 +42,7 @@ _FLAWS: dict[Flaw, str] = {
     "blank": "It looks blank or too dark to make out, so diners would not be shown it.",
     "document": "It looks like a receipt or a screenshot, so diners would not be shown it.",
 }
+_OUTDONE = "Most of your photos would do better, so we would not choose this one for diners."
 _FRACTIONS = {
     0.95: "Nearly all",
     3 / 4: "Three quarters",
@@ -64,7 +72,9 @@ def fraction(share: float) -> str:
     return _FRACTIONS[min(_FRACTIONS, key=lambda known: abs(known - share))]
 
 
-def describe(labels: Labels) -> str:
+def describe(labels: Labels, is_outdone: bool) -> str:
+    """`is_outdone` is for a sound photo that is not shown because the item has better ones."""
     is_unclear = labels.flaw and labels.subject in ("other", "menu", "people")
     shows = _SHOWS[labels.subject] if labels.subject and not is_unclear else None
-    return " ".join(filter(None, [shows, labels.flaw and _FLAWS[labels.flaw]]))
+    why_not = _FLAWS[labels.flaw] if labels.flaw else _OUTDONE if is_outdone else None
+    return " ".join(filter(None, [shows, why_not]))

@@ -1,0 +1,83 @@
+"""Recognising a tried picture among the stored photos, even if saved again or made smaller."""
+
+import io
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+from PIL import Image
+
+from palate.arrays import Floats
+from palate.errors import Unavailable
+from palate.registry.store import Store
+from palate_photos.features.extractor import Extracted
+from palate_photos.serving.albums import Album
+from palate_photos.serving.index import PhotoIndex
+from palate_photos.storage.contents import read_images
+
+# Of a signature's 256 bits. A copy stays within these, but so do many photos of a like subject.
+_SIGNATURE_BITS = 42
+# Cosines in `taste`. A full-sized copy has over 0.8, and a thumbnail 0.6 or more.
+_LEAST_LIKENESS, _SURE_LIKENESS = 0.5, 0.8
+# Look-alikes come in a crowd, and a copy lies this far ahead of the next photo.
+_LEAD = 0.1
+_COMPARED_PHOTOS, _COMPARED_WIDTH = 3, 160
+# A root mean square, of 255. Saving again makes under 5, and a slight crop or a blur over 14.
+_SAME_PIXELS = 6
+
+
+def authors_of_copies(index: PhotoIndex, features: Floats) -> set[str]:
+    """Who may have posted this picture, of any item. Trying it must not show their group.
+
+    They are the authors of the photos that stand out as like it in `taste`. Taking all that merely
+    resemble it would leave out the very users who like such a picture, and so rank it last.
+    """
+    stored, taste = index.towers.signatures, index.towers.models["taste"]
+    signature = index.towers.simhash.signatures(features[None])
+    bits = np.bitwise_count(stored.take(np.arange(stored.count)) ^ signature).sum(1)
+    is_near = bits <= _SIGNATURE_BITS
+    if not is_near.any():
+        return set()
+
+    @cache
+    def as_photo_of(item_id: str) -> Floats:
+        return _taste_vector(index, features, item_id)
+
+    likeness = [
+        (float(taste.photos[photo.row] @ as_photo_of(photo.item_id)), photo.user_id)
+        for photo in index.photos.values()
+        if is_near[photo.row]
+    ]
+    cosines = np.sort([cosine for cosine, _ in likeness])
+    stands_out = (np.diff(cosines, prepend=0) >= _LEAD) & (cosines >= _LEAST_LIKENESS)
+    least = cosines[stands_out].min(initial=_SURE_LIKENESS)
+    return {user_id for cosine, user_id in likeness if cosine >= least}
+
+
+def place_in_album(index: PhotoIndex, store: Store, album: Album, tried: Extracted) -> int | None:
+    """The place of the same picture among the photos that the owner sees, judged by its pixels."""
+    vectors = index.towers.models["taste"].photos.take(album.rows)[album.well_rated]
+    likeness = vectors @ _taste_vector(index, tried.vector, album.item_id)
+    nearest = np.argsort(-likeness, kind="stable")[:_COMPARED_PHOTOS]
+    places: list[int] = album.well_rated[nearest[likeness[nearest] >= _LEAST_LIKENESS]].tolist()
+    with suppress(Unavailable):  # without the store, it is ranked as a new picture
+        for at in places:
+            for image in read_images(store, [album.photos[at].digest]).values():
+                if tried.web_image and _are_same(image, tried.web_image):
+                    return at
+    return None
+
+
+def _taste_vector(index: PhotoIndex, features: Floats, item_id: str) -> Floats:
+    return np.asarray(index.towers.embed(features, index.item_rows.get(item_id))["taste"][0])
+
+
+def _are_same(*web_images: bytes) -> bool:
+    images = [Image.open(io.BytesIO(content), formats=["JPEG"]) for content in web_images]
+    # At half the size or less, where the noise of JPEG has averaged out.
+    width = max(1, min(_COMPARED_WIDTH, *(image.width // 2 for image in images)))
+    size = width, max(1, width * images[0].height // images[0].width)
+    first, second = (
+        np.asarray(image.resize(size, Image.Resampling.LANCZOS), float) for image in images
+    )
+    return bool(np.sqrt(((first - second) ** 2).mean()) <= _SAME_PIXELS)
