@@ -1,5 +1,6 @@
 import csv
 import re
+import shutil
 import time
 from collections import Counter
 
@@ -141,7 +142,7 @@ def test_names_and_credits_stay_text_on_a_phone_and_in_the_csv(page, world, text
     expect(page.locator("#cover figcaption").first).to_have_text(f"Photo: {text}")
     assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
     row = exported(page)[0]
-    assert row["restaurant"] == row["credit"] == text.replace("=", "'=")
+    assert row["Restaurant"] == row["Photo by"] == text.replace("=", "'=")
 
 
 def test_for_every_restaurant_the_advice_bars_captions_and_export_agree(page, world):
@@ -150,16 +151,17 @@ def test_for_every_restaurant_the_advice_bars_captions_and_export_agree(page, wo
     for item_id in item_ids:
         page.get_by_label("Restaurant").select_option(item_id)
         expect(page.locator("#expectations .loading, #cover .loading")).to_have_count(0)
-        rows = {row["topic"]: row for row in exported(page)}
-        advice, leads, tones = rows["Advice"]["note"], {}, {}
+        rows = {row["Topic"]: row for row in exported(page)}
+        advice, leads, tones = rows["Advice"]["Note"], {}, {}
         expect(page.locator("#expectations")).to_contain_text(advice)
         assert shown_ids(page.locator("#cover"))[:1] == [
-            r["photo_id"] for r in [rows.get("Cover")] if r
+            r["Photo reference"] for r in [rows.get("Cover")] if r
         ]
         for line in page.locator("#expectations li").all():
-            name = line.locator("strong").inner_text().lower()
+            name = line.locator("strong").inner_text()
             rated, expected, gap = (
-                float(rows[name][key]) for key in ("predicted", "expected", "gap")
+                float(rows[name][header])
+                for header in ("Your average rating", "Your diners expect", "Clear gap")
             )
             assert re.search(f"Rated {rated:.2f} .* expect {expected:.2f}", line.inner_text())
             bar, mark = line.evaluate(
@@ -169,13 +171,18 @@ def test_for_every_restaurant_the_advice_bars_captions_and_export_agree(page, wo
                 [rated, expected]
             )
             leads[name], tones[name] = round(rated - expected, 2), line.get_attribute("class")
+            if float(rows[name]["Change in latest ratings"] or 0) < 0:
+                assert tones[name] == "fallen"
+                continue
             assert (tones[name] == "short", tones[name] == "above") == (gap < 0, gap > 0)
             if gap:
                 assert gap == leads[name]
                 assert line.locator(".verdict").inner_text() == f"{abs(gap):.2f} {tones[name]}"
-        if named := re.match(r"Work on (\w+)", advice):
-            assert leads[named[1]] == min(leads.values()) or float(rows[named[1]]["trend"]) < 0
-            assert tones[named[1]] in ("short", "weakest")
+        if named := re.search(r"Work on (\w+)", advice):
+            name = named[1].capitalize()
+            is_lowest = leads[name] == min(leads.values())
+            assert is_lowest or tones[name] == "fallen" or "is worth more" in advice
+            assert tones[name] in ("short", "weakest", "fallen")
             advised += 1
     assert advised > 8
 
@@ -216,7 +223,7 @@ def test_every_photo_opens_by_keyboard_to_download_report_or_pin(page, world):
     page.keyboard.press("Escape")
     expect(page.locator("#album .tile").nth(24)).to_be_focused()
     assert shown_ids(page.locator("#cover"))[0] == ids[25]
-    assert sum(row["topic"] == "All photos" for row in exported(page)) == count
+    assert sum(row["Topic"] == "All photos" for row in exported(page)) == count
     page.get_by_role("button", name="Let Palate choose").click()
     expect(page.locator("#cover")).to_contain_text("Our pick")
 
@@ -235,7 +242,7 @@ def test_a_tried_photo_is_described_and_placed_in_view_and_not_stored(page, worl
         list(drawing(99)),
     )
     page.locator("#drop").dispatch_event("drop", {"dataTransfer": dropped})
-    count = sum(photo.item_id == item_id and photo.rating >= 4 for photo in before[0].values())
+    count = len(world[2].album(item_id, "nobody", skip_unfit=True, skip_low_rated=True))
     placing = page.locator("#trial tr").filter(has_text="Guests who liked you")
     expect(placing).to_contain_text(f"of {count + 1}")
     expect(page.get_by_text("This looks like food.")).to_be_in_viewport()
@@ -278,7 +285,7 @@ def test_with_the_criteria_service_down_nothing_vanishes_without_a_word(page, wo
         page.get_by_label("Restaurant").select_option(chosen)
         expect(page.locator("#expectations")).to_contain_text("Ratings are unavailable")
     expect(page.locator("#cover img")).to_have_count(5)
-    assert "Ratings were unavailable" in exported(page)[-1]["note"]
+    assert "Ratings were unavailable" in exported(page)[-1]["Note"]
     expect(page.locator("#message")).to_contain_text("your file has only the photos")
 
 
@@ -352,3 +359,126 @@ def test_axe_finds_nothing_serious_and_print_leaves_out_the_controls(page, world
     for hidden in ("#tools", "dialog", "#drop", "#album-more button"):
         expect(page.locator(hidden)).to_be_hidden()
     expect(page.locator("#cover img").first).to_be_visible()
+
+
+def open_photo(page, world, item_id="place-3"):
+    sign_in(page, world, item_id)
+    page.locator("#album .tile").first.click()
+    return page.get_by_role("dialog")
+
+
+def test_trying_the_lists_own_first_photo_ranks_it_first(page, world):
+    sign_in(page, world, world[3])
+    page.locator("#ranking .tile").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    page.keyboard.press("Escape")
+    choose_file(page, download.value.path().read_bytes())
+    everyone = page.locator("#trial tr").filter(has_text="Everyone in town")
+    expect(everyone).to_contain_text("No. 1 of ")
+    expect(page.locator("#trial")).to_contain_text("one of your photos already")
+
+
+def test_a_restaurant_with_no_photos_can_try_one(page, world):
+    world[1].rate("someone", "never photographed", 5)
+    sign_in(page, world, "never photographed")
+    expect(page.locator("#drop")).to_be_visible()
+    choose_file(page, drawing(0))
+    expect(page.locator("#trial")).to_contain_text("This looks like food.")
+    expect(page.locator("#trial")).to_contain_text("no photos to rank it against")
+
+
+def test_a_fall_is_the_headline_its_bars_are_not_green_and_the_margin_is_explained(page, world):
+    for names, stars, date in ((range(40), 5, "2025-01-01"), (range(40, 60), 3, "2025-06-01")):
+        rating = {"item_id": "fallen", "overall": stars, "criteria": {"food": stars}, "date": date}
+        world[1].ask("PUT", "/v1/ratings", ratings=[rating | {"user_id": n} for n in names])
+    sign_in(page, world, "fallen")
+    expect(page.locator("#advice")).to_have_text(re.compile("^Your latest ratings have fallen"))
+    expect(page.locator("#expectations .verdict")).to_have_text("Down 2.00")
+    expect(page.locator("#expectations .bar")).to_have_css("background-color", "rgb(185, 28, 28)")
+    expect(page.locator("#expectations")).to_contain_text("± is the margin of error")
+
+
+def test_a_site_with_photos_alone_has_no_ratings_and_no_fault(page, install):
+    installation = install(with_town=True)
+    shutil.rmtree(installation.folder / "home/store/models/criteria")
+    sign_in(page, (installation, *installation.serve_both()), "place-1")
+    expect(page.locator("#expectations")).to_have_text(re.compile("^There are no ratings to show"))
+    assert not any("unavailable" in row["Note"] for row in exported(page))
+    expect(page.locator("#message")).to_be_empty()
+
+
+def test_one_photo_is_too_few_to_compare_and_the_export_has_plain_headers(page, world):
+    world[2].upload("lone", "one photo", drawing(0, subject=2), rating=5).raise_for_status()
+    sign_in(page, world, "one photo")
+    expect(page.locator("#subjects")).to_contain_text("100%")
+    expect(page.locator("#subjects")).to_contain_text("Too few guests have shared photos to tell")
+    row = exported(page)[0]
+    assert all(header[0].isupper() and "_" not in header for header in row)
+    assert row["Photo shows"] == "Interiors"
+
+
+def test_sides_that_favour_other_photos_of_one_subject_are_told_so_plainly(page, world):
+    for number in range(20):
+        content, rating = drawing(number, light=number % 2), 5 - 4 * (number % 2)
+        world[2].upload(f"lit {number}", "lit", content, rating=rating).raise_for_status()
+    for number in range(4):  # dim ones that the owner sees
+        world[2].upload("host", "lit", drawing(30 + number, light=1)).raise_for_status()
+    sign_in(page, world, "lit")
+    expect(page.locator("#contrast")).to_contain_text(
+        "Guests who liked you are drawn to different photos than the others are."
+    )
+
+
+def test_pinned_and_reported_photos_are_marked_until_that_ends(page, world):
+    viewer = open_photo(page, world, "place-4")
+    viewer.get_by_role("button", name="Use as cover").click()
+    expect(viewer.locator(".marks")).to_have_text("Your cover")
+    viewer.get_by_role("button", name="Report this photo").click()
+    page.keyboard.press("Enter")
+    marked = page.locator("#album .marks span")
+    expect(marked).to_have_text(["Your cover", "Reported"])
+    page.reload()
+    expect(marked).to_have_text(["Your cover", "Reported"])
+    assert sum(row["Note"] == "Reported to staff" for row in exported(page)) == 1
+    (report,) = (
+        r for r in world[2].ask("GET", "/v1/reports")["reports"] if r["item_id"] == "place-4"
+    )
+    world[2].ask("DELETE", "/v1/reports", photo_ids=[report["photo_id"]])
+    page.get_by_role("button", name="Let Palate choose").click()
+    expect(marked).to_have_count(0)
+
+
+def test_a_failed_report_keeps_its_text_and_a_failed_download_says_so(page, world):
+    viewer = open_photo(page, world)
+    page.route(
+        re.compile(r"/images\?(?!.*width=)|/reports\?"), lambda route: route.fulfill(status=503)
+    )
+    viewer.get_by_role("button", name="Download").click()
+    expect(viewer.get_by_role("alert")).to_contain_text("The photo was not downloaded.")
+    viewer.get_by_role("button", name="Report this photo").click()
+    page.keyboard.type("Not ours\n")
+    expect(viewer.get_by_role("alert")).to_contain_text("Your report was not sent.")
+    expect(viewer.get_by_label("What is wrong with it?")).to_have_value("Not ours")
+    page.unroute_all()
+    page.keyboard.press("Enter")
+    expect(viewer).to_contain_text("Our staff will look at it")
+    (report,) = (
+        r for r in world[2].ask("GET", "/v1/reports")["reports"] if r["item_id"] == "place-3"
+    )
+    world[2].ask("DELETE", "/v1/reports", photo_ids=[report["photo_id"]])
+    assert report["reason"] == "Not ours"
+    assert all("503" in error for error in page.errors)
+    page.errors.clear()
+
+
+def test_back_closes_the_large_photo_and_closing_it_leaves_no_step_behind(page, world):
+    viewer = open_photo(page, world)
+    page.keyboard.press("ArrowRight")
+    page.go_back()
+    expect(viewer).to_be_hidden()
+    page.locator("#album .tile").first.click()
+    viewer.get_by_role("button", name="Close").click()
+    page.wait_for_function("() => history.state === null")
+    page.go_back()
+    assert page.url == "about:blank"

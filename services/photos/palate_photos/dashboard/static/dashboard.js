@@ -12,7 +12,7 @@ function clearPage() {
   clear(...REGIONS);
   viewer.close();
   forgetLinks();
-  byId("photo-sections").hidden = true;
+  byId("photo-sections").hidden = byId("trial-section").hidden = true;
 }
 
 function loadExpectations() {
@@ -29,7 +29,7 @@ function openRestaurant() {
   history.replaceState(null, "", `#${new URLSearchParams({ item: chosen.value })}`);
   byId("name").textContent = chosen.textContent;
   loadExpectations();
-  load("cover", "Looking through your photos…", () => got("photos"), ({ overview }) => showPhotos(overview));
+  load("cover", "Looking through your photos…", () => got("photos"), showPhotos);
 }
 
 // Branches of one name are told apart by their city, or else by their id.
@@ -81,7 +81,7 @@ function exportPage() {
 }
 
 session.onRefused = () => signOut("That key was not accepted. Check it, or ask for a new one.");
-viewer.onPinned = () => load("cover", null, () => got("photos"), ({ overview }) => showCover(overview));
+viewer.onPinned = () => load("cover", null, () => got("photos"), showCover);
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
   signIn(byId("key").value.trim(), new URLSearchParams(location.hash.slice(1)).get("item"));

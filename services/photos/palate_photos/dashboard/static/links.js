@@ -1,5 +1,5 @@
 // Images whose links expire. When one fails to load, all get new ones.
-import { h } from "./dom.js";
+import { h, request } from "./dom.js";
 import { sent } from "./service.js";
 
 const MOST_AT_ONCE = 10000;
@@ -18,8 +18,11 @@ export function renewLinks() {
   return renewing;
 }
 
-// On this page's own origin, or a browser would show the photo in place of saving it.
-export const localAddress = (id) => `images${new URL(urls.get(id)).search}`;
+// The whole image, from this page's own origin, which is the only one that it may fetch from.
+export async function imageFile(id) {
+  await renewLinks();
+  return (await request(`images${new URL(urls.get(id)).search}`)).blob();
+}
 
 export function image({ photo_id: id, url }, alt, width) {
   if (!url) return h("div", { className: "blank" }, `No image for ${id}`);

@@ -1,4 +1,5 @@
 import { byId, card, counted, h, note, notice, percent, show } from "./dom.js";
+import { setMarks } from "./marks.js";
 import { got, load, sent } from "./service.js";
 import { tile, tiles, viewer } from "./viewer.js";
 
@@ -20,13 +21,12 @@ function cover({ cover, cover_is_pinned, gallery, photo_count }) {
     gallery.length > 1 && card("A gallery with something for everyone", note("Together, these suit the most people."), tiles(gallery, "two")));
 }
 
-function subjects({ subjects, peers_are, findings }) {
+function subjects({ subjects, peers_are, findings, why_no_findings }) {
   if (!subjects.length) return null;
   const cells = (own) => [own.photos, percent(own.share), peers_are && percent(own.peer_share)];
   const row = (own) => h("tr", {}, h("th", { scope: "row" }, own.label), cells(own).map((cell) => cell !== null && h("td", {}, cell)));
-  const said = findings.length ? findings : [peers_are && `Your photos show no clear difference from those of ${peers_are}.`];
   return card("What your photos show",
-    said.filter(Boolean).map((text) => h("p", {}, text)),
+    [...findings, why_no_findings].filter(Boolean).map((text) => h("p", {}, text)),
     h("table", { className: "shares" },
       h("thead", {}, h("tr", {}, ["Subject", "Photos", "You", peers_are && "Others"].map((title) => title && h("th", { scope: "col" }, title)))),
       h("tbody", {}, subjects.map(row))),
@@ -77,14 +77,18 @@ function loadAlbum() {
   more();
 }
 
-export const showCover = (overview) => show("cover", cover(overview ?? {}));
+export function showCover({ overview, reported }) {
+  setMarks({ pinned: overview?.cover_is_pinned ? overview.cover.photo_id : null, reported: new Set(reported) });
+  show("cover", cover(overview ?? {}));
+}
 
-export function showPhotos(overview) {
-  showCover(overview);
+export function showPhotos(answer) {
+  const { overview, takes_trials } = answer;
+  showCover(answer);
+  byId("trial-section").hidden = !takes_trials;
   byId("photo-sections").hidden = !overview;
   if (!overview) return;
   byId("notice-section").hidden = byId("album-section").hidden = !overview.photo_count;
-  byId("trial-section").hidden = !overview.takes_uploads;
   show("subjects", subjects(overview));
   show("contrast", contrast(overview.contrast));
   show("groups", overview.groups.some((view) => view.photos.length) && groups(overview.groups));

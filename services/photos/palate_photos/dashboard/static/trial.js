@@ -7,18 +7,22 @@ const REFUSALS = {
   422: "We could not read that file as a photo. Try a JPEG or a PNG.",
 };
 
-function result(file, { text, is_fit, placings, out_of }) {
+function result(file, { text, is_fit, is_in_album, placings, out_of }) {
   const preview = h("img", { src: URL.createObjectURL(file), alt: "The photo you tried" });
   preview.onload = () => URL.revokeObjectURL(preview.src);
   preview.onerror = () => preview.remove(); // the service reads formats that a browser cannot
-  const rows = placings.map(({ label, rank }) =>
+  const hasRivals = out_of > 1;
+  const rows = placings.filter((placing) => placing.is_fit).map(({ label, rank, out_of }) =>
     h("tr", {}, h("th", { scope: "row" }, label), h("td", {}, `No. ${rank} of ${out_of}`)));
   return h("div", { className: "columns card" },
     h("figure", { className: "whole" }, preview, h("figcaption", {}, file.name)),
     h("div", {},
       text && h("p", { className: is_fit ? "lead" : "notice error" }, text),
-      is_fit && rows.length > 0 && out_of > 1 && h("table", {}, h("caption", {}, "Where it would rank, by taste"), h("tbody", {}, rows)),
-      !text && !rows.length && note("There are too few people so far to rank it for.")));
+      is_in_album && note("This is one of your photos already."),
+      hasRivals && rows.length > 0 && h("table", {},
+        h("caption", {}, `Where it ${is_in_album ? "ranks" : "would rank"} among your photos that are fit to show`), h("tbody", {}, rows)),
+      is_fit && !hasRivals && note(`You have no ${is_in_album ? "other " : ""}photos to rank it against yet.`),
+      is_fit && hasRivals && !rows.length && note("There are too few people so far to rank it for.")));
 }
 
 async function tryPhoto(file) {

@@ -1,6 +1,7 @@
 // A photo's tile, and the large view that it opens.
 import { byId, capitalised, credit, failure, h, notice, show } from "./dom.js";
-import { image, localAddress, renewLinks } from "./links.js";
+import { image, imageFile } from "./links.js";
+import { marks, marksOf, setMarks } from "./marks.js";
 import { inPlainWords, sent } from "./service.js";
 
 const SUBJECTS = { food: "food", drink: "a drink", inside: "your interior", outside: "the outside", menu: "a menu", people: "people" };
@@ -21,6 +22,7 @@ export function tile(pictures, at, { width = 320, rank } = {}) {
     h("button", { className: "tile", ariaHasPopup: "dialog", onclick: () => open(pictures, at) }, image(picture, title, width)),
     rank && h("span", { className: "rank", ariaHidden: "true" }, String(rank)),
     fault(picture) && h("span", { className: "fault" }, fault(picture)),
+    marksOf(picture),
     credit(picture));
 }
 
@@ -35,37 +37,41 @@ function open(pictures, at) {
     if (dialog.open && pictures[at + by]) open(pictures, at + by);
   }
 
-  async function attempt(action, done) {
+  // A failure is told in `trouble`, which leaves the rest of `status` as it is.
+  async function attempt(action, { done, failed, trouble = status }) {
     try {
       await action();
       status.replaceChildren(done ? notice(done) : "");
     } catch (error) {
-      status.replaceChildren(failure(inPlainWords(error)));
+      trouble.replaceChildren(failure(`${failed} ${inPlainWords(error)}`));
     }
   }
   const download = () => attempt(async () => {
-    await renewLinks();
-    h("a", { href: localAddress(photo_id), download: `${byId("name").textContent} ${photo_id.slice(0, 6)}.jpg` }).click();
-  });
+    const href = URL.createObjectURL(await imageFile(photo_id));
+    h("a", { href, download: `${byId("name").textContent} ${photo_id.slice(0, 6)}.jpg` }).click();
+  }, { failed: "The photo was not downloaded." });
   const pin = () => attempt(async () => {
     await sent("PUT", "cover", { photo_id });
     viewer.onPinned();
-  }, "This is now your cover.");
+  }, { done: "This is now your cover.", failed: "Your cover was not changed." });
   function askWhy() {
-    const reason = h("input", { maxLength: 1000 });
+    if (status.querySelector("input")) return status.querySelector("input").focus();
+    const reason = h("input", { maxLength: 1000 }), trouble = h("div");
     const report = (event) => {
       event.preventDefault();
-      byId("viewer-report").focus();
-      attempt(() => sent("POST", "reports", { photo_id, reason: reason.value.trim() || null }),
-        "Thank you. Our staff will look at it; until then it stays.");
+      attempt(async () => {
+        await sent("POST", "reports", { photo_id, reason: reason.value.trim() || null });
+        setMarks({ reported: marks.reported.add(photo_id) });
+        byId("viewer-report").focus();
+      }, { done: "Thank you. Our staff will look at it; until then it stays.", failed: "Your report was not sent.", trouble });
     };
-    status.replaceChildren(h("form", { className: "reporting", onsubmit: report },
+    status.replaceChildren(trouble, h("form", { className: "reporting", onsubmit: report },
       h("label", {}, "What is wrong with it?", reason), h("button", { className: "primary" }, "Send report")));
     reason.focus();
   }
 
   byId("viewer-title").textContent = `${capitalised(described(picture))}${total > 1 ? `, ${at + 1} of ${total}` : ""}`;
-  show("viewer-photo", h("figure", {}, image(picture, capitalised(described(picture))), credit(picture)),
+  show("viewer-photo", h("figure", {}, image(picture, capitalised(described(picture))), marksOf(picture), credit(picture)),
     fault(picture) && notice(`${fault(picture)}: we do not choose this one for diners.`));
   show("viewer-status", status);
   byId("viewer-download").hidden = !picture.url;
@@ -78,7 +84,28 @@ function open(pictures, at) {
     if (STEPS[event.key] && event.target.tagName !== "INPUT") step(STEPS[event.key]);
   };
   if (!dialog.open) dialog.showModal();
+  enterHistory();
 }
 
+// The open view has an entry of its own in the history, so that Back closes it and stays on the page.
+let isLeaving = false;
+
+function enterHistory() {
+  if (!isLeaving && !history.state?.viewing) history.pushState({ viewing: true }, "");
+}
+
+window.addEventListener("popstate", () => {
+  const wasReopened = isLeaving && dialog.open;
+  isLeaving = false;
+  if (wasReopened) enterHistory();
+  else dialog.close();
+});
+
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-dialog.onclose = () => show("viewer-photo");
+dialog.onclose = () => {
+  if (dialog.open) return; // the event comes late, and another photo may be open by then
+  show("viewer-photo");
+  if (isLeaving || !history.state?.viewing) return;
+  isLeaving = true;
+  history.back();
+};
