@@ -29,7 +29,7 @@ class _Parser(HttpRequestParser):
         except HttpParserUpgrade as stop:
             if not self.has_offer():
                 raise
-            self.after_offer = data[stop.args[0] :]
+            self.after_offer = bytes(data[stop.args[0] :])
 
 
 class DecliningUpgrades(HttpToolsProtocol):
@@ -40,9 +40,10 @@ class DecliningUpgrades(HttpToolsProtocol):
         self.transport = cast(asyncio.Transport, JoiningTransport(transport))
         self._renew_parser()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:
         super().data_received(data)
-        while (rest := self.parser.after_offer) is not None:
+        # uvicorn drops the parser with the connection.
+        while self.parser and (rest := self.parser.after_offer) is not None:
             head = self._head_without_offer()
             self._renew_parser()
             super().data_received(head + rest)
