@@ -10,7 +10,6 @@ import platform
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, ClassVar
 
 from llvmlite.binding import get_host_cpu_features  # type: ignore[import-untyped]
@@ -47,7 +46,7 @@ class _FolderLocator(caching.InTreeCacheLocator):  # type: ignore[misc]
         if not (folder := os.environ.get(FOLDER_VARIABLE)):
             return None
         locator = cls(function, source_path)
-        locator._cache_path = str(Path(folder, function.__module__))
+        locator._cache_path = f"{folder}/{function.__module__}"
         return locator
 
 
