@@ -189,7 +189,7 @@ async def dashboard_trial(
     """What a photo shows, and where it would rank for each group. It is not stored."""
     context, (index, album) = context_of(request), await _album_if_any(request, item_id)
     upload = await context.process(file)
-    return await context.computing.run(trial, index, context.home.store, album, upload.extracted)
+    return await context.computing.run(trial, index, context.home.store, album, upload)
 
 
 @editors.put("/dashboard/cover", status_code=204)

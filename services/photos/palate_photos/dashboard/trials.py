@@ -9,6 +9,7 @@ from palate_photos.dashboard.copies import authors_of_copies, place_in_album
 from palate_photos.dashboard.overview import listed_for
 from palate_photos.dashboard.wording import describe, group_label
 from palate_photos.features.extractor import Extracted
+from palate_photos.ingest.uploads import ProcessedUpload
 from palate_photos.models.labels import Labels
 from palate_photos.serving.albums import Album
 from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
@@ -17,16 +18,17 @@ from palate_photos.serving.index import PhotoIndex
 _TIED_WITHIN = 1e-5
 
 
-def trial(index: PhotoIndex, store: Store, album: Album | None, tried: Extracted) -> Trial:
+def trial(index: PhotoIndex, store: Store, album: Album | None, upload: ProcessedUpload) -> Trial:
     """A picture that the owner's album already has is that photo, and no rival to itself.
 
     `album` is the owner's view, or None for a restaurant that has never had a photo.
     """
+    tried = upload.extracted
     place = place_in_album(index, store, album, tried) if album else None
     if album and place is not None:
         labels = album.photos[place].labels
     else:
-        labels = index.towers.label(tried.vector)
+        labels = index.towers.label(tried.vector, upload.scores)
     is_fit = _passes(FIT_TO_SHOW, album, place, labels) if album else FIT_TO_SHOW.admits(labels)
     return Trial(
         model_version=index.manifest.version,
