@@ -1,5 +1,6 @@
 """Installed outside the checkout, Palate is whole."""
 
+import os
 import subprocess
 import sys
 import zipfile
@@ -41,6 +42,37 @@ def test_the_demo_runs_from(scratch, source):
     with running_demo(scratch, "--diners", 30, command=[programs / "palate"]) as demo:
         assert b'"personal"' in subprocess.check_output(demo.request, shell=True)
         assert httpx.get(demo.dashboard).is_success
+
+
+@pytest.mark.parametrize(
+    ("files", "extras"),
+    [
+        ("RATINGS=r.csv", "train-criteria"),
+        ("EVENTS=e.csv ITEMS=i.csv", "train-criteria"),
+        ("RATINGS=r.csv PHOTOS=p.csv", "cpu,train,train"),
+        ("", "cpu,train,train"),
+    ],
+)
+def test_make_demo_installs_torch_only_for_photos(files, extras):
+    command = ["make", "--dry-run", "--always-make", "demo", *files.split()]
+    planned = subprocess.check_output(
+        command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, text=True
+    )
+    assert f"'.[{extras}]'" in planned
+
+
+@pytest.mark.slow
+def test_the_demo_on_ratings_alone_takes_under_a_gigabyte(scratch):
+    programs = scratch.folder / "environment/bin"
+    subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
+    subprocess.run([programs / "pip", "install", "-q", f"{ROOT}[train-criteria]"], check=True)
+    scratch.run("generate", "town", "--diners", 30)
+    files = "--ratings", "town/ratings.csv", "--events", "town/events.csv"
+    with running_demo(scratch, *files, command=[programs / "palate"]) as demo:
+        assert b'"personal"' in subprocess.check_output(demo.request, shell=True)
+        assert httpx.get(demo.dashboard).is_success
+    sizes = [path.lstat().st_size for path in programs.parent.rglob("*")]
+    assert sum(sizes) < 10**9
 
 
 @pytest.mark.thorough
