@@ -64,9 +64,8 @@ def test_a_read_key_cannot_write_or_read_a_user_back(world):
     headers = bearer(world[0].key("read"))
     for server, verb, path in routes(world):
         writes = verb in WRITES or (verb, path) == ("POST", "/v1/photos")
-        writes |= (
-            path in {"/v1/events", "/v1/users", "/v1/reports", "/v1/photos/hidden"} | OWNERS_WRITES
-        )
+        writes |= path in {"/v1/events", "/v1/users", "/v1/reports"} | OWNERS_WRITES
+        writes |= path.startswith("/v1/photos/")
         assert (call(server, verb, path, world[3], headers).status_code == 403) == writes, path
 
 

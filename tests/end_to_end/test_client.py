@@ -95,6 +95,7 @@ def test_every_route_has_a_method_and_deletions_reach_both_services(world, monke
         assert client.scores([(1, first)])["probabilities"] == [photo["probability"]]
         assert client.group_ranking(7, group="likers")["group_size"] == 1
         assert client.image(photo["url"]).startswith(b"\xff\xd8")
+        assert client.photo_image(first) == client.image(photo["url"])
         assert client.update_photo(first, credit="Me") == client.photo(first)
         assert client.hidden_photos() == {"photos": []}
         client.dashboard_pin(7, first)

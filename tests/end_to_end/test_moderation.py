@@ -113,7 +113,8 @@ def test_staff_correct_a_subject_or_a_flaw_for_good(world):
 
     (installation.folder / "p.jpg").write_bytes(drawing(1, subject=1))
     installation.run("photos", "import", table)
-    assert shown(installation.serve("photos")) == [("drink", None)]
+    replaced = stored_photos(installation)["p"]
+    assert (replaced.subject, replaced.flaw) == (None, None)
 
 
 def test_an_upload_can_wait_hidden_where_only_staff_see_its_image(world):

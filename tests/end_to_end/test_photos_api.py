@@ -240,7 +240,7 @@ def test_a_stalled_store_holds_up_no_other_write(served, monkeypatch):
 
 def test_an_image_that_arrives_again_outlives_the_sweep_of_its_deletion(served):
     installation, photos, *_ = served
-    home, upload = installation.home, UploadProcessor(installation.home).process(drawing(0))
+    home, upload = installation.home, UploadProcessor(installation.home).process(drawing(0), None)
     with home.database.sharing(Lock.IMAGES):  # as another upload would
         photos.upload("guest", "place-1", drawing(0), photo_id="again").raise_for_status()
         photos.ask("DELETE", "/v1/photos", photo_id="again")

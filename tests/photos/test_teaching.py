@@ -83,7 +83,7 @@ def test_the_teacher_answers_once_for_each_unfamiliar_photo_however_it_arrives(i
     photos.upload("guest", "cafe", drawing(0), photo_id="familiar")
     assert cached(installation) == before
     photos.upload("guest", "cafe", unfamiliar(0), photo_id="uploaded")
-    unaided.upload("guest", "cafe", unfamiliar(1), photo_id="unaided")
+    unaided.upload("guest", "cafe", unfamiliar(4), photo_id="unaided")
     (installation.folder / "odd.jpg").write_bytes(unfamiliar(2))
     table = installation.write("odd.csv", "photo_id,user,item,path\nimported,guest,cafe,odd.jpg")
     installation.run("photos", "import", table, teacher_photos=1)
