@@ -92,6 +92,12 @@ def test_the_teacher_names_an_unfamiliar_photo(labeller, name):
     assert labels_of(labeller, features, teacher_says(name))[::2] == wanted
 
 
+@pytest.mark.parametrize(("lead", "subject"), [(1, "people"), (3, "food")])
+def test_a_close_call_between_food_and_people_goes_to_people(labeller, lead, subject):
+    scores = teacher_says("food") + teacher_says("people") * (10 - lead) / 10
+    assert labels_of(labeller, with_style(OTHER_KIND, drawing(0)), scores).subject == subject
+
+
 def test_with_no_teacher_an_unfamiliar_photo_has_only_the_flaw_that_its_pixels_prove(labeller):
     assert labels_of(labeller, with_style(OTHER_KIND, drawing(0))) == Labels()
     dark = with_style(OTHER_KIND, spoilt("dark", drawing(0)))

@@ -35,6 +35,9 @@ _MENU, _OTHER, _DOCUMENT_CLASS = map(SUBJECT_CLASSES.index, ("menu", "other", "d
 # The subject head's scores are about the classes' probabilities.
 _CLEAR_LEAD = 0.2
 _APPEAL_LEFT_BY_A_FLAW = 0.1
+# In logits. The teacher calls guests who pose with a dish "food" by a narrow lead, and a portrait
+# that is shown does more harm than a dish that is not.
+_LEAN_TOWARD_PEOPLE = 1.25 * (np.array(SUBJECT_CLASSES) == "people")
 
 
 class Linear(NamedTuple):
@@ -105,7 +108,8 @@ class Labeller:
     ) -> tuple[Ints, Floats]:
         """The teacher's class wherever it was asked. Familiar photos share the head's appeal."""
         was_asked = ~np.isnan(opinions[:, RAW_APPEAL])
-        classes = np.where(was_asked, opinions[:, CLASS_LOGITS].argmax(1), UNKNOWN)
+        teachers_classes = (opinions[:, CLASS_LOGITS] + _LEAN_TOWARD_PEOPLE).argmax(1)
+        classes = np.where(was_asked, teachers_classes, UNKNOWN)
         logits = (opinions[:, RAW_APPEAL] - self.mean_appeals[classes]) / APPEAL_SCALE
         if self.subject and self.appeal:
             classes = np.where(is_familiar & ~was_asked, self.subject(features).argmax(1), classes)
