@@ -110,6 +110,14 @@ def test_pixels_prove_each_flaw(kind):
     assert FLAWS[pixel_flaws(features)[0]] == kind
 
 
+@pytest.mark.parametrize(("floor", "flaw"), [(150, "blown_out"), (0, None)])
+def test_some_clipping_is_a_flaw_only_where_the_rest_is_washed_out(floor, flaw):
+    pixels = np.random.default_rng(0).integers(floor, 240, (16, 16, 3), np.uint8)
+    pixels[:4] = 255
+    image = Image.fromarray(pixels).resize((256, 256), Image.Resampling.NEAREST)
+    assert FLAWS[pixel_flaws(style_of(image)[None])[0]] == flaw
+
+
 def test_a_dish_cut_out_on_white_is_not_overexposed():
     dish, saved = decode(drawing(0, light=1)), io.BytesIO()
     mask = Image.new("L", dish.size)
