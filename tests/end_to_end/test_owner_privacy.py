@@ -129,11 +129,13 @@ def test_trying_a_guests_photo_of_any_item_leaves_that_guest_out(world):
     own, *others = (encoded(Image.fromarray(pixels).resize((224, 224))) for pixels in noise)
     photos.upload("t0", "another place", own).raise_for_status()
     for number, content in enumerate(others):
-        photos.upload(f"t{number}", "tried", content, rating=1 if number < 5 else 5)
+        name = f"t{number}"
+        photos.upload(name, "tried", content, photo_id=name, rating=1 if number < 5 else 5)
+        photos.ask("PATCH", "/v1/photos", photo_id=name, subject="food", flaw=None)
     index = photos.app.state.context.replica.current
     album, features = (
         index.albums["tried"],
-        UploadProcessor(installation.home).process(own).extracted.vector,
+        UploadProcessor(installation.home).process(own, None).extracted.vector,
     )
     vectors = index.towers.embed(features, None)
     dislikers = cohorts(index, album)["dislikers"]

@@ -62,7 +62,9 @@ def test_a_new_photo_is_placed_about_where_it_lands_once_uploaded(world, subject
     after = tried(world, content)
     assert (before["is_in_album"], after["is_in_album"]) == (False, True)
     assert before["is_fit"] == after["is_fit"]
-    assert abs(before["placings"]["everyone"]["rank"] - after["placings"]["everyone"]["rank"]) <= 2
+    # Not the same place: one of this small town's users counts as neutral, and it is another now.
+    first, second = before["placings"]["everyone"], after["placings"]["everyone"]
+    assert abs(first["rank"] - second["rank"]) <= first["out_of"] / 4
 
 
 def test_an_unknown_or_hidden_restaurant_cannot_try_a_photo(world):

@@ -19,8 +19,8 @@ from palate_photos.storage.contents import read_images
 _SIGNATURE_BITS = 42
 # Cosines in `taste`. A full-sized copy has over 0.8, and a thumbnail 0.6 or more.
 _LEAST_LIKENESS, _SURE_LIKENESS = 0.5, 0.8
-# Look-alikes come in a crowd, and a copy lies this far ahead of the next photo.
-_LEAD = 0.1
+# Two uploads of one picture are this close in their likeness to a third.
+_TIED_WITHIN = 0.03
 _COMPARED_PHOTOS, _COMPARED_WIDTH = 3, 160
 # A root mean square, of 255. Saving again makes under 5, and a slight crop or a blur over 14.
 _SAME_PIXELS = 6
@@ -29,8 +29,8 @@ _SAME_PIXELS = 6
 def authors_of_copies(index: PhotoIndex, features: Floats) -> set[str]:
     """Who may have posted this picture, of any item. Trying it must not show their group.
 
-    They are the authors of the photos that stand out as like it in `taste`. Taking all that merely
-    resemble it would leave out the very users who like such a picture, and so rank it last.
+    They are the authors of the photo most like it in `taste`, and of any sure copy. Taking all that
+    merely resemble it would leave out the very users who like such a picture, and so rank it last.
     """
     stored, taste = index.towers.signatures, index.towers.models["taste"]
     signature = index.towers.simhash.signatures(features[None])
@@ -48,9 +48,8 @@ def authors_of_copies(index: PhotoIndex, features: Floats) -> set[str]:
         for photo in index.photos.values()
         if is_near[photo.row]
     ]
-    cosines = np.sort([cosine for cosine, _ in likeness])
-    stands_out = (np.diff(cosines, prepend=0) >= _LEAD) & (cosines >= _LEAST_LIKENESS)
-    least = cosines[stands_out].min(initial=_SURE_LIKENESS)
+    nearest = max((cosine for cosine, _ in likeness), default=0)
+    least = np.clip(nearest - _TIED_WITHIN, _LEAST_LIKENESS, _SURE_LIKENESS)
     return {user_id for cosine, user_id in likeness if cosine >= least}
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from palate.arrays import Bools, Floats, Ints
+from palate.arrays import Floats, Ints
 from palate_photos.models.photo_set import PhotoSet
 
 Signatures = NDArray[np.uint64]
@@ -15,8 +15,6 @@ _BITS = 256
 # The share of bits that differ is the angle over π: this is a cosine of 0.87, which a crop of a
 # tenth stays within.
 _NEAR = 42
-# A cosine of 0.96: the same picture, saved again.
-_COPY = 24
 
 
 @dataclass(frozen=True)
@@ -34,11 +32,6 @@ class SimHash:
     def signatures(self, features: Floats) -> Signatures:
         sides = features[:, : len(self.planes)] @ self.planes > self.thresholds
         return np.packbits(sides, axis=1).view(np.uint64)
-
-
-def copies(signatures: Signatures, signature: Signatures) -> Bools:
-    """Which of `signatures` are of the same picture as `signature`."""
-    return np.asarray(np.bitwise_count(signatures ^ signature).sum(1) <= _COPY)
 
 
 def distinct(order: Ints, signatures: NDArray[Any], limit: int) -> list[int]:
