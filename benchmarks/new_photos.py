@@ -46,7 +46,7 @@ def teachers_subjects():
 def empty_site(name, **settings):
     shutil.rmtree(FOLDER / name, ignore_errors=True)
     installation = Installation(FOLDER / name, **{"teacher_photos": None} | settings)
-    for other in FOLDER.glob("*/home/store/backbones"):  # exporting them again is slow
+    for other in list(FOLDER.glob("*/home/store/backbones"))[:1]:  # exporting them again is slow
         shutil.copytree(other, FOLDER / name / "home/store/backbones", dirs_exist_ok=True)
     return installation
 
