@@ -17,7 +17,7 @@ _FAINTEST_EDGES = np.log(0.02)
 _DIMMEST_HIGHLIGHTS = 0.28
 _MOST_CLIPPED = np.log(0.37)
 # Less clipping proves it where nothing is dark or deeply coloured.
-_SOME_CLIPPED, _WASHED_OUT = np.log(0.1), 0.3
+_SOME_CLIPPED, _WASHED_OUT = np.log(0.1), 0.2
 _MIDDLE_GREY = 0.5
 _PLAIN_BORDER = np.log(0.008)
 # A sharp edge is as steep from pixel to pixel at any scale; a blurred one flattens when enlarged.
