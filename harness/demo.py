@@ -8,6 +8,7 @@ from typing import NamedTuple
 import httpx
 
 from harness.installation import COMMAND, eventually, free_port
+from palate import Client
 
 
 class Demo(NamedTuple):
@@ -16,6 +17,12 @@ class Demo(NamedTuple):
     dashboard: str
     request: str
     home: str
+
+    def client(self):
+        """With the write key."""
+        criteria, photos = re.findall(r"(http\S+)/docs", self.output)
+        key = re.search(r"Write key +(\S+)", self.output)[1]
+        return Client(key, criteria_url=criteria, photos_url=photos, timeout=60)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 from harness.data import drawing, encoded
 from harness.demo import running_demo
 from harness.installation import Installation, eventually
-from palate import Client
 
 pytestmark = pytest.mark.thorough
 
@@ -29,9 +28,7 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(demo):
-    criteria, photos = re.findall(r"(http\S+)/docs", demo.output)
-    key = re.search(r"Write key +(\S+)", demo.output)[1]
-    with Client(key, criteria_url=criteria, photos_url=photos, timeout=60) as client:
+    with demo.client() as client:
         yield client
 
 

@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 from harness.data import drawing, stored_photos
-from harness.installation import bearer
+from harness.demo import running_demo
+from harness.installation import Installation, bearer
 from harness.spoilt import spoilt
 
 
@@ -71,3 +72,22 @@ def test_an_unknown_or_hidden_restaurant_cannot_try_a_photo(world):
     world[1].ask("PUT", "/v1/items", items=[{"item_id": "shut", "hidden": True}])
     for item_id in ("shut", "unheard of"):
         assert post_trial(world, drawing(0), item_id).status_code == 404
+
+
+@pytest.mark.slow
+def test_for_every_restaurant_of_the_demo_trials_agree_with_lists_and_gains_fit_the_scale(tmp_path):
+    offsets, gains = Counter(), 0
+    with running_demo(Installation(tmp_path, teacher_photos=None)) as demo, demo.client() as client:
+        for item_id in (item["item_id"] for item in client.dashboard_restaurants()["items"]):
+            overview, ranks = client.dashboard_photos(item_id)["overview"], {}
+            for view in overview["groups"] + overview["audiences"]:
+                for rank, photo in enumerate(view["photos"], 1):
+                    if (name := photo["photo_id"]) not in ranks:
+                        trial = client.dashboard_trial(item_id, client.image(photo["url"]))
+                        ranks[name] = {own["group"]: own["rank"] for own in trial["placings"]}
+                    offsets[abs(ranks[name][view["group"]] - rank)] += 1
+            found = client.dashboard_expectations(item_id)["expectations"]
+            if gain := found["advice"]["overall_gain"]:
+                assert round(found["overall"]["predicted"] + gain, 2) <= found["scale"][1]
+                gains += 1
+    assert (max(offsets), offsets[0] > 500, gains > 5) == (0, True, True)
