@@ -39,7 +39,7 @@ test-slow: .venv/installed-dev .venv/installed-ray
 # In an environment of its own, with each library at the lower bound that pyproject.toml states.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
-	grep -oE '[a-z-]+(\[[a-z,]+\])?>=[0-9.]+' pyproject.toml | sed 's/\[.*\]//; s/>=/==/' > .venv-lowest/bounds.txt
+	grep -oE '[a-z0-9-]+(\[[a-z,]+\])?>=[0-9.]+' pyproject.toml | sed 's/\[.*\]//; s/>=/==/' > .venv-lowest/bounds.txt
 	.venv-lowest/bin/pip install --constraint .venv-lowest/bounds.txt --editable '.[cpu,train,dev]'
 	.venv-lowest/bin/pytest --numprocesses 2 --dist loadfile -m 'not slow'
 
