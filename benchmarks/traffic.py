@@ -5,7 +5,7 @@ from random import Random
 
 from sqlalchemy import select
 
-from palate.database.items import read_items
+from palate.items.records import read_items
 from palate_criteria.storage.schema import STARS_ALONE, read_schema
 from palate_criteria.storage.tables import events, ratings
 from palate_photos.storage.tables import photos

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from palate.database.item_import import import_items
 from palate.files.columns import ReadOptions
 from palate.home import Home
+from palate.items.importing import import_items
 from palate.settings import Settings
 from palate_criteria.ingest.event_import import import_events
 from palate_criteria.ingest.importing import import_ratings

@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import text
 
 from harness.data import import_events_text
-from palate.database.items import read_items
 from palate.database.journal import Position, changes_since, read_position
 from palate.errors import BadInput
+from palate.items.records import read_items
 from palate_criteria.storage.events import NewEvent, append_events, read_events
 from palate_criteria.storage.expiry import expire_events
 from palate_criteria.storage.ratings import delete_all_of

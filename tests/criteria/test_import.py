@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import text
 
 from harness.data import import_text, plain_hash, stored_hashes, stored_ratings, train_criteria
-from palate.database.syncing import Sync
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
+from palate.importing.syncing import Sync
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.ratings import Rating, delete_all_of, delete_ratings, put_ratings
 

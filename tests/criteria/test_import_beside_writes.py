@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from harness.data import import_events_text, import_text, stored_hashes, stored_ratings
-from palate.database.ledger import short_hash
-from palate.database.staging import Staging
+from palate.importing.ledger import short_hash
+from palate.importing.staging import Staging
 from palate_criteria.storage.events import read_events
 from palate_criteria.storage.ratings import Rating, delete_all_of, delete_ratings, put_ratings
 

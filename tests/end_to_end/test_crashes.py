@@ -30,7 +30,7 @@ while True:
 """
 PAUSED_BEFORE_COMMIT = """
 import sys, time
-from palate.database.planning import ImportPlan
+from palate.importing.planning import ImportPlan
 from palate_cli.main import main
 def pause(*_):
     print("Stored, not committed", flush=True)

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from harness.data import import_text, stored_photos, stored_ratings
-from palate.database.item_import import import_items
-from palate.database.items import read_items
-from palate.database.syncing import Sync
 from palate.files.columns import ReadOptions
+from palate.importing.syncing import Sync
+from palate.items.importing import import_items
+from palate.items.records import read_items
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.ingest.moderation import pin, report
 from palate_photos.storage.contents import read_vectors

@@ -16,7 +16,7 @@ from harness.backends import program
 from harness.data import drawing
 from harness.installation import ROOT, bearer, eventually, free_port
 from harness.load import SCORING
-from palate.web.protocol import DecliningUpgrades
+from palate.web.server.protocol import DecliningUpgrades
 
 
 @pytest.fixture(scope="module")

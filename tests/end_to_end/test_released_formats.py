@@ -26,7 +26,7 @@ from harness.installation import ROOT, bearer
 from harness.load import image_hashes, without_links
 from palate.database.bulk import upsert
 from palate.database.connection import Database
-from palate.database.items import read_items
+from palate.items.records import read_items
 from palate.registry.store import Store
 from palate_photos.features.prompts import PROMPTS
 from palate_photos.storage.photos import read_photos

@@ -15,8 +15,8 @@ import pytest
 from harness.data import republish
 from palate.answers.criteria import EventType
 from palate.answers.photos import Group
-from palate.database.items import put_items
-from palate.registry.memory import settle_memory
+from palate.items.records import put_items
+from palate.replica.memory import settle_memory
 from palate_criteria.serving import answers as criteria_answers
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters, Near

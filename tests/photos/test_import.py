@@ -15,9 +15,9 @@ from harness.data import (
     write_vectors,
 )
 from harness.stand_in import install_stand_in
-from palate.database.syncing import Sync
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
+from palate.importing.syncing import Sync
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.models.generated import generate_photos
 from palate_photos.storage.contents import prune_contents

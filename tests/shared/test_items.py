@@ -4,7 +4,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from palate.database.items import put_items, read_items
+from palate.items.records import put_items, read_items
 
 
 def details(installation, service="criteria"):

@@ -7,8 +7,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from palate.registry.cache import Cache
-from palate.registry.overlay import Overlay
+from palate.replica.cache import Cache
+from palate.replica.overlay import Overlay
 
 KEYS = st.sampled_from("abcd")
 

@@ -8,14 +8,14 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from palate.database.bulk import upsert
-from palate.database.item_import import import_items
-from palate.database.items import ensure_items, put_items, read_items, remove_items
 from palate.database.journal import Position, changes_since, read_metadata, read_position, touch
 from palate.database.keys import hash_key, read_keys
 from palate.database.tables import metadata, service_metadata
 from palate.errors import BadInput, NotFound
 from palate.files.columns import ReadOptions
 from palate.home import Home
+from palate.items.importing import import_items
+from palate.items.records import ensure_items, put_items, read_items, remove_items
 from palate.settings import Settings
 from palate.text import folded
 

@@ -33,7 +33,7 @@ def import_file(
     force: opt.ForceSync = False,
 ) -> None:
     """Import ratings: all of the file or none of it."""
-    from palate.database.syncing import Sync
+    from palate.importing.syncing import Sync
     from palate_criteria.ingest.importing import import_ratings
     from palate_criteria.ingest.rating_file import RatingOptions
 
@@ -140,8 +140,8 @@ def export(
 @app.command()
 def serve(host: opt.Host = "127.0.0.1", port: opt.Port = 8002, no_auth: opt.NoAuth = False) -> None:
     """Serve the published model over HTTP."""
-    from palate.web import server
+    from palate.web.server import running
     from palate_criteria.api import create_app
 
-    server.check_binding(host, not no_auth)
-    server.serve(create_app(auth=not no_auth), host, port)
+    running.check_binding(host, not no_auth)
+    running.serve(create_app(auth=not no_auth), host, port)

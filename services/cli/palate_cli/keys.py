@@ -56,9 +56,9 @@ def create(
 @opt.reading("date_order", "date_format", "not_rated", "dry_run")
 def create_owners(read: ReadOptions, file: opt.File, expires: Expires = None) -> None:
     """From a table of item_id and owner or email, print each owner's key and link as CSV."""
-    from palate.database.items import read_items
     from palate.files.inert import csv_text
     from palate.files.owners import read_owners
+    from palate.items.records import read_items
 
     home, owners = Home.open(), read_owners(file, read)
     expires_at = _expiry(expires)

@@ -31,7 +31,7 @@ def import_file(
     force: opt.ForceSync = False,
 ) -> None:
     """Import photos from image files, addresses or vectors. A stopped import resumes."""
-    from palate.database.syncing import Sync
+    from palate.importing.syncing import Sync
     from palate_photos.ingest.importing import PhotoOptions, import_photos
 
     def work(home: Home) -> object:
@@ -141,8 +141,8 @@ def export(
 @app.command()
 def serve(host: opt.Host = "127.0.0.1", port: opt.Port = 8001, no_auth: opt.NoAuth = False) -> None:
     """Serve the published model, and the owners' dashboard, over HTTP."""
-    from palate.web import server
+    from palate.web.server import running
     from palate_photos.api import create_app
 
-    server.check_binding(host, not no_auth)
-    server.serve(create_app(auth=not no_auth), host, port)
+    running.check_binding(host, not no_auth)
+    running.serve(create_app(auth=not no_auth), host, port)

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from palate.arrays import Floats
-from palate.database.item_import import import_items
 from palate.files.columns import ReadOptions
 from palate.home import Home
+from palate.items.importing import import_items
 from palate.settings import Settings
 from palate_cli.demo.town import write_town
 from palate_criteria.ingest.event_import import import_events

@@ -8,15 +8,15 @@ from typing import Annotated
 import typer
 
 from palate.database.connection import Service
-from palate.database.failed_imports import (
+from palate.errors import UnusableModel
+from palate.files.columns import ReadOptions
+from palate.home import Home
+from palate.importing.failed_imports import (
     TableName,
     failed_imports,
     record_outcome,
     recording_outcome,
 )
-from palate.errors import UnusableModel
-from palate.files.columns import ReadOptions
-from palate.home import Home
 from palate.progress import say
 from palate.registry.freshness import is_current
 from palate_cli.options import File, RestoreDeleted, reading
@@ -55,7 +55,7 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
     @reading()
     def items(options: ReadOptions, file: File, restore_deleted: RestoreDeleted = False) -> None:
         """Import items' names, cities, tags, prices and coordinates."""
-        from palate.database.item_import import import_items
+        from palate.items.importing import import_items
 
         def work(home: Home) -> object:
             return import_items(home.database, service, file, options, restore_deleted)

@@ -8,13 +8,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from palate.database.connection import Service
-from palate.database.failed_imports import failed_imports
 from palate.database.journal import read_metadata
 from palate.database.tables import listed_items
-from palate.database.unknown_items import UNDESCRIBED, count_unknown
 from palate.experiments.storage import running_experiment
 from palate.files.dates import as_iso
 from palate.home import Home
+from palate.importing.failed_imports import failed_imports
+from palate.items.unknown import UNDESCRIBED, count_unknown
 from palate.registry.freshness import changed_since
 from palate_cli import options as opt
 from palate_cli.output import print_rows, validation_of

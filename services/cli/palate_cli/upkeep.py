@@ -13,7 +13,7 @@ from palate.database.scrubbing import scrub
 from palate.errors import Unavailable, UnusableModel
 from palate.home import Home
 from palate.progress import say
-from palate.registry.replica import Replica
+from palate.replica.replica import Replica
 
 _STORE_SECONDS = 60
 

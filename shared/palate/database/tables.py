@@ -104,7 +104,7 @@ items = Table(
     *(Column(name, _COLUMN_TYPES[kind]) for name, kind in ITEM_DETAILS.items()),
 )
 
-# `edits` is as in palate.database.edits.
+# `edits` is as in palate.importing.edits.
 item_edits = Table(
     "item_edits",
     metadata,

@@ -1,1 +1,1 @@
-"""Model versions: the store, artifacts, releases, and the replica that follows them."""
+"""Model versions: the store, artifacts and releases."""

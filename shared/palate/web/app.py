@@ -10,14 +10,14 @@ import structlog
 from fastapi import APIRouter, FastAPI
 from threadpoolctl import threadpool_limits
 
-from palate.registry.memory import fix_allocator_thresholds
+from palate.replica.memory import fix_allocator_thresholds
 from palate.web import probes
 from palate.web.context import Context
 from palate.web.documentation import add_documentation
 from palate.web.fast_path import FastPath
-from palate.web.logs import log_as_json
 from palate.web.middleware import RequestMiddleware
 from palate.web.problems import add_problem_handlers
+from palate.web.server.logs import log_as_json
 
 
 def assemble_app(

@@ -10,11 +10,11 @@ from palate import limits
 from palate.answers import Counts
 from palate.answers.items import ItemDetails, Restaurants
 from palate.database.connection import Service
-from palate.database.items import put_items, read_items
 from palate.database.keys import Key
 from palate.details import Price, Tags
 from palate.errors import BadInput
-from palate.web.access import EVERYONE, WRITERS, caller
+from palate.items.records import put_items, read_items
+from palate.web.auth.access import EVERYONE, WRITERS, caller
 from palate.web.context import Context, context_of
 from palate.web.fields import Id, Latitude, ListedIds, Longitude, Strict, Text, TextId, example
 from palate.web.routes import v1_router

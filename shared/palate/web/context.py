@@ -13,19 +13,19 @@ from typing import Any, Generic, Literal
 import structlog
 from starlette.requests import HTTPConnection, Request
 
-from palate.database.failed_imports import failed_imports
 from palate.errors import PalateError, Unavailable
 from palate.experiments.assignment import Experiment
 from palate.experiments.storage import running_experiment
+from palate.importing.failed_imports import failed_imports
 from palate.limits import MIB
-from palate.registry.memory import settle_memory
-from palate.registry.replica import Replica, Served
-from palate.web.executor import BoundedExecutor
-from palate.web.following import OnChange
-from palate.web.keyring import Keyring
-from palate.web.metrics import Metrics
-from palate.web.shares import Shares
-from palate.web.writer import Writer
+from palate.replica.memory import settle_memory
+from palate.replica.replica import Replica, Served
+from palate.web.auth.keyring import Keyring
+from palate.web.limits.executor import BoundedExecutor
+from palate.web.limits.shares import Shares
+from palate.web.polling import OnChange
+from palate.web.server.metrics import Metrics
+from palate.web.writes.writer import Writer
 
 _SHEDDING_SHOWS_SECONDS = 5
 _FAILED_WRITE_SHOWS_SECONDS = 30

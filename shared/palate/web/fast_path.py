@@ -14,8 +14,8 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from palate.errors import PalateError
-from palate.web.bodies import SMALL_BODY_BYTES, declared_length, next_part
 from palate.web.context import Context
+from palate.web.limits.bodies import SMALL_BODY_BYTES, declared_length, next_part
 from palate.web.problems import expected_problem
 from palate.web.routes import KeyedRoute
 

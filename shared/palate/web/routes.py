@@ -10,9 +10,9 @@ from fastapi import APIRouter, Request, Response, params
 from fastapi.routing import APIRoute
 
 from palate import limits
-from palate.web.access import Access, caller
-from palate.web.bodies import Body
+from palate.web.auth.access import Access, caller
 from palate.web.context import context_of
+from palate.web.limits.bodies import Body
 from palate.web.problems import PROBLEMS
 
 Endpoint = Callable[..., Awaitable[Any]]

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from palate.database.connection import Service
-from palate.database.item_import import import_items
 from palate.home import Home
+from palate.items.importing import import_items
 from palate.progress import say
 from palate.registry.freshness import is_current
 from palate.registry.releases import Releases

@@ -9,8 +9,8 @@ from fastapi import Request
 from palate.database.journal import Side
 from palate.home import Home
 from palate.web.context import Context
-from palate.web.group_writer import GroupWriter
-from palate.web.writer import Writer
+from palate.web.writes.group_writer import GroupWriter
+from palate.web.writes.writer import Writer
 from palate_criteria.ingest.writes import store_events, store_ratings
 from palate_criteria.serving.index import CriteriaIndex
 from palate_criteria.serving.replica import criteria_replica

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from palate import limits
 from palate.answers.criteria import Recommendations, Strategy
 from palate.details import Price, Tags
-from palate.web.access import READERS
+from palate.web.auth.access import READERS
 from palate.web.fields import (
     EXAMPLE_USER,
     Id,

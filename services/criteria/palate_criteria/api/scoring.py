@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeVar
 from fastapi import Query, Request
 
 from palate.answers.criteria import Expectations, ItemExpectations, Predictions, Utilities
-from palate.web.access import EVERYONE, READERS, caller
+from palate.web.auth.access import EVERYONE, READERS, caller
 from palate.web.fields import Id, ItemId, ScoredIds, Strict, UserId, example
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of, index_of

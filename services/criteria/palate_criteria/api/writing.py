@@ -10,7 +10,7 @@ from pydantic import Field
 from palate import limits
 from palate.answers.criteria import EventCounts, EventType, RatingCounts, UserFeedback
 from palate.errors import BadInput
-from palate.web.access import WRITERS
+from palate.web.auth.access import WRITERS
 from palate.web.fields import FewCriteria, Id, Number, Strict, Text, TextId, UserId, example
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of

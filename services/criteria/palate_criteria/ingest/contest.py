@@ -10,9 +10,9 @@ import polars as pl
 from sqlalchemy import Connection
 
 from palate.database.bulk import batched
-from palate.database.conflicts import is_outdated
-from palate.database.ledger import Subject, last_imported
-from palate.database.syncing import Key
+from palate.importing.conflicts import is_outdated
+from palate.importing.ledger import Subject, last_imported
+from palate.importing.syncing import Key
 from palate_criteria.storage.ratings import Rating, read_ratings
 from palate_criteria.storage.schema import Schema
 

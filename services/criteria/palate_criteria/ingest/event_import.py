@@ -10,16 +10,16 @@ import polars as pl
 
 from palate.answers.criteria import EventType
 from palate.arrays import Bools
-from palate.database.conflicts import DatedRow, DatedRows, Deletions
 from palate.database.connection import Database
 from palate.database.journal import changes_since, read_position
-from palate.database.ledger import short_hashes
-from palate.database.staging import Staging
-from palate.database.unknown_items import say_unknown
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
 from palate.files.table import Table
+from palate.importing.conflicts import DatedRow, DatedRows, Deletions
+from palate.importing.ledger import short_hashes
+from palate.importing.staging import Staging
+from palate.items.unknown import say_unknown
 from palate.progress import say
 from palate_criteria.storage.events import (
     PASSING,

@@ -9,14 +9,14 @@ import polars as pl
 from sqlalchemy import Connection, Row
 
 from palate.arrays import Bools
-from palate.database.conflicts import DatedRow, DatedRows
 from palate.database.connection import Database, Write
 from palate.database.journal import Position, changes_since, read_position
-from palate.database.ledger import ImportLedger, short_hashes
-from palate.database.planning import ImportPlan
-from palate.database.staging import Staging
-from palate.database.syncing import Key, Sync
 from palate.files.report import ImportReport
+from palate.importing.conflicts import DatedRow, DatedRows
+from palate.importing.ledger import ImportLedger, short_hashes
+from palate.importing.planning import ImportPlan
+from palate.importing.staging import Staging
+from palate.importing.syncing import Key, Sync
 from palate_criteria.ingest.contest import winners
 from palate_criteria.ingest.rating_file import RatingFile, RatingOptions, read_rating_file
 from palate_criteria.storage.ratings import Rating, delete_ratings, note_ratings, rating_subjects

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from palate.arrays import Bools, Floats
-from palate.database.syncing import Key, Sync
 from palate.files.columns import LEFT_OUT, ReadOptions
 from palate.files.report import SAMPLE_ROWS
 from palate.files.table import Table, latest_rows
+from palate.importing.syncing import Key, Sync
 from palate.scale import Scale
 from palate_criteria.ingest.criterion_columns import criterion_columns
 from palate_criteria.storage.schema import Schema

@@ -8,11 +8,11 @@ from itertools import islice
 from typing import Protocol, TypeVar
 
 from palate.answers.criteria import EventCounts, EventType, RatingCounts
-from palate.database.conflicts import Tombstones, is_outdated
 from palate.database.connection import Write
-from palate.database.ledger import Subject
 from palate.errors import BadInput, PalateError
 from palate.files.dates import EARLIEST_YEAR, FUTURE, Zoned, latest_plausible
+from palate.importing.conflicts import Tombstones, is_outdated
+from palate.importing.ledger import Subject
 from palate.limits import DAY_SECONDS
 from palate_criteria.storage.events import (
     PASSING,

@@ -12,7 +12,7 @@ from rpds import HashTrieMap
 
 from palate.answers.items import ItemDetails
 from palate.arrays import Bools, Floats, Ints
-from palate.registry.overlay import Overlay
+from palate.replica.overlay import Overlay
 from palate.text import folded
 from palate_criteria.models.following import shifted, summed_by_item
 from palate_criteria.models.places import detail_columns

@@ -10,11 +10,11 @@ from sqlalchemy import Connection
 
 from palate.arrays import Floats, Ints
 from palate.database.bulk import batched
-from palate.database.items import read_items
 from palate.database.journal import Changes
+from palate.items.records import read_items
 from palate.registry.artifacts import Artifact, Manifest
-from palate.registry.cache import Cache
-from palate.registry.overlay import Overlay
+from palate.replica.cache import Cache
+from palate.replica.overlay import Overlay
 from palate_criteria.models.feedback import Kind
 from palate_criteria.models.recommender import Recommender, UserState
 from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod

@@ -7,7 +7,7 @@ import numpy as np
 
 from palate.errors import BadInput
 from palate.home import Home
-from palate.registry.replica import Replica
+from palate.replica.replica import Replica
 from palate_criteria.models.feedback import Feedback
 from palate_criteria.models.methods import METHODS
 from palate_criteria.models.ratings import Ratings

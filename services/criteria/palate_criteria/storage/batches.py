@@ -10,10 +10,10 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, select
 
 from palate.arrays import Bools, Ints
 from palate.database.bulk import batched, delete_in, select_in, upsert
-from palate.database.conflicts import Tombstones
 from palate.database.connection import Write
 from palate.database.journal import Side
-from palate.database.ledger import short_hash
+from palate.importing.conflicts import Tombstones
+from palate.importing.ledger import short_hash
 from palate_criteria.models.fives import leaving_rows
 from palate_criteria.storage.tables import former_raters, shown_batches
 

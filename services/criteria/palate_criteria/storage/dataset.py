@@ -12,9 +12,9 @@ import numpy as np
 from palate.arrays import Ints
 from palate.database.bulk import batched
 from palate.database.connection import Database
-from palate.database.items import read_items
 from palate.database.journal import Position, read_position
 from palate.errors import BadInput
+from palate.items.records import read_items
 from palate_criteria.models.feedback import UNDATED, Feedback, Kind
 from palate_criteria.models.places import Places
 from palate_criteria.storage.events import Event, read_events

@@ -11,10 +11,10 @@ from sqlalchemy import Connection, Select, delete, func, select
 from palate.answers.criteria import EventType
 from palate.database.bulk import batched, delete_in, insert_new, select_in
 from palate.database.connection import Write
-from palate.database.items import ensure_items, unlisted
 from palate.database.journal import Side, touch
-from palate.database.ledger import Subject, short_hashes
 from palate.database.tables import changes
+from palate.importing.ledger import Subject, short_hashes
+from palate.items.records import ensure_items, unlisted
 from palate_criteria.storage.tables import events
 
 PASSING: tuple[EventType, ...] = ("view", "click")

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Write
-from palate.database.items import ensure_items, remove_items
 from palate.database.journal import Side, touch
-from palate.database.ledger import Subject, forget_receipts, record_deletions
+from palate.importing.ledger import Subject, forget_receipts, record_deletions
+from palate.items.records import ensure_items, remove_items
 from palate_criteria.storage.batches import forget_batches
 from palate_criteria.storage.events import delete_events, event_subjects
 from palate_criteria.storage.tables import ratings, withheld

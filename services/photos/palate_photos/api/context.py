@@ -7,10 +7,10 @@ from fastapi import Request, UploadFile
 
 from palate.errors import Unavailable
 from palate.home import Home
-from palate.web.access import caller
+from palate.web.auth.access import caller
 from palate.web.context import Context
-from palate.web.executor import BoundedExecutor
-from palate.web.writer import Writer
+from palate.web.limits.executor import BoundedExecutor
+from palate.web.writes.writer import Writer
 from palate_photos.api.relay import CriteriaRelay
 from palate_photos.features.runtime import choose_provider
 from palate_photos.ingest.uploads import ProcessedUpload, UploadProcessor

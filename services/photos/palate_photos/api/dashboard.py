@@ -14,10 +14,10 @@ from palate import limits
 from palate.answers.dashboard import AlbumPage, Expected, FreshLinks, Overview, Photographed, Trial
 from palate.answers.items import Restaurants
 from palate.answers.photos import Picture
-from palate.database.items import read_items
 from palate.errors import NotFound, Unavailable
 from palate.files.inert import csv_text
-from palate.web.access import EDITORS, EVERYONE, caller
+from palate.items.records import read_items
+from palate.web.auth.access import EDITORS, EVERYONE, caller
 from palate.web.catalogue import list_restaurants
 from palate.web.fields import Id, ItemId, Limit, Strict, Text, example
 from palate.web.routes import v1_router

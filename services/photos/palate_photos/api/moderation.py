@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool
 
 from palate.answers.photos import Flaw, HiddenPhotos, Reports, StoredPhoto, Subject
 from palate.database.keys import Role
-from palate.web.access import READERS, WRITERS, caller
+from palate.web.auth.access import READERS, WRITERS, caller
 from palate.web.catalogue import QueryIds, named_ids
 from palate.web.fields import Id, Number, Strict, Text, TextId, example
 from palate.web.routes import v1_router

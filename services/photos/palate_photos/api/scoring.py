@@ -11,8 +11,8 @@ from pydantic import Field, model_validator
 from palate import limits
 from palate.answers.photos import Explanations, Group, GroupRanking, Ranking, Scores, Subject
 from palate.errors import Forbidden
-from palate.registry.cache import NotCached
-from palate.web.access import EVERYONE, READERS, caller
+from palate.replica.cache import NotCached
+from palate.web.auth.access import EVERYONE, READERS, caller
 from palate.web.fields import (
     Id,
     ItemId,

@@ -7,7 +7,7 @@ from fastapi import Form, Request, UploadFile
 from pydantic import Field, FiniteFloat
 
 from palate.answers.photos import Uploaded, UserPhotos
-from palate.web.access import WRITERS
+from palate.web.auth.access import WRITERS
 from palate.web.catalogue import QueryIds, named_ids
 from palate.web.fields import Id, ItemId, ListedIds, Strict, Text, TextId, UserId, example
 from palate.web.routes import v1_router

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from palate.database.connection import Write
-from palate.database.edits import Edits, after_import
+from palate.importing.edits import Edits, after_import
 from palate_photos.ingest.moderation import as_hidden, hide_pictures
 from palate_photos.storage.decisions import (
     MODERATION,

@@ -7,14 +7,14 @@ from typing import Literal, Protocol
 
 import polars as pl
 
-from palate.database.conflicts import Tombstones
 from palate.database.connection import Lock
-from palate.database.syncing import Sync
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.report import SAMPLE_ROWS, ImportReport
 from palate.files.table import Table, latest_rows
 from palate.home import Home
+from palate.importing.conflicts import Tombstones
+from palate.importing.syncing import Sync
 from palate.progress import say
 from palate.scale import Scale
 from palate_photos.features.extractor import Extracted

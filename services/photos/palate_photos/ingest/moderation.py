@@ -5,9 +5,9 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from palate.database.connection import Write
-from palate.database.edits import Fields, after_changes
 from palate.errors import NotFound, Unavailable
 from palate.home import Home
+from palate.importing.edits import Fields, after_changes
 from palate_photos.storage.contents import digest_of, read_images
 from palate_photos.storage.decisions import (
     REPORT,

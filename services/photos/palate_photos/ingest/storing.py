@@ -7,21 +7,21 @@ import polars as pl
 from sqlalchemy import Connection, Row
 
 from palate.arrays import Bools
-from palate.database.conflicts import DatedRow, Deletions, is_outdated
 from palate.database.connection import Write
-from palate.database.items import read_details, read_edits, read_items, store_details
-from palate.database.ledger import (
+from palate.errors import Unavailable
+from palate.files.report import Deleted
+from palate.files.table import Table
+from palate.importing.conflicts import DatedRow, Deletions, is_outdated
+from palate.importing.ledger import (
     ImportLedger,
     Subject,
     forget_deletions,
     forget_receipts,
     short_hashes,
 )
-from palate.database.planning import ImportPlan
-from palate.database.syncing import Key, Sync
-from palate.errors import Unavailable
-from palate.files.report import Deleted
-from palate.files.table import Table
+from palate.importing.planning import ImportPlan
+from palate.importing.syncing import Key, Sync
+from palate.items.records import read_details, read_edits, read_items, store_details
 from palate_photos.ingest.arrivals import DESCRIBING, store_arrivals
 from palate_photos.storage import tables
 from palate_photos.storage.contents import stored_digests

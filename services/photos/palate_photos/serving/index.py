@@ -12,13 +12,13 @@ from sqlalchemy import Connection
 
 from palate.answers.items import ItemDetails
 from palate.database.bulk import batched
-from palate.database.items import read_items
 from palate.database.journal import Changes
 from palate.home import Home
+from palate.items.records import read_items
 from palate.registry.artifacts import Artifact, Manifest
-from palate.registry.cache import Cache
-from palate.registry.overlay import Overlay
-from palate.registry.replica import Replica
+from palate.replica.cache import Cache
+from palate.replica.overlay import Overlay
+from palate.replica.replica import Replica
 from palate.settings import Settings
 from palate_photos.models.heads import Method
 from palate_photos.models.labels import Labels

@@ -7,7 +7,7 @@ from threading import Lock
 import numpy as np
 
 from palate.arrays import Floats, Ints
-from palate.web.executor import yield_to_requests
+from palate.web.limits.executor import yield_to_requests
 from palate_photos.features.runtime import CUDA, Session, onnxruntime
 from palate_photos.models.heads import Head
 

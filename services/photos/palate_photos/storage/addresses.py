@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from palate.database.bulk import select_in, upsert
 from palate.database.connection import Write
-from palate.database.ledger import Subject
+from palate.importing.ledger import Subject
 from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.contents import digest_of, stored_digests
 from palate_photos.storage.photo import Photo

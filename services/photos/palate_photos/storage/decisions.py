@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select
 
 from palate.database.bulk import delete_in, select_in, upsert
 from palate.database.connection import Write
-from palate.database.edits import Edit, Edits, edits_from
+from palate.importing.edits import Edit, Edits, edits_from
 from palate_photos.storage.photo import Photo, Scope
 from palate_photos.storage.tables import hidden_pictures, photo_edits
 

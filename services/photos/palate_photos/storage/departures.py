@@ -8,8 +8,8 @@ from sqlalchemy import Connection, bindparam, func, select, update
 
 from palate.database.bulk import batched, select_in, upsert
 from palate.database.connection import Write
-from palate.database.items import read_details
 from palate.database.journal import read_metadata
+from palate.items.records import read_details
 from palate_photos.storage.photo import Photo
 from palate_photos.storage.tables import departures
 

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from palate.answers.photos import Subject as PhotoSubject
-from palate.database.ledger import Subject
+from palate.importing.ledger import Subject
 from palate_photos.models.labels import FlawVerdict
 from palate_photos.storage.identifiers import fingerprint
 

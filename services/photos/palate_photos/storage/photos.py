@@ -10,10 +10,10 @@ from sqlalchemy import Column, Connection, delete, select, update
 from palate import limits
 from palate.database.bulk import batched, delete_in, select_in, upsert
 from palate.database.connection import Write
-from palate.database.items import ensure_items, remove_items
 from palate.database.journal import read_metadata, record_metadata, touch
-from palate.database.ledger import forget_receipts, record_deletions
 from palate.errors import BadInput
+from palate.importing.ledger import forget_receipts, record_deletions
+from palate.items.records import ensure_items, remove_items
 from palate.scale import Scale
 from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.addresses import names_by_address

@@ -45,7 +45,7 @@ departures = Table(
     Column("liked", Boolean),
 )
 
-# `edits` is as in palate.database.edits.
+# `edits` is as in palate.importing.edits.
 photo_edits = Table(
     "photo_edits",
     metadata,

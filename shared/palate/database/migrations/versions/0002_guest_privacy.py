@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from palate.database.bulk import delete_in, upsert
-from palate.database.ledger import Subject, short_hash
+from palate.importing.ledger import Subject, short_hash
 
 revision = "0002"
 down_revision = "0001"

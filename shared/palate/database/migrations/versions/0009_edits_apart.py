@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from palate.database.bulk import batched, upsert
-from palate.database.ledger import short_hash
+from palate.importing.ledger import short_hash
 
 revision = "0009"
 down_revision = "0008"

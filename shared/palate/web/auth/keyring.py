@@ -5,7 +5,7 @@ import time
 from palate.database.connection import Database
 from palate.database.keys import Key, Role, hash_key, read_keys
 from palate.errors import RateLimited, Unauthorized
-from palate.web.executor import BoundedExecutor
+from palate.web.limits.executor import BoundedExecutor
 
 ANYONE = Key("no-auth", Role.WRITE)
 

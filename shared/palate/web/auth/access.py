@@ -6,8 +6,8 @@ from starlette.requests import HTTPConnection
 
 from palate.database.keys import Key, Role
 from palate.errors import Forbidden
+from palate.web.auth.keyring import ANYONE
 from palate.web.context import context_of
-from palate.web.keyring import ANYONE
 
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 

@@ -9,11 +9,11 @@ from sqlalchemy import Connection, delete, select
 from palate.answers.items import ItemDetails
 from palate.database.bulk import delete_in, select_in, upsert
 from palate.database.connection import Journal, Write
-from palate.database.edits import Edits, Fields, after_changes, edits_from
 from palate.database.journal import touch
-from palate.database.ledger import record_deletions
 from palate.database.tables import ITEM_DETAILS, item_edits, items, listed_items
-from palate.database.unknown_items import has_items_table
+from palate.importing.edits import Edits, Fields, after_changes, edits_from
+from palate.importing.ledger import record_deletions
+from palate.items.unknown import has_items_table
 
 _BLANK: dict[str, Any] = dict.fromkeys(ITEM_DETAILS) | {"hidden": False}
 _LISTED = {service: select(listed) for service, listed in listed_items.items()}

@@ -10,7 +10,7 @@ from starlette.requests import Request
 
 from palate.database.connection import Write
 from palate.errors import PalateError, Unavailable
-from palate.web.writer import ABANDONED, MOST_WAITING, Patience, Writer, waiting_for
+from palate.web.writes.writer import ABANDONED, MOST_WAITING, Deadline, Writer, waiting_for
 
 Rows = TypeVar("Rows", bound=Sized)
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ _MOST_ROWS = 5_000
 @dataclass
 class _Waiting(Generic[Rows, Result]):
     rows: Rows
-    patience: Patience
+    deadline: Deadline
     outcome: "asyncio.Future[Result]"
 
     def end(self, outcome: Result | Exception) -> None:
@@ -50,9 +50,9 @@ class GroupWriter(Generic[Rows, Result]):
         """Returns once the rows are durable and this replica's next answer reflects them."""
         if len(self._queue) >= MOST_WAITING:
             raise Unavailable("too much write work is waiting; try again shortly")
-        with waiting_for(request) as patience:
+        with waiting_for(request) as deadline:
             outcome: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-            self._queue.append(_Waiting(rows, patience, outcome))
+            self._queue.append(_Waiting(rows, deadline, outcome))
             if not self._draining or self._draining.done():
                 self._draining = asyncio.create_task(self._drain())
             return await outcome
@@ -72,11 +72,11 @@ class GroupWriter(Generic[Rows, Result]):
             room = _MOST_ROWS - len(group[0].rows)
             while self._queue and (room := room - len(self._queue[0].rows)) >= 0:
                 waiting = self._queue.popleft()
-                (gone if waiting.patience.is_abandoned else group).append(waiting)
+                (gone if waiting.deadline.is_abandoned else group).append(waiting)
             return self._store(write, [waiting.rows for waiting in group])
 
         try:
-            outcomes = await self._writer.commit(change, group[0].patience)
+            outcomes = await self._writer.commit(change, group[0].deadline)
         except Exception as error:  # each request reports it
             outcomes = [error] * len(group)
         for waiting, outcome in zip(group, outcomes, strict=True):

@@ -13,10 +13,10 @@ from sqlalchemy import Connection, select
 from palate.arrays import Bools
 from palate.database.bulk import select_in
 from palate.database.connection import Service
-from palate.database.ledger import Subject, forget_deletions, short_hash
 from palate.database.tables import deletions
 from palate.files.dates import latest_plausible
 from palate.files.report import Deleted
+from palate.importing.ledger import Subject, forget_deletions, short_hash
 from palate.limits import DAY_SECONDS
 
 # A local time read as UTC runs up to 14 hours ahead.

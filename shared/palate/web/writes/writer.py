@@ -14,8 +14,8 @@ from starlette.types import Receive
 from palate.database.connection import Journal, Write
 from palate.errors import Unavailable
 from palate.home import REQUEST_LOCK_SECONDS
-from palate.registry.replica import Replica
-from palate.web.executor import BoundedExecutor
+from palate.replica.replica import Replica
+from palate.web.limits.executor import BoundedExecutor
 
 Result = TypeVar("Result")
 
@@ -30,17 +30,19 @@ class _Behind(Exception):
 
 
 @dataclass
-class Patience:
-    deadline: float
+class Deadline:
+    """Until when a write may begin, on the monotonic clock, and whether its client has left."""
+
+    at: float
     is_abandoned: bool = False
 
 
 @contextmanager
-def waiting_for(request: Request) -> Iterator[Patience]:
-    patience = Patience(time.monotonic() + REQUEST_LOCK_SECONDS)
-    watching = asyncio.create_task(_watch(request.receive, patience))
+def waiting_for(request: Request) -> Iterator[Deadline]:
+    deadline = Deadline(time.monotonic() + REQUEST_LOCK_SECONDS)
+    watching = asyncio.create_task(_watch(request.receive, deadline))
     try:
-        yield patience
+        yield deadline
     finally:
         watching.cancel()
 
@@ -61,18 +63,18 @@ class Writer:
 
         `around` is entered on the writing thread, outside the transaction.
         """
-        with waiting_for(request) as patience:
-            return await self.commit(change, patience, around)
+        with waiting_for(request) as deadline:
+            return await self.commit(change, deadline, around)
 
     async def commit(
         self,
         change: Callable[[Write], Result],
-        patience: Patience,
+        deadline: Deadline,
         around: AbstractContextManager[None] | None = None,
     ) -> Result:
         def commit() -> Result:
             with around or nullcontext():
-                result = self._commit(change, patience)
+                result = self._commit(change, deadline)
             self._replica.catch_up()
             return result
 
@@ -85,12 +87,12 @@ class Writer:
         self._replica.write_failed_at = -math.inf
         return result
 
-    def _commit(self, change: Callable[[Write], Result], patience: Patience) -> Result:
+    def _commit(self, change: Callable[[Write], Result], deadline: Deadline) -> Result:
         replica = self._replica
-        while (seconds := patience.deadline - time.monotonic()) > 0:
+        while (seconds := deadline.at - time.monotonic()) > 0:
             try:
                 with replica.home.database.write(self._journal, seconds) as write:
-                    if patience.is_abandoned:
+                    if deadline.is_abandoned:
                         raise Unavailable(ABANDONED)
                     if replica.is_far_behind(write):
                         raise _Behind
@@ -100,7 +102,7 @@ class Writer:
         raise Unavailable("an import or other writes are ahead of this one; nothing was stored")
 
 
-async def _watch(receive: Receive, patience: Patience) -> None:
+async def _watch(receive: Receive, deadline: Deadline) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
-    patience.is_abandoned = True
+    deadline.is_abandoned = True

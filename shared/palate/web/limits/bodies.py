@@ -8,7 +8,7 @@ from starlette.types import Message, Receive, Scope
 from palate import limits
 from palate.database.keys import Key
 from palate.errors import TooLarge, TooSlow
-from palate.web.shares import Shares
+from palate.web.limits.shares import Shares
 
 # A body up to this size takes nothing from the memory pool, so scoring never waits for it.
 SMALL_BODY_BYTES = 16_384

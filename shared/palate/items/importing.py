@@ -7,10 +7,14 @@ from typing import Any, get_args
 import numpy as np
 import polars as pl
 
-from palate.database.conflicts import DatedRow, Deletions
 from palate.database.connection import Database, Service, Write
-from palate.database.edits import after_changes, after_import
-from palate.database.items import (
+from palate.files.columns import ReadOptions
+from palate.files.items import read_item_file
+from palate.files.report import SAMPLE_ROWS, ImportReport
+from palate.importing.conflicts import DatedRow, Deletions
+from palate.importing.edits import after_changes, after_import
+from palate.importing.ledger import forget_receipts, last_imported
+from palate.items.records import (
     ensure_items,
     read_details,
     read_edits,
@@ -18,11 +22,7 @@ from palate.database.items import (
     store_edits,
     unlisted,
 )
-from palate.database.ledger import forget_receipts, last_imported
-from palate.database.unknown_items import record_items_table, say_unknown
-from palate.files.columns import ReadOptions
-from palate.files.items import read_item_file
-from palate.files.report import SAMPLE_ROWS, ImportReport
+from palate.items.unknown import record_items_table, say_unknown
 
 # By item, the details that a file gives.
 Rows = dict[str, dict[str, Any]]

@@ -7,7 +7,7 @@ nobody has edited still holds what was said, so only an edited field needs it re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from palate.database.ledger import short_hash
+from palate.importing.ledger import short_hash
 
 
 class Edit(NamedTuple):

@@ -5,12 +5,12 @@ import polars as pl
 from sqlalchemy import Connection
 
 from palate.arrays import Bools
-from palate.database.conflicts import DatedRows, Deletions
 from palate.database.connection import Write
-from palate.database.ledger import ImportLedger
-from palate.database.staging import Staging
 from palate.database.tables import receipts
 from palate.files.report import Deleted
+from palate.importing.conflicts import DatedRows, Deletions
+from palate.importing.ledger import ImportLedger
+from palate.importing.staging import Staging
 
 
 class ImportPlan:

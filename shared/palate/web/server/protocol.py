@@ -11,7 +11,7 @@ from typing import Any, cast
 from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from palate.web.transport import JoiningTransport
+from palate.web.server.transport import JoiningTransport
 
 
 class _Parser(HttpRequestParser):

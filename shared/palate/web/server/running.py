@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from palate.errors import BadInput, Unavailable
-from palate.web.protocol import DecliningUpgrades
+from palate.web.server.protocol import DecliningUpgrades
 
 _DRAIN_SECONDS = 20
 # The event loop accepts one connection a turn from each listener. With only one, a busy service

@@ -1,0 +1,1 @@
+"""Items' details, which both services share."""

@@ -1,0 +1,1 @@
+"""A service's memory: the released model, kept current with the changes since its training."""

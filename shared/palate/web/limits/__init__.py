@@ -1,0 +1,1 @@
+"""Bounds on what requests may hold: bodies, memory and threads."""

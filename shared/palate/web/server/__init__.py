@@ -1,0 +1,1 @@
+"""The process: its socket, HTTP protocol, logs and metrics."""

@@ -1,0 +1,1 @@
+"""Writes over HTTP, one at a time or in groups."""
