@@ -9,9 +9,9 @@ import polars as pl
 
 from harness.data import write_vectors
 from palate.limits import DAY_SECONDS
-from palate_criteria.models.generated import CUISINES, generate_ratings
-from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
+from palate_cli.demo.generated_ratings import CUISINES, generate_ratings
 from palate_photos.models.generated import generate_photos
+from palate_photos.vision.space import DEFAULT_BACKBONE, FeatureSpace
 
 SPACE = FeatureSpace.of_backbone(DEFAULT_BACKBONE, int8=True)
 _CENTRE = 51.5, -0.1

@@ -17,13 +17,13 @@ from harness.public_data import RATING_SETS, WORK, data_set
 from palate.reports import Section, comparison
 from palate.reports.render import print_sections
 from palate.statistics import estimate
+from palate_cli.demo.generated_ratings import PLANTED_DIFFERENCES, generate_ratings
 from palate_cli.output import chosen_methods
+from palate_criteria.data.tuning import Folds
 from palate_criteria.evaluation.fold import Evaluated
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import cross_validate, outer_folds
 from palate_criteria.evaluation.report import sections, summarise
-from palate_criteria.models.generated import PLANTED_DIFFERENCES, generate_ratings
-from palate_criteria.models.tuning import Folds
 from palate_criteria.training.fit import TrainOptions, fit
 
 # Twelve settings each, as EASE and BiasedMF get.

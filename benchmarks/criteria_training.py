@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.criteria_accuracy import surprise_trainset
 from benchmarks.measuring import QUICK, best_seconds, show, timed
 from palate.ndcg import DISCOUNTS, TOP
-from palate_criteria.models.biased_mf import BiasedMF, MFSettings
-from palate_criteria.models.generated import generate_ratings
-from palate_criteria.models.single_swarm import PARTICLES, STEPS, maximise
-from palate_criteria.models.tuning import Folds
+from palate_cli.demo.generated_ratings import generate_ratings
+from palate_criteria.components.mf import BiasedMF, MFSettings
+from palate_criteria.data.tuning import Folds
 from palate_criteria.training.mf import tune_mf
 from palate_criteria.training.utilities import UtilitySettings, UtilityTrainer, user_ndcg
+from palate_criteria.utility.swarm import PARTICLES, STEPS, maximise
 
 EPOCHS = 20
 DIVISOR = 10 if QUICK else 1

@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.measuring import best_seconds, show
-from palate_photos.features.backbones import export_backbone
-from palate_photos.features.runtime import CPU, Session, choose_provider
-from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
+from palate_photos.vision.backbones import export_backbone
+from palate_photos.vision.runtime import CPU, Session, choose_provider
+from palate_photos.vision.space import DEFAULT_BACKBONE, FeatureSpace
 
 
 def main():

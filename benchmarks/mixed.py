@@ -22,8 +22,8 @@ from benchmarks.traffic import Traffic
 from harness.data import republish
 from harness.installation import bearer, eventually
 from harness.public_data import FLICKR
-from palate_photos.features.extractor import Extractor
-from palate_photos.features.images import decode
+from palate_photos.vision.extractor import Extractor
+from palate_photos.vision.images import decode
 
 ROUNDS, SECONDS = (1, 5) if QUICK else (3, 10)
 IMAGES = [path.read_bytes() for path in sorted(FLICKR.parent.glob("images/*/*"))[:200]]

@@ -13,11 +13,11 @@ from benchmarks.measuring import show
 from harness.installation import Installation
 from harness.public_data import RESTAURANT_PHOTOS, WORK, flickr_folder, flickr_home
 from harness.spoilt import SPOILT, spoilt
-from palate_photos.features.images import decode
-from palate_photos.features.prompts import opinions_of
-from palate_photos.features.siglip import load_scorer
-from palate_photos.features.teacher import TEACHER_SIDE
 from palate_photos.models.labeller import CLASS_LOGITS, SUBJECT_CLASSES
+from palate_photos.vision.images import decode
+from palate_photos.vision.prompts import opinions_of
+from palate_photos.vision.siglip import load_scorer
+from palate_photos.vision.teacher import TEACHER_SIDE
 
 FOLDER = WORK / "new-photos"
 SMALL_SITE, ALBUMS, USERS = 30, 4, 30

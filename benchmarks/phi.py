@@ -5,12 +5,12 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import QUICK, best_seconds, show
-from palate_photos.features.runtime import CPU, CUDA, Session, choose_provider
 from palate_photos.models.elvis import WIDTH, Elvis
 from palate_photos.models.generated import generate_photos
 from palate_photos.models.taste import Taste
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.training.graphs import elvis_graphs, taste_graphs
+from palate_photos.vision.runtime import CPU, CUDA, Session, choose_provider
 
 USERS, PHOTOS, FEATURES = 10_000 if QUICK else 100_000, 36, 1_536
 # Users a call. The plain graph is given its best of these.

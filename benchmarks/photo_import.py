@@ -18,11 +18,11 @@ from palate.reports import interval
 from palate.settings import Settings
 from palate_photos.evaluation.methods import learned
 from palate_photos.evaluation.protocol import evaluate, random_splits
-from palate_photos.features.backbones import Pooled
-from palate_photos.features.space import BACKBONES, DEFAULT_BACKBONE
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.storage.dataset import Dataset
 from palate_photos.training.tuning import default_settings
+from palate_photos.vision.backbones import Pooled
+from palate_photos.vision.space import BACKBONES, DEFAULT_BACKBONE
 
 _QUICK_PHOTOS = 200
 

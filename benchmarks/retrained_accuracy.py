@@ -15,11 +15,11 @@ from palate.ndcg import ndcg
 from palate.registry.tuning import MOST_GROWTH
 from palate.reports import interval
 from palate.statistics import estimate
-from palate_criteria.models.biased_mf import MFSettings
-from palate_criteria.models.methods import METHODS
-from palate_criteria.models.pipeline import Query, first_tier
-from palate_criteria.models.splits import evaluation_splits, validation_splits
-from palate_criteria.models.tuning import catalogue_case
+from palate_criteria.components.mf import MFSettings
+from palate_criteria.data.splits import evaluation_splits, validation_splits
+from palate_criteria.data.tuning import catalogue_case
+from palate_criteria.methods import METHODS
+from palate_criteria.ranking.pipeline import Query, first_tier
 from palate_criteria.training.fit import TrainOptions, fit
 from palate_criteria.training.refit import Earlier, refit
 

@@ -17,14 +17,14 @@ from palate.arrays import even_sample
 from palate.ndcg import TOP, ndcg_of_hits
 from palate.reports import comparison
 from palate.statistics import estimate
-from palate_criteria.models.item_totals import Total
-from palate_criteria.models.splits import evaluation_splits
+from palate_criteria.components.item_stats import Total
+from palate_criteria.data.splits import evaluation_splits
 from palate_criteria.serving import answers, lists
 from palate_criteria.serving.answers import Wished
 from palate_criteria.serving.filters import Filters
 from palate_criteria.serving.lists import Asked
-from palate_criteria.serving.reasons import LITTLE_KNOWN, USUAL
 from palate_criteria.serving.replica import criteria_replica
+from palate_criteria.serving.wording import LITTLE_KNOWN, USUAL
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.ratings import delete_ratings
 from palate_criteria.storage.tables import events

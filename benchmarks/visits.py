@@ -9,11 +9,11 @@ from benchmarks.measuring import show
 from harness.generated_visits import restless_city
 from harness.public_data import data_set
 from palate.reports import comparison, figure, interval
+from palate_criteria.data.places import Places
 from palate_criteria.evaluation.fold import Evaluated
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import cross_validate
-from palate_criteria.models.features import TIME_FEATURES
-from palate_criteria.models.places import Places
+from palate_criteria.ranking.features.columns import TIME_FEATURES
 from palate_criteria.training.fit import TrainOptions
 
 

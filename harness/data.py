@@ -14,11 +14,11 @@ from sqlalchemy import text
 from harness.public_data import DATA
 from palate.files.columns import ReadOptions
 from palate_cli.demo.drawing import draw_photo
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.places import Places
 from palate_criteria.ingest.event_import import import_events
 from palate_criteria.ingest.importing import import_ratings
 from palate_criteria.ingest.rating_file import RatingOptions
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.places import Places
 from palate_criteria.storage.ratings import read_ratings
 from palate_criteria.training import publish
 from palate_criteria.training.fit import TrainOptions

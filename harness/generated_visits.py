@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from palate_criteria.models.feedback import Feedback, Kind
+from palate_criteria.data.feedback import Feedback, Kind
 
 DAY = 24 * 3600
 _DAYS, _TASTES = 360, 6

@@ -4,11 +4,11 @@ import numpy as np
 from onnx import numpy_helper, parser
 from PIL import Image, ImageStat
 
-from palate_photos.features.prompts import APPEAL_PROMPTS, PROMPTS, SUBJECT_PROMPTS
-from palate_photos.features.space import BACKBONES, DEFAULT_BACKBONE, FeatureSpace
-from palate_photos.features.teacher import TEACHER_KEY
 from palate_photos.storage.contents import digest_of
 from palate_photos.storage.teacher_scores import store_scores
+from palate_photos.vision.prompts import APPEAL_PROMPTS, PROMPTS, SUBJECT_PROMPTS
+from palate_photos.vision.space import BACKBONES, DEFAULT_BACKBONE, FeatureSpace
+from palate_photos.vision.teacher import TEACHER_KEY
 
 _CELLS = 8
 _HIDDEN = 32

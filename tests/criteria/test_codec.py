@@ -9,8 +9,8 @@ from harness.data import without_places
 from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.scale import Scale
-from palate_criteria.models.features import FEATURE_NAMES, Feature
-from palate_criteria.models.generated import generate_ratings
+from palate_cli.demo.generated_ratings import generate_ratings
+from palate_criteria.ranking.features.columns import FEATURE_NAMES, Feature
 from palate_criteria.storage import codec
 from palate_criteria.storage.schema import Schema
 from palate_criteria.training.fit import TrainOptions, fit

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from harness.generated_visits import DAY, restless_city
+from palate_criteria.components.item_knn import EASE, WALK
+from palate_criteria.components.item_stats import ItemTotals, Total
+from palate_criteria.data.feedback import Kind
+from palate_criteria.data.interaction_weights import USUAL_WORTH, Weighing
+from palate_criteria.data.places import Places, points_at
+from palate_criteria.data.splits import evaluation_splits, validation_splits
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import cross_validate
-from palate_criteria.models.features import Feature
-from palate_criteria.models.featurising import ranking_features
-from palate_criteria.models.feedback import Kind
-from palate_criteria.models.item_knn import EASE, WALK
-from palate_criteria.models.item_totals import ItemTotals, Total
-from palate_criteria.models.places import Places, points_at
-from palate_criteria.models.splits import evaluation_splits, validation_splits
-from palate_criteria.models.weighing import USUAL_WORTH, Weighing
+from palate_criteria.ranking.features.build import ranking_features
+from palate_criteria.ranking.features.columns import Feature
 from palate_criteria.training.fit import TrainOptions, fit
 
 ITEMS = 240

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from palate_criteria.models.candidates import likeliest_together, likelihoods
-from palate_criteria.models.recommender import ENJOYMENT_IN_COMPANY
+from palate_criteria.ranking.model import ENJOYMENT_IN_COMPANY
+from palate_criteria.ranking.retrieval import likeliest_together, likelihoods
 from palate_criteria.serving.filters import Filters, Near
 from palate_criteria.serving.lists import Asked, for_user
 from palate_criteria.serving.replica import criteria_replica

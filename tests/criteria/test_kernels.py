@@ -10,15 +10,15 @@ from scipy.special import expit, logit
 
 from palate.ndcg import DISCOUNTS, PAPER_DISCOUNTS, ndcg
 from palate.scale import Scale
-from palate_criteria.models.biased_mf import BiasedMF, MFSettings, _sgd_epoch
-from palate_criteria.models.blend import Blend
-from palate_criteria.models.expectations import RatedLists
-from palate_criteria.models.features import FEATURE_COUNT, Feature
-from palate_criteria.models.generated import generate_ratings
-from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.top_k import top_k
-from palate_criteria.models.utility import utility_terms
+from palate_cli.demo.generated_ratings import generate_ratings
+from palate_criteria.components.item_knn import ItemKNN
+from palate_criteria.components.mf import BiasedMF, MFSettings, _sgd_epoch
+from palate_criteria.ranking.features.columns import FEATURE_COUNT, Feature
+from palate_criteria.ranking.network import Blend
+from palate_criteria.ranking.top_k import top_k
 from palate_criteria.training.network import Lists, gradients
+from palate_criteria.utility.expectations import RatedLists
+from palate_criteria.utility.formula import utility_terms
 
 RATINGS = generate_ratings(60, 30, 600).ratings
 SEEDS = st.integers(0, 10_000)

@@ -8,15 +8,15 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from harness.data import without_places
 from palate.statistics import standard_error
+from palate_cli.demo.generated_ratings import generate_ratings
+from palate_criteria.components.item_knn import ItemKNN
+from palate_criteria.components.mf import BiasedMF, MFSettings
+from palate_criteria.data.ratings import Ratings
 from palate_criteria.evaluation import protocol
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.methods.plain import predicted_by
 from palate_criteria.evaluation.protocol import judge, outer_folds
 from palate_criteria.evaluation.report import sections, summarise
-from palate_criteria.models.biased_mf import BiasedMF, MFSettings
-from palate_criteria.models.generated import generate_ratings
-from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.ratings import Ratings
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.schema import STARS_ALONE
 from palate_criteria.training.fit import TrainOptions, fit

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from harness.data import without_places
+from palate_cli.demo.generated_ratings import PLANTED_DIFFERENCES, generate_ratings
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import cross_validate
-from palate_criteria.models.generated import PLANTED_DIFFERENCES, generate_ratings
 from palate_criteria.training.fit import TrainOptions, fit
 
 PLANTED = generate_ratings(400, 80, 12_000, seed=10)

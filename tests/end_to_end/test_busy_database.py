@@ -16,7 +16,7 @@ from palate.database.keys import revoke_key
 # Applying a large change lasts until the test removes the file that this makes.
 SLOW_TO_APPLY = """
 import os, pathlib, time
-from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.online.index import CriteriaIndex
 from palate_cli.main import main
 updated, mark = CriteriaIndex.updated, pathlib.Path(os.environ["PALATE_HOME"]).with_name("applying")
 def slowly(self, connection, changes):

@@ -3,7 +3,7 @@ import pytest
 
 from harness.data import import_text, stored_ratings
 from harness.installation import eventually
-from palate_criteria.models.methods import METHODS
+from palate_criteria.methods import METHODS
 from palate_criteria.storage.dataset import Dataset
 
 PLACES = [f"place-{number}" for number in range(1, 25)]

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from palate_criteria.models.recommender import Recommender
+from palate_criteria.ranking.model import Recommender
 
 PARTY = ["diner-1", "diner-2", "diner-3", "diner-4"]
 

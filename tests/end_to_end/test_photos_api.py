@@ -12,12 +12,12 @@ from harness.data import drawing, encoded, stored_photos
 from palate.database.connection import Lock
 from palate.registry.releases import Releases
 from palate.registry.store import Store, image_key
-from palate_photos.features.runtime import Session
 from palate_photos.ingest.importing import PhotoOptions, import_photos
 from palate_photos.ingest.uploads import UploadProcessor
 from palate_photos.serving.links import Signer
 from palate_photos.storage.contents import sweep
 from palate_photos.storage.dataset import Dataset
+from palate_photos.vision.runtime import Session
 
 
 @pytest.fixture

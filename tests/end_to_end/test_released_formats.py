@@ -28,9 +28,9 @@ from palate.database.bulk import upsert
 from palate.database.connection import Database
 from palate.items.records import read_items
 from palate.registry.store import Store
-from palate_photos.features.prompts import PROMPTS
 from palate_photos.storage.photos import read_photos
 from palate_photos.storage.teacher_scores import store_scores
+from palate_photos.vision.prompts import PROMPTS
 
 FIXTURES = ROOT / "tests/fixtures"
 

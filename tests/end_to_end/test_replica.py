@@ -24,7 +24,6 @@ from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.storage import ratings
 from palate_criteria.storage.events import NewEvent, append_events
 from palate_photos.dashboard.overview import overview
-from palate_photos.features.extractor import Extracted
 from palate_photos.ingest.moderation import moderate
 from palate_photos.serving import answers as photo_answers
 from palate_photos.serving.explanations import explanations
@@ -35,6 +34,7 @@ from palate_photos.serving.selection import Selection
 from palate_photos.storage import photos
 from palate_photos.storage.contents import store_vectors
 from palate_photos.storage.photo import Photo
+from palate_photos.vision.extractor import Extracted
 
 USERS = ["diner-1", "diner-2", "diner-3", *(f"new-{number}" for number in range(9))]
 ITEMS = ["place-1", "place-2", "place-3", "a-new-one", "opening", "zebra"]

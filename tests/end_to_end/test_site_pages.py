@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from harness.data import stored_ratings
 from harness.installation import bearer
 from palate import Client
-from palate_criteria.models.wishes import Wishes
 from palate_criteria.serving.replica import criteria_replica
+from palate_criteria.utility.preferences import Wishes
 
 PLACES = [f"place-{number}" for number in range(1, 25)]
 DINERS = [f"diner-{number}" for number in range(1, 41)]

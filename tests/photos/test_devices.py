@@ -6,9 +6,6 @@ import torch
 
 from palate.errors import Unavailable
 from palate.settings import Settings
-from palate_photos.features.backbones import Pooled, export_backbone
-from palate_photos.features.runtime import CPU, CUDA, Session, choose_provider
-from palate_photos.features.space import BACKBONES, FeatureSpace
 from palate_photos.models.elvis import Elvis
 from palate_photos.models.generated import generate_photos
 from palate_photos.models.networks import NetworkSettings, train_network
@@ -17,6 +14,9 @@ from palate_photos.models.taste import Taste
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.training.graphs import elvis_graphs, taste_graphs
 from palate_photos.training.tuning import torch_device
+from palate_photos.vision.backbones import Pooled, export_backbone
+from palate_photos.vision.runtime import CPU, CUDA, Session, choose_provider
+from palate_photos.vision.space import BACKBONES, FeatureSpace
 
 HAS_CUDA = choose_provider("auto") == CUDA
 needs_onnx_cuda = pytest.mark.skipif(not HAS_CUDA, reason="ONNX Runtime has no GPU here")

@@ -11,8 +11,8 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from harness.data import drawing, encoded
 from palate.errors import BadInput, TooLarge
-from palate_photos.features.images import WEB_SIDE, decode, encode
-from palate_photos.features.style import STYLE_SIZE, style_of
+from palate_photos.vision.images import WEB_SIDE, decode, encode
+from palate_photos.vision.style import STYLE_SIZE, style_of
 
 RED = Image.new("RGB", (40, 30), (200, 30, 30))
 

@@ -8,15 +8,15 @@ from PIL import Image, ImageDraw
 
 from harness.data import drawing
 from harness.spoilt import spoilt
-from palate_photos.features.images import decode
-from palate_photos.features.prompts import PROMPTS, SUBJECT_PROMPTS
-from palate_photos.features.style import style_of
 from palate_photos.models.familiarity import KnownPhotos, unit_rows
 from palate_photos.models.labeller import SUBJECT_CLASSES, Labeller, Linear
 from palate_photos.models.labels import FLAWS, Labels
 from palate_photos.models.pixel_flaws import pixel_flaws
 from palate_photos.serving.fitness import FIT_TO_SHOW
 from palate_photos.storage.teacher_scores import as_opinions
+from palate_photos.vision.images import decode
+from palate_photos.vision.prompts import PROMPTS, SUBJECT_PROMPTS
+from palate_photos.vision.style import style_of
 
 WIDTH = 64
 KIND, OTHER_KIND = np.eye(WIDTH)[:2]

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from palate_photos.features.runtime import CPU, Session
 from palate_photos.models.elvis import Elvis
 from palate_photos.models.generated import generate_photos
 from palate_photos.models.heads import Head
@@ -17,6 +16,7 @@ from palate_photos.models.taste import Taste
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.serving.vectors import Vectors
 from palate_photos.training.graphs import elvis_graphs, taste_graphs
+from palate_photos.vision.runtime import CPU, Session
 
 PHOTOS = generate_photos(100, 12, 600, 48)
 ROWS = np.arange(600)

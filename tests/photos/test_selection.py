@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from palate.scale import Scale
-from palate_photos.features.space import FeatureSpace
 from palate_photos.models.generated import generate_photos
 from palate_photos.models.photo_set import PhotoSet
 from palate_photos.storage.dataset import Dataset
 from palate_photos.storage.photos import Schema
 from palate_photos.training.labelling import Labelled
 from palate_photos.training.publish import TrainOptions, fit
+from palate_photos.vision.space import FeatureSpace
 
 
 def settings_published(photos, **options):

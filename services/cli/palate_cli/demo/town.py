@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from palate.files.inert import csv_text
 from palate_cli.demo.drawing import LIGHTS, SUBJECTS, draw_photo
-from palate_criteria.models.generated import CUISINES, generate_ratings
+from palate_cli.demo.generated_ratings import CUISINES, generate_ratings
 
 Row = list[Any]
 

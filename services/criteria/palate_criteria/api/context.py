@@ -12,7 +12,7 @@ from palate.web.context import Context
 from palate.web.writes.group_writer import GroupWriter
 from palate.web.writes.writer import Writer
 from palate_criteria.ingest.writes import store_events, store_ratings
-from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.storage.expiry import EXPIRED_AT_ONCE, expire_some
 from palate_criteria.storage.ratings import delete_all_of

@@ -31,7 +31,7 @@ from palate.web.fields import (
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of, index_of
 from palate_criteria.api.fields import Plus, Wishing
-from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
+from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters, Near
 from palate_criteria.serving.lists import Asked

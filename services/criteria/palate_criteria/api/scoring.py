@@ -13,8 +13,8 @@ from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of, index_of
 from palate_criteria.api.fields import Plus, Wishing
 from palate_criteria.dashboard.expectations import item_expectations
-from palate_criteria.models.utility import DEFAULT_UTILITY, UtilityMethod
 from palate_criteria.serving import answers
+from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
 
 Answer = TypeVar("Answer")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from palate.answers.criteria import Advice, CriterionGap, Standing, Verdict
 from palate.arrays import Floats
 from palate.scale import Scale
-from palate_criteria.models.diagnosis import weakest
+from palate_criteria.dashboard.diagnosis import weakest
 
 # Of advice where no criterion is weak. A lone shortfall is already some evidence.
 _RISK, _RISK_WITH_ONE_SHORTFALL = 0.075, 0.25

@@ -9,13 +9,13 @@ from sqlalchemy import Connection
 from palate.arrays import Floats, Ints, even_sample
 from palate.limits import SMALLEST_GROUP
 from palate.peers import PeerIndex
-from palate_criteria.models.expectations import usual_levels
-from palate_criteria.models.item_totals import Total
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.components.item_stats import Total
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.online.index import CriteriaIndex
+from palate_criteria.ranking.model import Recommender
 from palate_criteria.storage.ratings import read_ratings
 from palate_criteria.storage.withholding import Dated, shown_ratings
+from palate_criteria.utility.expectations import usual_levels
 
 # An item is judged on this many of its latest ratings, where dates tell which those are.
 _CURRENT_RATINGS = 300

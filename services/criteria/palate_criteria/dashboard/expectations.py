@@ -11,10 +11,10 @@ from palate.errors import NotFound
 from palate.limits import SMALLEST_GROUP
 from palate.peers import FEWEST_PEERS
 from palate_criteria.dashboard.advice import advise, label_of, no_advice
+from palate_criteria.dashboard.diagnosis import LEAST_DIFFERENCE, Mean, overall_slopes, trend
 from palate_criteria.dashboard.evidence import Evidence, gather
-from palate_criteria.models.diagnosis import LEAST_DIFFERENCE, Mean, overall_slopes, trend
-from palate_criteria.models.utility import DEFAULT_UTILITY
-from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.online.index import CriteriaIndex
+from palate_criteria.utility.formula import DEFAULT_UTILITY
 
 # The improvement behind `utility_gain`, as a share of the scale: half a point on 1–5.
 _STEP = 0.125

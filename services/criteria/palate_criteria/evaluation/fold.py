@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from palate.arrays import Floats, Ints
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.pipeline import Need
-from palate_criteria.models.places import Places
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.tuning import Folds, Scorer, Setting, best_setting
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.places import Places
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.data.tuning import Folds, Scorer, Setting, best_setting
+from palate_criteria.ranking.pipeline import Need
 from palate_criteria.training.fit import Fitted, TrainOptions, fit
 from palate_criteria.training.mf import TunedMF, tune_mf
 

@@ -12,15 +12,15 @@ from palate.errors import BadInput
 from palate.ndcg import DISCOUNTS, TOP, ndcg
 from palate.progress import progress
 from palate.statistics import Estimate, estimate, terms_of_ratio
+from palate_criteria.data.feedback import Feedback, Kind
+from palate_criteria.data.places import Places
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.data.splits import evaluation_splits
+from palate_criteria.data.tuning import Scorer, catalogue_case
 from palate_criteria.evaluation.fold import Evaluated, Fold
-from palate_criteria.models.feedback import Feedback, Kind
-from palate_criteria.models.places import Places
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.splits import evaluation_splits
-from palate_criteria.models.top_k import top_k
-from palate_criteria.models.tuning import Scorer, catalogue_case
-from palate_criteria.models.utility import UTILITY_METHODS, compare_rows
+from palate_criteria.ranking.top_k import top_k
 from palate_criteria.training.fit import TrainOptions
+from palate_criteria.utility.formula import UTILITY_METHODS, compare_rows
 
 FEWEST_ROWS = 50
 # Each case ranks the whole catalogue, so large data is judged on an even sample of users.

@@ -11,9 +11,9 @@ from palate.reports import Section, comparison, figure, filled, interval, plots
 from palate.reports.verdict import Entrant, best_of, explanations, marked, verdict, winner_of
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import Outcome
-from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
-from palate_criteria.models.utility import DEFAULT_UTILITY, OVER, UNDER, UTILITY_METHODS, slopes
+from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.storage.dataset import Dataset
+from palate_criteria.utility.formula import DEFAULT_UTILITY, OVER, UNDER, UTILITY_METHODS, slopes
 
 _BINS = np.linspace(0, 1, 17)
 _FEWEST_CASES = 30

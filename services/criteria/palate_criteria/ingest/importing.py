@@ -17,7 +17,7 @@ from palate.importing.ledger import ImportLedger, short_hashes
 from palate.importing.planning import ImportPlan
 from palate.importing.staging import Staging
 from palate.importing.syncing import Key, Sync
-from palate_criteria.ingest.contest import winners
+from palate_criteria.ingest.conflict_resolution import winners
 from palate_criteria.ingest.rating_file import RatingFile, RatingOptions, read_rating_file
 from palate_criteria.storage.ratings import Rating, delete_ratings, note_ratings, rating_subjects
 from palate_criteria.storage.schema import first_criteria_count, read_schema, record_schema

@@ -1,1 +1,1 @@
-"""The model in memory, kept current, and the answers built from it."""
+"""Answers to requests, built from the model in memory."""

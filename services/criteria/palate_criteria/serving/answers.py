@@ -15,11 +15,11 @@ from palate.answers.criteria import (
     Utility,
 )
 from palate.errors import BadInput
-from palate_criteria.models.pipeline import Need
-from palate_criteria.models.recommender import UserState
-from palate_criteria.models.utility import DEFAULT_UTILITY, OVER, UNDER, UtilityMethod, slopes
-from palate_criteria.models.wishes import Wishes
-from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.online.index import CriteriaIndex
+from palate_criteria.ranking.model import UserState
+from palate_criteria.ranking.pipeline import Need
+from palate_criteria.utility.formula import DEFAULT_UTILITY, OVER, UNDER, UtilityMethod, slopes
+from palate_criteria.utility.preferences import Wishes
 
 
 class Wished(NamedTuple):

@@ -8,12 +8,12 @@ import numpy as np
 from palate.answers.criteria import Recommendation
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.models.causes import NOTHING, Causes
-from palate_criteria.models.pipeline import Candidates
-from palate_criteria.models.recommender import UtilityParams
+from palate_criteria.online.index import CriteriaIndex
+from palate_criteria.ranking.causes import NOTHING, Causes
+from palate_criteria.ranking.model import UtilityParams
+from palate_criteria.ranking.pipeline import Candidates
 from palate_criteria.serving.filters import Near
-from palate_criteria.serving.index import CriteriaIndex
-from palate_criteria.serving.reasons import Wording
+from palate_criteria.serving.wording import Wording
 
 
 def cards(

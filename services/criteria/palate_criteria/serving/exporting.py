@@ -12,7 +12,7 @@ from palate.files.table import Table
 from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
-from palate_criteria.serving.index import CriteriaIndex
+from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.serving.lists import Asked, for_user
 from palate_criteria.serving.replica import criteria_replica
 

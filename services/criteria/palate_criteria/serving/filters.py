@@ -8,8 +8,8 @@ import numpy as np
 
 from palate.answers.criteria import LeftOut
 from palate.arrays import Bools, Floats, Ints
-from palate_criteria.models.places import EARTH_KM, points_at
-from palate_criteria.serving.catalogue import Catalogue
+from palate_criteria.data.places import EARTH_KM, points_at
+from palate_criteria.online.catalogue import Catalogue
 
 # Of a cosine, so that a place is within any distance of itself.
 _ROUNDING = 1e-15

@@ -9,17 +9,17 @@ from palate.answers import Basis, plain_answer_id
 from palate.answers.criteria import Recommendations, Strategy
 from palate.arrays import Arrays, Ints
 from palate.errors import BadInput, NotFound
-from palate_criteria.models.methods import DEFAULT_METHOD, METHODS
-from palate_criteria.models.party import as_one, for_party
-from palate_criteria.models.pipeline import Method, Query, most_scored, score_candidates, top_n
-from palate_criteria.models.recommender import UserState
-from palate_criteria.models.similarity import similar_to, visitor_of
+from palate_criteria.methods import DEFAULT_METHOD, METHODS
+from palate_criteria.methods.party import as_one, for_party
+from palate_criteria.methods.similar import similar_to, visitor_of
+from palate_criteria.online.history import Visited, with_history
+from palate_criteria.online.index import CriteriaIndex
+from palate_criteria.ranking.model import UserState
+from palate_criteria.ranking.pipeline import Method, Query, most_scored, score_candidates, top_n
 from palate_criteria.serving.answers import NO_WISHES, Wished, basis_of, expected, require, wishing
 from palate_criteria.serving.cards import cards
 from palate_criteria.serving.filters import NO_FILTERS, Allowed, Filters, allowed_items
-from palate_criteria.serving.history import Visited, with_history
-from palate_criteria.serving.index import CriteriaIndex
-from palate_criteria.serving.reasons import SimilarWording, Wording
+from palate_criteria.serving.wording import SimilarWording, Wording
 
 
 class Asked(NamedTuple):

@@ -8,14 +8,14 @@ import numpy as np
 from palate.errors import BadInput
 from palate.home import Home
 from palate.replica.replica import Replica
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.methods import METHODS
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.utility import UTILITY_METHODS
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.methods import METHODS
+from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters
-from palate_criteria.serving.index import CriteriaIndex
 from palate_criteria.storage import codec
+from palate_criteria.utility.formula import UTILITY_METHODS
 
 
 @dataclass

@@ -14,7 +14,7 @@ from palate.database.connection import Write
 from palate.database.journal import Side
 from palate.importing.conflicts import Tombstones
 from palate.importing.ledger import short_hash
-from palate_criteria.models.fives import leaving_rows
+from palate_criteria.storage.fives import leaving_rows
 from palate_criteria.storage.tables import former_raters, shown_batches
 
 Pair = tuple[str, str]

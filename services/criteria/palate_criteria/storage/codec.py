@@ -14,18 +14,18 @@ from palate.arrays import Arrays
 from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.registry.artifacts import Artifact, Manifest, Validation
-from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.blend import BY_SHARE_ALONE, LEAST_LIKENESS_WEIGHT, Blend
-from palate_criteria.models.features import FEATURE_NAMES
-from palate_criteria.models.feedback import UNDATED, Feedback, Kind
-from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.item_totals import TOTAL_COUNT, TRENDS, ItemTotals, Total
-from palate_criteria.models.low_rank import LowRank
-from palate_criteria.models.places import Places
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.utility import UtilityMethod, UtilityModel
-from palate_criteria.models.weighing import Weighing
+from palate_criteria.components.item_knn import ItemKNN
+from palate_criteria.components.item_stats import TOTAL_COUNT, TRENDS, ItemTotals, Total
+from palate_criteria.components.low_rank import LowRank
+from palate_criteria.components.mf import BiasedMF
+from palate_criteria.data.feedback import UNDATED, Feedback, Kind
+from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.places import Places
+from palate_criteria.ranking.features.columns import FEATURE_NAMES
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.network import BY_SHARE_ALONE, LEAST_LIKENESS_WEIGHT, Blend
 from palate_criteria.storage.schema import Schema
+from palate_criteria.utility.formula import UtilityMethod, UtilityModel
 
 FORMAT = 3
 

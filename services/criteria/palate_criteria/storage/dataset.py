@@ -15,8 +15,8 @@ from palate.database.connection import Database
 from palate.database.journal import Position, read_position
 from palate.errors import BadInput
 from palate.items.records import read_items
-from palate_criteria.models.feedback import UNDATED, Feedback, Kind
-from palate_criteria.models.places import Places
+from palate_criteria.data.feedback import UNDATED, Feedback, Kind
+from palate_criteria.data.places import Places
 from palate_criteria.storage.events import Event, read_events
 from palate_criteria.storage.ratings import Rating, read_ratings
 from palate_criteria.storage.schema import STARS_ALONE, Schema, read_schema

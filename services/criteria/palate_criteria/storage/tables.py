@@ -30,7 +30,7 @@ withheld = Table(
 )
 
 # The ratings that entered an owner's figures in one write. `roles` is int8, with a row for each of
-# `user_ids` and a column for the date and then for each score; see models/fives.py.
+# `user_ids` and a column for the date and then for each score; see fives.py.
 shown_batches = Table(
     "shown_batches",
     metadata,

@@ -17,8 +17,8 @@ from palate.arrays import Bools, Floats, Ints
 from palate.database.bulk import delete_in, select_in, upsert
 from palate.database.connection import Write
 from palate.limits import SMALLEST_GROUP
-from palate_criteria.models.fives import Role
 from palate_criteria.storage.batches import Pair, are_returning, break_fives, record_batches
+from palate_criteria.storage.fives import Role
 from palate_criteria.storage.schema import decode_scores
 from palate_criteria.storage.tables import ratings, withheld
 

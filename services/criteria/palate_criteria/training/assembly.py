@@ -1,16 +1,16 @@
 """The parts of a model that have no setting to tune: neighbours, low rank and totals."""
 
-from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.blend import Blend
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.item_knn import ItemKNN
-from palate_criteria.models.item_totals import ItemTotals
-from palate_criteria.models.places import Places
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.utility import UTILITY_METHODS, UtilityMethod, UtilityModel
-from palate_criteria.models.weighing import Weighing
+from palate_criteria.components.item_knn import ItemKNN
+from palate_criteria.components.item_stats import ItemTotals
+from palate_criteria.components.mf import BiasedMF
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.places import Places
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.network import Blend
 from palate_criteria.training.low_rank import fit_low_rank
+from palate_criteria.utility.formula import UTILITY_METHODS, UtilityMethod, UtilityModel
 
 
 def assemble(

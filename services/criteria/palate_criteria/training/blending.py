@@ -11,10 +11,10 @@ from palate.arrays import Bools, Floats
 from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate.statistics import standard_error, wins_by_a_standard_error
-from palate_criteria.models.blend import Blend
-from palate_criteria.models.features import Feature
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.splits import Split
+from palate_criteria.data.splits import Split
+from palate_criteria.ranking.features.columns import Feature
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.network import Blend
 from palate_criteria.training.examples import Examples, examples_of
 from palate_criteria.training.liking import fit_liking
 from palate_criteria.training.network import fit_network, log_likelihood, padded

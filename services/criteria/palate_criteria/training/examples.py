@@ -8,14 +8,14 @@ import numpy as np
 
 from palate.arrays import Bools, Floats, Ints
 from palate.ndcg import TOP, ndcg_of_hits
-from palate_criteria.models.candidates import CANDIDATES, likeliest
-from palate_criteria.models.features import FEATURE_COUNT
-from palate_criteria.models.featurising import ranking_features
-from palate_criteria.models.feedback import Feedback, Kind
-from palate_criteria.models.item_totals import Total
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.splits import Split
-from palate_criteria.models.top_k import top_k
+from palate_criteria.components.item_stats import Total
+from palate_criteria.data.feedback import Feedback, Kind
+from palate_criteria.data.splits import Split
+from palate_criteria.ranking.features.build import ranking_features
+from palate_criteria.ranking.features.columns import FEATURE_COUNT
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.retrieval import CANDIDATES, likeliest
+from palate_criteria.ranking.top_k import top_k
 from palate_criteria.training.network import Lists
 
 _LISTS = 20_000

@@ -9,17 +9,17 @@ from threadpoolctl import threadpool_limits
 from palate.arrays import Floats
 from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
-from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.features import Feature
-from palate_criteria.models.feedback import Feedback, Kind
-from palate_criteria.models.places import Places
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.splits import Split, validation_splits
-from palate_criteria.models.tuning import Folds
-from palate_criteria.models.utility import UtilityMethod
-from palate_criteria.models.weighing import Weighing
+from palate_criteria.components.mf import BiasedMF
+from palate_criteria.data.feedback import Feedback, Kind
+from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.places import Places
+from palate_criteria.data.splits import Split, validation_splits
+from palate_criteria.data.tuning import Folds
+from palate_criteria.ranking.features.columns import Feature
+from palate_criteria.ranking.model import Recommender
 from palate_criteria.training.assembly import assemble, neutral_utilities
 from palate_criteria.training.blending import tune_blend
+from palate_criteria.training.event_weights import least_worth, tune_worth
 from palate_criteria.training.mf import TunedMF, tune_mf
 from palate_criteria.training.similarity import tune_likeness_weight
 from palate_criteria.training.utilities import (
@@ -28,7 +28,7 @@ from palate_criteria.training.utilities import (
     UtilityTrainer,
     tune_utilities,
 )
-from palate_criteria.training.worth import least_worth, tune_worth
+from palate_criteria.utility.formula import UtilityMethod
 
 
 class TrainOptions(BaseModel, frozen=True):

@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from palate.arrays import Bools, Floats
-from palate_criteria.models.blend import BY_SHARE_ALONE
+from palate_criteria.ranking.network import BY_SHARE_ALONE
 
 # Toward the item's liked share, which is all that there is to go by with few ratings.
 _L2 = 1.0

@@ -5,9 +5,9 @@ from scipy.sparse import diags_array
 from sklearn.utils.extmath import randomized_svd
 
 from palate.arrays import Floats
-from palate_criteria.models.item_knn import NEIGHBOURS
-from palate_criteria.models.low_rank import RANK, LowRank
-from palate_criteria.models.ratings import Ratings
+from palate_criteria.components.item_knn import NEIGHBOURS
+from palate_criteria.components.low_rank import RANK, LowRank
+from palate_criteria.data.ratings import Ratings
 
 _POWER_ITERATIONS = 8
 

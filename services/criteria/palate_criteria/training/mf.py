@@ -7,8 +7,8 @@ import numpy as np
 
 from palate.arrays import Floats, even_sample
 from palate.progress import Watch, unwatched
-from palate_criteria.models.biased_mf import BiasedMF, MFSettings
-from palate_criteria.models.tuning import Folds
+from palate_criteria.components.mf import BiasedMF, MFSettings
+from palate_criteria.data.tuning import Folds
 
 # Tried one setting at a time, each on top of the best so far: twelve fits with the default.
 _MF_CHOICES = {

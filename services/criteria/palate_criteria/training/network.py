@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from palate.arrays import Bools, Floats, Ints
-from palate_criteria.models.blend import HIDDEN, Blend
-from palate_criteria.models.features import FEATURE_COUNT, SIGNS, Feature
+from palate_criteria.ranking.features.columns import FEATURE_COUNT, SIGNS, Feature
+from palate_criteria.ranking.network import HIDDEN, Blend
 
 _BATCH, _STEPS, _RATE = 128, 500, 0.03
 _SAMPLED_LISTS = 2_000

@@ -11,12 +11,12 @@ from palate.home import Home
 from palate.progress import say, watched
 from palate.registry.artifacts import Manifest, Validation
 from palate.registry.tuning import Tuning
-from palate_criteria.models.biased_mf import MFSettings
-from palate_criteria.models.features import FEATURE_NAMES
-from palate_criteria.models.feedback import Kind
-from palate_criteria.models.methods import METHODS
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.splits import Split, validation_splits
+from palate_criteria.components.mf import MFSettings
+from palate_criteria.data.feedback import Kind
+from palate_criteria.data.splits import Split, validation_splits
+from palate_criteria.methods import METHODS
+from palate_criteria.ranking.features.columns import FEATURE_NAMES
+from palate_criteria.ranking.model import Recommender
 from palate_criteria.storage import codec
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.expiry import expire_events

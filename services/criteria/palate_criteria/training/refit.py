@@ -12,18 +12,18 @@ import numpy as np
 
 from palate.arrays import Bools, Ints
 from palate.registry.artifacts import Validation
-from palate_criteria.models.biased_mf import BiasedMF, MFSettings
-from palate_criteria.models.clusters import nearest, user_embeddings_of
-from palate_criteria.models.expectations import anchors_of, cluster_priors, shifted, usual_levels
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.places import Places
-from palate_criteria.models.ratings import Ratings, means_by, sums_by
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.splits import Split
-from palate_criteria.models.utility import ANCHORED, UtilityMethod, UtilityModel
-from palate_criteria.models.weighing import Weighing
+from palate_criteria.components.mf import BiasedMF, MFSettings
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.places import Places
+from palate_criteria.data.ratings import Ratings, means_by, sums_by
+from palate_criteria.data.splits import Split
+from palate_criteria.ranking.model import Recommender
 from palate_criteria.training.assembly import assemble, neutral_utilities
 from palate_criteria.training.blending import validate
+from palate_criteria.utility.clusters import nearest, user_embeddings_of
+from palate_criteria.utility.expectations import anchors_of, cluster_priors, shifted, usual_levels
+from palate_criteria.utility.formula import ANCHORED, UtilityMethod, UtilityModel
 
 NEW_USER = -1
 

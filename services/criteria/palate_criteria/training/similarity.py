@@ -8,13 +8,13 @@ import numpy as np
 from palate.arrays import Floats, even_sample
 from palate.ndcg import TOP, ndcg_of_hits
 from palate.statistics import standard_error
-from palate_criteria.models.blend import LEAST_LIKENESS_WEIGHT, Blend
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.item_totals import Total
-from palate_criteria.models.pipeline import Query, first_tier
-from palate_criteria.models.recommender import Recommender
-from palate_criteria.models.similarity import likeness, similar_to, visitor_of
-from palate_criteria.models.splits import Split
+from palate_criteria.components.item_stats import Total
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.splits import Split
+from palate_criteria.methods.similar import likeness, similar_to, visitor_of
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.network import LEAST_LIKENESS_WEIGHT, Blend
+from palate_criteria.ranking.pipeline import Query, first_tier
 
 _WEIGHTS = np.array([LEAST_LIKENESS_WEIGHT, 0.75, 1, 1.5, 2, 4])
 _JUDGES = 1_000

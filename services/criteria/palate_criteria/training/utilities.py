@@ -12,20 +12,18 @@ from palate.arrays import Bools, Floats, even_sample
 from palate.ndcg import ndcg
 from palate.progress import Watch
 from palate.statistics import wins_by_a_standard_error
-from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.clusters import nearest, user_embeddings_of
-from palate_criteria.models.expectations import (
+from palate_criteria.components.mf import BiasedMF
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.data.tuning import Folds
+from palate_criteria.utility.clusters import nearest, user_embeddings_of
+from palate_criteria.utility.expectations import (
     RatedLists,
     alternate,
     anchors_of,
     cluster_priors,
     usual_levels,
 )
-from palate_criteria.models.graded_penalties import graded_penalties
-from palate_criteria.models.ratings import Ratings
-from palate_criteria.models.single_swarm import single_swarm
-from palate_criteria.models.tuning import Folds
-from palate_criteria.models.utility import (
+from palate_criteria.utility.formula import (
     ANCHORED,
     OVER,
     UNDER,
@@ -34,6 +32,8 @@ from palate_criteria.models.utility import (
     no_penalties,
     utility_terms,
 )
+from palate_criteria.utility.penalties import graded_penalties
+from palate_criteria.utility.swarm import single_swarm
 
 Optimiser = Literal["alternating", "single-swarm"]
 

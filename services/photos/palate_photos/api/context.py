@@ -12,7 +12,6 @@ from palate.web.context import Context
 from palate.web.limits.executor import BoundedExecutor
 from palate.web.writes.writer import Writer
 from palate_photos.api.relay import CriteriaRelay
-from palate_photos.features.runtime import choose_provider
 from palate_photos.ingest.uploads import ProcessedUpload, UploadProcessor
 from palate_photos.serving.index import PhotoIndex, photos_replica
 from palate_photos.serving.links import Links
@@ -20,6 +19,7 @@ from palate_photos.serving.records import Records
 from palate_photos.storage.contents import sweep
 from palate_photos.storage.photo import Scope
 from palate_photos.storage.photos import delete_photos
+from palate_photos.vision.runtime import choose_provider
 
 
 class PhotosContext(Context[PhotoIndex]):

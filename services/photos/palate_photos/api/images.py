@@ -9,9 +9,9 @@ from pydantic import AfterValidator, Field
 from palate.errors import NotFound
 from palate.web.fields import Id, Text
 from palate_photos.api.context import context_of
-from palate_photos.features.images import WIDTHS
 from palate_photos.serving.links import IMAGE_PATH
 from palate_photos.storage.contents import read_image
+from palate_photos.vision.images import WIDTHS
 
 
 def _checked(width: int) -> int:

@@ -10,10 +10,10 @@ from PIL import Image
 from palate.arrays import Floats
 from palate.errors import Unavailable
 from palate.registry.store import Store
-from palate_photos.features.extractor import Extracted
 from palate_photos.serving.albums import Album
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.storage.contents import read_images
+from palate_photos.vision.extractor import Extracted
 
 # Of a signature's 256 bits. A copy stays within these, but so do many photos of a like subject.
 _SIGNATURE_BITS = 42

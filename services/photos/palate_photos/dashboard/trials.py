@@ -8,12 +8,12 @@ from palate_photos.dashboard.cohorts import METHOD, Cohort, cohorts
 from palate_photos.dashboard.copies import authors_of_copies, place_in_album
 from palate_photos.dashboard.overview import listed_for
 from palate_photos.dashboard.wording import describe, group_label
-from palate_photos.features.extractor import Extracted
 from palate_photos.ingest.uploads import ProcessedUpload
 from palate_photos.models.labels import Labels
 from palate_photos.serving.albums import Album
 from palate_photos.serving.fitness import FIT_TO_SHOW, Eligibility
 from palate_photos.serving.index import PhotoIndex
+from palate_photos.vision.extractor import Extracted
 
 _TIED_WITHIN = 1e-5
 

@@ -11,9 +11,9 @@ from palate.reports import Section, Strip, comparison, figure, filled, interval,
 from palate.reports.verdict import Entrant, best_of, explanations, marked, verdict, winner_of
 from palate_photos.evaluation.methods import ABOUT
 from palate_photos.evaluation.protocol import Outcome, TestSplit
-from palate_photos.features.images import decode, encode
 from palate_photos.models.heads import METHODS
 from palate_photos.storage.dataset import Dataset
+from palate_photos.vision.images import decode, encode
 
 _TOPS = range(1, 11)
 _LEAST_PHOTOS = (1, 2, 3, 5, 10, 20, 30, 50, 75, 100)

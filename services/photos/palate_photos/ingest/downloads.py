@@ -19,9 +19,9 @@ from palate import limits
 from palate.errors import BadInput, TooLarge
 from palate.registry.store import cause_of
 from palate.settings import Settings
-from palate_photos.features.images import check_bytes
 from palate_photos.ingest.buckets import photo_bucket
 from palate_photos.ingest.pacing import Pacer, Throttled, retry_seconds
+from palate_photos.vision.images import check_bytes
 
 _PORTS = {"http": 80, "https": 443}
 _AT_ONCE = 8

@@ -15,12 +15,12 @@ from palate.errors import BadInput, NotFound, Unavailable
 from palate.files.table import Table
 from palate.home import Home
 from palate.progress import progress, say
-from palate_photos.features.extractor import Extracted, Extractor, read_image_file
-from palate_photos.features.images import decode
-from palate_photos.features.space import FeatureSpace
 from palate_photos.ingest.downloads import Downloader, is_address, without_secrets
 from palate_photos.storage.addresses import address_hash, known_digests, remember_digests
 from palate_photos.storage.contents import digest_of
+from palate_photos.vision.extractor import Extracted, Extractor, read_image_file
+from palate_photos.vision.images import decode
+from palate_photos.vision.space import FeatureSpace
 
 _IMAGES_A_BATCH = 16
 _DOWNLOADS_A_BATCH = 64
@@ -174,7 +174,7 @@ class ImageFiles:
             return self._home.store.get(self.space.graph_key)
         say(f"Downloading {self.space.backbone} and exporting it to ONNX (once)")
         try:
-            from palate_photos.features.backbones import export_backbone
+            from palate_photos.vision.backbones import export_backbone
         except ImportError as error:
             raise Unavailable("the first import of images needs the `train` extra") from error
         self._home.store.create(self.space.graph_key, export_backbone(self.space))

@@ -17,9 +17,6 @@ from palate.importing.conflicts import Tombstones
 from palate.importing.syncing import Sync
 from palate.progress import say
 from palate.scale import Scale
-from palate_photos.features.extractor import Extracted
-from palate_photos.features.runtime import CPU, choose_provider
-from palate_photos.features.space import DEFAULT_BACKBONE, FeatureSpace
 from palate_photos.ingest.image_files import ImageFiles
 from palate_photos.ingest.storing import (
     are_deleted,
@@ -39,6 +36,9 @@ from palate_photos.storage.photos import (
     record_schema,
 )
 from palate_photos.storage.tables import photos
+from palate_photos.vision.extractor import Extracted
+from palate_photos.vision.runtime import CPU, choose_provider
+from palate_photos.vision.space import DEFAULT_BACKBONE, FeatureSpace
 
 _OPTIONAL = [
     "path",

@@ -8,9 +8,6 @@ from palate.arrays import Floats
 from palate.database.connection import Write
 from palate.errors import BadInput, Conflict, Unavailable
 from palate.home import Home
-from palate_photos.features.extractor import Extracted, Extractor
-from palate_photos.features.images import decode
-from palate_photos.features.teacher import Teacher
 from palate_photos.ingest.arrivals import store_arrivals
 from palate_photos.ingest.moderation import as_hidden, correct
 from palate_photos.models.labeller import Labeller
@@ -19,6 +16,9 @@ from palate_photos.storage.identifiers import default_ids
 from palate_photos.storage.photo import Photo
 from palate_photos.storage.photos import Schema, put_photos, read_photos, read_schema
 from palate_photos.storage.teacher_scores import read_teacher, store_scores
+from palate_photos.vision.extractor import Extracted, Extractor
+from palate_photos.vision.images import decode
+from palate_photos.vision.teacher import Teacher
 
 
 @dataclass(frozen=True)

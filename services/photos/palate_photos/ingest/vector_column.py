@@ -14,9 +14,9 @@ from palate.arrays import Floats
 from palate.errors import BadInput
 from palate.files.table import Table
 from palate.progress import progress
-from palate_photos.features.extractor import Extracted
-from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.contents import digest_of
+from palate_photos.vision.extractor import Extracted
+from palate_photos.vision.space import FeatureSpace
 
 _VECTORS_A_BATCH = 4_096
 _LARGEST_FEATURE = 1e9

@@ -5,7 +5,7 @@ import numpy as np
 from palate.arrays import Floats, Ints
 from palate_photos.models.labels import FLAWS, SOUND
 
-# Columns of the style block, counted from the end of the features. See features/style.py.
+# Columns of the style block, counted from the end of the features. See vision/style.py.
 _STYLE = -54
 _GREY_10, _GREY_50, _GREY_98 = _STYLE + 1, _STYLE + 3, _STYLE + 6
 _DARKEST_CHANNEL_2 = _STYLE + 14

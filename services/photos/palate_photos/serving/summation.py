@@ -8,8 +8,8 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.web.limits.executor import yield_to_requests
-from palate_photos.features.runtime import CUDA, Session, onnxruntime
 from palate_photos.models.heads import Head
+from palate_photos.vision.runtime import CUDA, Session, onnxruntime
 
 # Fixed pieces, so that the sum is the same on any number of cores.
 _PIECE = 4_096

@@ -7,13 +7,13 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.settings import Settings
-from palate_photos.features.runtime import CUDA, Session, choose_provider
 from palate_photos.models.heads import Head, Method
 from palate_photos.models.labels import OF_A_RESTAURANT, SUBJECT, Labels
 from palate_photos.serving.summation import TiledPhi, fused_phi
 from palate_photos.serving.vectors import Vectors
 from palate_photos.storage.codec import StoredModel
 from palate_photos.storage.teacher_scores import as_opinions
+from palate_photos.vision.runtime import CUDA, Session, choose_provider
 
 # Below this, the trip to the GPU costs more than the sum.
 _PAIRS_FOR_GPU = 50_000

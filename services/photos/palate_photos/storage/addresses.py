@@ -8,10 +8,10 @@ from sqlalchemy import Connection, select
 from palate.database.bulk import select_in, upsert
 from palate.database.connection import Write
 from palate.importing.ledger import Subject
-from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.contents import digest_of, stored_digests
 from palate_photos.storage.photo import Photo
 from palate_photos.storage.tables import addresses
+from palate_photos.vision.space import FeatureSpace
 
 
 def address_hash(space: FeatureSpace, address: str) -> str:

@@ -15,10 +15,10 @@ from palate.database.connection import Lock, Write
 from palate.errors import NotFound, Unavailable
 from palate.home import Home
 from palate.registry.store import Store, image_key
-from palate_photos.features.extractor import Extracted
-from palate_photos.features.images import narrowed
-from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.tables import addresses, features, photos, teacher_scores, trash
+from palate_photos.vision.extractor import Extracted
+from palate_photos.vision.images import narrowed
+from palate_photos.vision.space import FeatureSpace
 
 _STORE_CALLS = 8
 _SWEPT_AT_ONCE = 100

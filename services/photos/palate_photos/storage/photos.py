@@ -15,13 +15,13 @@ from palate.errors import BadInput
 from palate.importing.ledger import forget_receipts, record_deletions
 from palate.items.records import ensure_items, remove_items
 from palate.scale import Scale
-from palate_photos.features.space import FeatureSpace
 from palate_photos.storage.addresses import names_by_address
 from palate_photos.storage.contents import discard_unused
 from palate_photos.storage.decisions import forget_decisions, set_aside
 from palate_photos.storage.departures import forget_items, forget_users, note_departures
 from palate_photos.storage.photo import Photo, Scope
 from palate_photos.storage.tables import photos
+from palate_photos.vision.space import FeatureSpace
 
 _PHOTOS = select(*(photos.c[name] for name in Photo._fields))
 

@@ -13,11 +13,11 @@ from palate.database.connection import Write
 from palate.errors import NotFound
 from palate.home import Home
 from palate.progress import progress, say
-from palate_photos.features.images import decode
-from palate_photos.features.prompts import PROMPTS, PROMPTS_HASH, opinions_of
-from palate_photos.features.teacher import TEACHER_KEY, Teacher
 from palate_photos.storage.contents import read_images, stored_digests
 from palate_photos.storage.tables import teacher_scores
+from palate_photos.vision.images import decode
+from palate_photos.vision.prompts import PROMPTS, PROMPTS_HASH, opinions_of
+from palate_photos.vision.teacher import TEACHER_KEY, Teacher
 
 _NOT_ASKED = np.full(len(PROMPTS), np.nan, np.float32)
 _A_BATCH = 8

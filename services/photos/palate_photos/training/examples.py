@@ -12,12 +12,12 @@ from palate.batches import map_batches
 from palate.database.bulk import batched
 from palate.progress import progress
 from palate.settings import Device, Settings
-from palate_photos.features import documents
-from palate_photos.features.extractor import Extractor
-from palate_photos.features.images import decode, encode
-from palate_photos.features.space import FeatureSpace
-from palate_photos.features.spoiling import SPOILERS, Spoiler, retouched
 from palate_photos.training.label_heads import SOUND, Examples
+from palate_photos.vision import documents
+from palate_photos.vision.extractor import Extractor
+from palate_photos.vision.images import decode, encode
+from palate_photos.vision.space import FeatureSpace
+from palate_photos.vision.spoiling import SPOILERS, Spoiler, retouched
 
 SOURCE_PHOTOS = 64
 

@@ -9,10 +9,10 @@ from palate.arrays import Floats, even_sample
 from palate.errors import Unavailable
 from palate.home import Home
 from palate.progress import say
-from palate_photos.features.teacher import TEACHER_KEY, Teacher
 from palate_photos.models.familiarity import unit_rows
 from palate_photos.storage.dataset import Dataset
 from palate_photos.storage.teacher_scores import as_opinions, ask_teacher, read_scores, read_teacher
+from palate_photos.vision.teacher import TEACHER_KEY, Teacher
 
 # The sample grows with the installation, so that it comes to hold new kinds of photo.
 _FIRST_PHOTOS, _PHOTOS_FOR_ONE_MORE, _MOST_PHOTOS = 600, 100, 2_000
@@ -63,7 +63,7 @@ def install_teacher(home: Home) -> None:
     """Put the teacher in the store unless it is there, so that services and imports can ask it."""
     if home.settings.teacher_photos == 0 or TEACHER_KEY in home.store.keys("backbones"):
         return
-    from palate_photos.features.siglip import export_teacher
+    from palate_photos.vision.siglip import export_teacher
 
     say("Downloading SigLIP (810 MB) and exporting it to ONNX (once)")
     try:

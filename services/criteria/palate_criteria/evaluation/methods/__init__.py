@@ -4,8 +4,8 @@ from palate_criteria.evaluation.fold import Evaluated
 from palate_criteria.evaluation.methods import ccm, fmm, lam, plain, utility
 from palate_criteria.evaluation.methods.served import served
 from palate_criteria.evaluation.methods.trending import trending
-from palate_criteria.models.methods import METHODS
-from palate_criteria.models.methods.ease import ease
+from palate_criteria.methods import METHODS
+from palate_criteria.methods.ease import ease
 
 _SERVED = {name: Evaluated(served(m), m.about, m.needs) for name, m in METHODS.items()}
 

@@ -10,11 +10,11 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from palate.arrays import Floats, Ints
+from palate_criteria.components.mf import BiasedMF
+from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold
 from palate_criteria.evaluation.methods.lam import filled
 from palate_criteria.evaluation.methods.plain import predicted_by
-from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.tuning import Scorer
 
 
 def criteria_chain(fold: Fold) -> Scorer:

@@ -7,10 +7,10 @@ linear function of the overall rating. The score is the expected overall rating.
 import numpy as np
 
 from palate.arrays import Floats, Ints
+from palate_criteria.data.ratings import means_by
+from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold
 from palate_criteria.evaluation.methods.lam import filled
-from palate_criteria.models.ratings import means_by
-from palate_criteria.models.tuning import Scorer
 
 _CLASSES = 3
 _ITERATIONS = 30

@@ -4,9 +4,9 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from palate.arrays import Floats
+from palate_criteria.data.ratings import column_means
+from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold
-from palate_criteria.models.ratings import column_means
-from palate_criteria.models.tuning import Scorer
 
 
 def filled(values: Floats) -> Floats:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from palate.arrays import Floats, Ints
+from palate_criteria.components.mf import BiasedMF
+from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold
-from palate_criteria.models.biased_mf import BiasedMF
-from palate_criteria.models.tuning import Scorer
 
 
 def at_random(fold: Fold) -> Scorer:

@@ -4,9 +4,9 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.ndcg import TOP
+from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold, ScorerBuilder
-from palate_criteria.models.pipeline import Method, Query, score_candidates
-from palate_criteria.models.tuning import Scorer
+from palate_criteria.ranking.pipeline import Method, Query, score_candidates
 
 _NOT_A_CANDIDATE = -1e9
 

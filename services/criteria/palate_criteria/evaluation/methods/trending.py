@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold
-from palate_criteria.models.feedback import Feedback
-from palate_criteria.models.tuning import Scorer
 
 _DAY_SECONDS = 24 * 3600
 _HALF_LIVES_IN_DAYS = np.geomspace(0.5, 1024, 12).tolist()

@@ -3,10 +3,10 @@
 import numpy as np
 
 from palate.arrays import Floats, Ints
+from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold, ScorerBuilder
-from palate_criteria.models.tuning import Scorer
-from palate_criteria.models.utility import OVER, UNDER, UtilityModel, utility_terms
 from palate_criteria.training.utilities import UtilitySettings
+from palate_criteria.utility.formula import OVER, UNDER, UtilityModel, utility_terms
 
 
 def single_swarm(penalised: bool) -> ScorerBuilder:

@@ -1,0 +1,1 @@
+"""The parts that are fitted to the data: ratings, neighbours and item statistics."""

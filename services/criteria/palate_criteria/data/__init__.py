@@ -1,0 +1,1 @@
+"""What users did and what items are, as arrays; and splits of them for validation."""

@@ -1,0 +1,106 @@
+"""All that users did, as arrays: their ratings and their events."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from palate.arrays import Bools, Floats, Ints, grouped
+from palate_criteria.data.ratings import Ratings
+
+
+class Kind(IntEnum):
+    """Weakest first. Models store these numbers."""
+
+    VIEW = 0
+    CLICK = 1
+    SAVE = 2
+    BOOK = 3
+    VISIT = 4
+    RATING = 5
+
+
+# From this kind up, the user has been to the item.
+BEEN = Kind.BOOK
+# Sorts before every date.
+UNDATED = -np.inf
+
+_ENOUGH_GOALS = 100
+_ENOUGH_GOAL_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Feedback(Ratings):
+    """Sorted by user, item and kind. A pair may have several rows, until it is `merged`.
+
+    An event's `values` are NaN. Kinds from `goal_from` up are the goals: what a list is for.
+    """
+
+    kinds: Ints
+    dates: Floats
+    goal_from: int = BEEN.value
+
+    @classmethod
+    def of_ratings(cls, ratings: Ratings) -> Self:
+        kinds, dates = np.full(len(ratings), Kind.RATING, np.int8), np.full(len(ratings), UNDATED)
+        counts = ratings.user_count, ratings.item_count
+        return cls(
+            ratings.users, ratings.items, ratings.values, *counts, ratings.liked_from, kinds, dates
+        )
+
+    def in_order(self) -> Self:
+        return self.take(np.lexsort((self.dates, self.kinds, self.items, self.users)))
+
+    def with_goals_chosen(self) -> Self:
+        """Where hardly any visit is recorded, the strongest kind that there is enough of."""
+        kinds = self.merged.kinds
+        enough = min(_ENOUGH_GOALS, _ENOUGH_GOAL_SHARE * len(kinds))
+        plentiful = (kind for kind in range(BEEN, -1, -1) if (kinds >= kind).sum() >= enough)
+        return replace(self, goal_from=next(plentiful))
+
+    @cached_property
+    def ratings(self) -> Ratings:
+        is_rating = self.kinds == Kind.RATING.value
+        rows = slice(None) if is_rating.all() else is_rating
+        columns = self.users[rows], self.items[rows], self.values[rows]
+        return Ratings(*columns, self.user_count, self.item_count, self.liked_from)
+
+    @cached_property
+    def pairs(self) -> Ints:
+        """One number for each row's user and item, which ascends."""
+        return self.users.astype(np.int64) * self.item_count + self.items
+
+    @cached_property
+    def merged(self) -> Self:
+        """One row a pair, of its strongest kind. A rating is as late as any visit to the item."""
+        is_first = np.ones(len(self), bool)
+        is_first[1:] = self.pairs[1:] != self.pairs[:-1]
+        if is_first.all():
+            return replace(self)
+        firsts = np.flatnonzero(is_first)
+        strongest = self.take(np.append(firsts[1:], len(self)) - 1)
+        went = np.maximum.reduceat(np.where(self.kinds >= BEEN, self.dates, UNDATED), firsts)
+        return replace(strongest, dates=np.maximum(strongest.dates, went))
+
+    @property
+    def is_goal(self) -> Bools:
+        return self.kinds >= self.goal_from
+
+    @cached_property
+    def goals(self) -> Self:
+        return self.merged.take(self.merged.is_goal)
+
+    @cached_property
+    def users_by_item(self) -> tuple[Ints, Ints]:
+        """Where each item's goals start, and their users."""
+        # Not `goals`, which would keep a copy of every column in each service.
+        pairs = self.merged
+        starts, order = grouped(pairs.items[pairs.is_goal], self.item_count)
+        return starts, pairs.users[pairs.is_goal][order]
+
+    @cached_property
+    def glad(self) -> Bools:
+        """Likes, and the goals that have no rating to say otherwise."""
+        return np.asarray(self.liked | (self.is_goal & (self.kinds != Kind.RATING.value)))

@@ -1,0 +1,95 @@
+"""How much each row of feedback counts: by its kind, its rating and its age."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from palate.arrays import Bools, Floats
+from palate_criteria.data.feedback import BEEN, UNDATED, Feedback, Kind
+
+# For each kind, until validation has seen some of it.
+USUAL_WORTH = np.array([0, 0.2, 0.5, 1, 1, 1], np.float32)
+# Of a like. A poor visit still says where the user goes.
+POOR_WEIGHT = 0.4
+UNRATED = -1
+
+_CLOCK_TICKS = 1024
+_USER_HALF_LIFE = 0.15
+# A user with more rows than this moves the clock no further.
+_MOST_ROWS_ON_THE_CLOCK = 50
+
+
+class Signal(IntEnum):
+    """A column of what the ranking knows of one user and item."""
+
+    WEIGHT = 0
+    RECENT_WEIGHT = 1  # decayed by age
+    OVERALL = 2  # or UNRATED
+    KIND = 3
+    REGRET = 4  # 1 − gladness for a poor rating, and otherwise 0
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """`worth` has a weight for each kind. `clock` has evenly spaced quantiles of the goals' dates.
+
+    Age is the share of the training's goals that came later, not a time. So neither a pause in
+    the data nor one fresh row can make all the rest look old. With no clock, every age is 1.
+    """
+
+    worth: Floats
+    poor_weight: float
+    clock: Floats
+
+    @classmethod
+    def of(cls, feedback: Feedback, worth: Floats, by_time: bool) -> Self:
+        goals = feedback.goals
+        dated = goals.take((goals.dates > UNDATED) & ~goals.poor)
+        clock = np.zeros(0)
+        if by_time and len(dated):
+            damping = np.minimum(1, _MOST_ROWS_ON_THE_CLOCK / np.diff(dated.starts)[dated.users])
+            shares = np.linspace(0, 1, _CLOCK_TICKS)
+            clock = np.quantile(dated.dates, shares, weights=damping, method="inverted_cdf")
+        return cls(worth, POOR_WEIGHT, clock)
+
+    @cached_property
+    def is_telling(self) -> Bools:
+        """For each kind, whether it counts for anything, or shows that the user has been."""
+        return np.asarray((self.worth > 0) | (np.arange(len(Kind)) >= BEEN))
+
+    def ages(self, rows: Feedback) -> Floats:
+        earlier = self.clock.searchsorted(rows.dates, side="right")
+        return np.asarray(1 - earlier / _CLOCK_TICKS)
+
+    def weights(self, rows: Feedback) -> Floats:
+        """The kind's worth; for a poor rating a part of it, and for a middling one more."""
+        between = (1 + self.poor_weight) / 2
+        by_rating = np.where(rows.poor, self.poor_weight, between)
+        by_rating[rows.liked | (rows.kinds != Kind.RATING.value)] = 1
+        return np.asarray(self.worth[rows.kinds] * by_rating, np.float32)
+
+    def reach(self, rows: Feedback) -> Floats:
+        """What a row tells other users, whatever its rating. A view may only echo a list."""
+        return np.asarray(self.worth[rows.kinds] * (rows.is_goal | (rows.kinds != Kind.VIEW.value)))
+
+    def item_weights(self, rows: Feedback) -> Floats:
+        return np.asarray(self.weights(rows) * (self.reach(rows) > 0))
+
+    def telling(self, feedback: Feedback) -> Feedback:
+        """A row for each pair whose strongest kind `is_telling`."""
+        pairs = feedback.merged
+        is_telling = self.is_telling[pairs.kinds]
+        return pairs if is_telling.all() else pairs.take(is_telling)
+
+    def signals(self, rows: Feedback) -> Floats:
+        """(rows, Signal)"""
+        table = np.empty((len(rows), len(Signal)), np.float32)
+        table[:, Signal.WEIGHT] = weights = self.weights(rows)
+        table[:, Signal.RECENT_WEIGHT] = weights * 0.5 ** (self.ages(rows) / _USER_HALF_LIFE)
+        table[:, Signal.OVERALL] = np.fmax(rows.overall, UNRATED)  # an event has NaN
+        table[:, Signal.KIND] = rows.kinds
+        table[:, Signal.REGRET] = np.where(rows.poor, 1 - rows.gladness, 0)
+        return table

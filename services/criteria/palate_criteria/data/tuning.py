@@ -1,0 +1,68 @@
+"""Choosing a ranking method's setting on validation splits of its own training data."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from palate.arrays import Bools, Floats, Ints, even_sample
+from palate.ndcg import ndcg
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.data.splits import FOLDS, VALIDATION_ROWS, validation_splits
+
+# From a user and some items to the items' scores.
+Scorer = Callable[[int, Ints], Floats]
+Setting = TypeVar("Setting")
+
+_TUNING_ROWS = 5_000
+_TUNING_USERS = 3_000
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Random folds, for models that predict ratings."""
+
+    ratings: Ratings
+    seed: int
+
+    def held_out(self) -> Iterator[Bools]:
+        labels = self.ratings.folds(FOLDS, self.seed)
+        return (labels == fold for fold in range(FOLDS))
+
+    def validating(self, rows: int = VALIDATION_ROWS) -> list[Bools]:
+        """As many folds as it takes to judge well: all five for little data, one for much."""
+        wanted = math.ceil(rows * FOLDS / len(self.ratings))
+        return list(self.held_out())[:wanted]
+
+
+def best_setting(
+    feedback: Feedback,
+    seed: int,
+    settings: Iterable[Setting],
+    build: Callable[[Feedback, Setting], Scorer],
+) -> Setting:
+    """The one with the best catalogue NDCG."""
+    splits = validation_splits(feedback, seed, _TUNING_ROWS)
+
+    def merit(setting: Setting) -> float:
+        total = 0.0
+        for train, held, _ in splits:
+            score, users = build(train, setting), np.unique(held.users[held.glad])
+            for user in users[even_sample(len(users), _TUNING_USERS)].tolist():
+                items, hits = catalogue_case(train.goals, held, user)
+                total += ndcg(score(user, items), hits)
+        return total
+
+    return max(settings, key=merit)
+
+
+def catalogue_case(met: Ratings, held: Feedback, user: int) -> tuple[Ints, Floats]:
+    """Every item that the user has not `met`, and 1 for each that they went on to be glad of."""
+    unmet, hits = np.ones(met.item_count, bool), np.zeros(met.item_count)
+    unmet[met.items[met.rows_of(user)]] = False
+    rows = held.rows_of(user)
+    hits[held.items[rows]] = held.glad[rows]
+    return np.flatnonzero(unmet).astype(np.int32), hits[unmet]

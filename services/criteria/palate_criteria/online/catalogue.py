@@ -1,0 +1,181 @@
+"""The items that can be scored now, and a model that covers them."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from rpds import HashTrieMap
+
+from palate.answers.items import ItemDetails
+from palate.arrays import Bools, Floats, Ints
+from palate.replica.overlay import Overlay
+from palate.text import folded
+from palate_criteria.data.places import detail_columns
+from palate_criteria.online.item_updates import shifted, summed_by_item
+from palate_criteria.ranking.model import Recommender
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Trained items keep their numbers. Newer ones follow in the order of their ids, so that
+    every replica breaks a tie alike. A change copies only the arrays that it touches.
+
+    `model` is the `published` one with the items' details, and with their `shifts` applied.
+    Those are kept by a trained item's number, or a newer one's id.
+    `points` and `prices` are exact, for filters, and NaN where unknown.
+    """
+
+    published: Recommender
+    model: Recommender
+    shifts: "HashTrieMap[int | str, Ints]"
+    trained_numbers: Overlay[int]
+    ids: list[str]
+    items: Overlay[ItemDetails]
+    visible: Bools
+    cities: Ints
+    city_codes: Mapping[str, int]
+    points: Floats
+    prices: Floats
+
+    @classmethod
+    def of(cls, model: Recommender, trained_ids: list[str], items: dict[str, ItemDetails]) -> Self:
+        numbers = Overlay({item_id: number for number, item_id in enumerate(trained_ids)})
+        count = len(trained_ids)
+        trained = cls(
+            published=model,
+            model=model,
+            shifts=HashTrieMap(),
+            trained_numbers=numbers,
+            ids=trained_ids,
+            items=Overlay({}),
+            visible=np.zeros(count, bool),
+            cities=np.zeros(count, np.int32),
+            city_codes={},
+            points=np.zeros((count, 3)),
+            prices=np.zeros(count),
+        )
+        return trained.with_details(items)
+
+    @property
+    def trained_count(self) -> int:
+        return len(self.model.mf.item_factors)
+
+    def number(self, item_id: str) -> int | None:
+        if (trained := self.trained_numbers.get(item_id)) is not None:
+            return trained
+        at = bisect_left(self.ids, item_id, lo=self.trained_count)
+        return at if self.ids[at : at + 1] == [item_id] else None
+
+    def numbers(self, item_ids: Sequence[str]) -> Ints:
+        """Of items that are all here, hidden or not."""
+        return np.array([self.number(item_id) for item_id in item_ids], np.int32)
+
+    def find(self, item_ids: Iterable[str]) -> tuple[Ints, list[str]]:
+        """The numbers of the visible items, in order, and the ids of the rest."""
+        numbers, unknown = [], []
+        for item_id in item_ids:
+            number = self.number(item_id)
+            if number is not None and self.visible[number]:
+                numbers.append(number)
+            else:
+                unknown.append(item_id)
+        return np.array(numbers, np.int32), unknown
+
+    def in_city(self, city: str | None) -> Bools:
+        if not city:
+            return self.visible
+        return np.asarray(self.visible & (self.cities == self.city_codes.get(folded(city), -1)))
+
+    def without(self, deleted: Set[str]) -> Self:
+        """What training learned of these items is then out of reach for good."""
+        numbers = [number for number in map(self.number, deleted) if number is not None]
+        if not numbers:
+            return self
+        visible = self.visible.copy()
+        visible[numbers] = False
+        gone = dict.fromkeys(deleted)
+        places = self.model.places.with_details({number: {} for number in numbers})
+        catalogue = replace(
+            self,
+            model=replace(self.model, places=places),
+            trained_numbers=self.trained_numbers.updated(gone),
+            items=self.items.updated(gone),
+            shifts=reduce(HashTrieMap.discard, deleted, self.shifts),
+            visible=visible,
+        )
+        untrained = {self.ids[number] for number in numbers if number >= self.trained_count}
+        return catalogue._renumbered(set(), untrained)
+
+    def changed(self, items: Mapping[str, ItemDetails]) -> dict[str, ItemDetails]:
+        return {key: details for key, details in items.items() if details != self.items.get(key)}
+
+    def with_details(self, items: Mapping[str, ItemDetails]) -> Self:
+        changed = self.changed(items)
+        if not changed:
+            return self
+        arrivals = {item_id for item_id in changed if self.number(item_id) is None}
+        catalogue = replace(self, items=self.items.updated(changed))
+        return catalogue._renumbered(arrivals, set())._marking(changed)
+
+    def with_shifts(self, items: Ints, shifts: Ints) -> Self:
+        """`shifts` has a row to add for each of `items`, which may repeat."""
+        if not self.published.follows_items:
+            is_new = items >= self.trained_count
+            items, shifts = items[is_new], shifts[is_new]
+        if not len(items):
+            return self
+        touched, summed = summed_by_item(items, shifts)
+        count = self.trained_count
+        keys = [item if item < count else self.ids[item] for item in touched.tolist()]
+        for row, earlier in enumerate(map(self.shifts.get, keys)):
+            if earlier is not None:
+                summed[row] += earlier
+        model = shifted(self.model, self.published, touched, summed)
+        kept = self.shifts.update(zip(keys, map(np.ndarray.copy, summed), strict=True))
+        return replace(self, model=model, shifts=kept)
+
+    def _renumbered(self, arrivals: Set[str], departures: Set[str]) -> Self:
+        if not (arrivals or departures):
+            return self
+        count = self.trained_count
+        staying = [item_id for item_id in self.ids[count:] if item_id not in departures]
+        ids = self.ids[:count] + sorted([*staying, *arrivals])
+        left = [bisect_left(self.ids, item_id, lo=count) for item_id in departures]
+        joined = [count + bisect_left(staying, item_id) for item_id in sorted(arrivals)]
+
+        def moved(rows: NDArray[Any]) -> NDArray[Any]:
+            return np.insert(np.delete(rows, left, axis=0), joined, 0, axis=0)
+
+        model = self.model.with_item_rows(moved)
+        return replace(
+            self,
+            model=model,
+            ids=ids,
+            visible=moved(self.visible),
+            cities=moved(self.cities),
+            points=moved(self.points),
+            prices=moved(self.prices),
+        )
+
+    def _marking(self, items: Mapping[str, ItemDetails]) -> Self:
+        """With these items' details carried into the masks and the model."""
+        numbered = dict(zip(self.numbers(list(items)).tolist(), items.values(), strict=True))
+        visible, cities, codes = self.visible.copy(), self.cities.copy(), dict(self.city_codes)
+        for number, details in numbered.items():
+            visible[number] = not details.get("hidden")
+            cities[number] = codes.setdefault(folded(details.get("city")), len(codes))
+        points, prices = self.points.copy(), self.prices.copy()
+        points[list(numbered)], prices[list(numbered)] = detail_columns(numbered.values())
+        return replace(
+            self,
+            model=replace(self.model, places=self.model.places.with_details(numbered)),
+            visible=visible,
+            cities=cities,
+            city_codes=codes,
+            points=points,
+            prices=prices,
+        )

@@ -1,0 +1,103 @@
+"""Users whose ratings or events have changed since training."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palate.arrays import Arrays, Ints
+from palate_criteria.data.feedback import Feedback
+from palate_criteria.online.catalogue import Catalogue
+from palate_criteria.online.item_updates import shift_width, shifts_by
+from palate_criteria.storage.dataset import numbered
+from palate_criteria.storage.events import Event
+from palate_criteria.storage.ratings import Rating
+from palate_criteria.storage.schema import Schema
+
+_COLUMNS = "items", "values", "kinds", "dates"
+
+
+class ChangedUser(NamedTuple):
+    """Their rows as of a revision, as records: the columns of feedback, and the row's `shifts`.
+
+    An untrained item's number can change, so in `records` all such have the first untrained number,
+    and `newer_ids` names them in turn. A user is folded in on first use, so an import is quick.
+    """
+
+    revision: int
+    records: NDArray[np.void]
+    newer_ids: Sequence[str]
+
+    def items_in(self, catalogue: Catalogue) -> Ints:
+        items: Ints = self.records["items"].copy()
+        if self.newer_ids:
+            items[items == catalogue.trained_count] = catalogue.numbers(self.newer_ids)
+        return items
+
+    def rows(self, like: Feedback) -> Feedback:
+        """As user 0."""
+        columns: dict[str, Any] = {name: self.records[name].copy() for name in _COLUMNS}
+        return replace(like, users=np.zeros(len(self.records), np.int32), user_count=1, **columns)
+
+
+def changed_users(
+    ratings: Iterable[Rating],
+    events: Iterable[Event],
+    schema: Schema,
+    catalogue: Catalogue,
+    revision: int,
+) -> dict[str, ChangedUser]:
+    """From all of each user's rows."""
+    model, untrained = catalogue.published, catalogue.trained_count
+    found_ids, item_ids, feedback = numbered(schema, ratings, events)
+    rows = model.weighing.telling(replace(feedback, goal_from=model.history.goal_from))
+    trained = map(catalogue.trained_numbers.get, item_ids)
+    numbers = np.array([untrained if number is None else number for number in trained], np.int32)
+    records = _as_records(
+        {name: getattr(rows, name) for name in _COLUMNS}
+        | {"items": numbers[rows.items], "shifts": shifts_by(model, rows)}
+    )
+    newer_ids = defaultdict(list)
+    is_newer = records["items"] == untrained
+    for user, item in zip(
+        rows.users[is_newer].tolist(), rows.items[is_newer].tolist(), strict=True
+    ):
+        newer_ids[user].append(item_ids[item])
+    # Copied, since a slice would keep the whole batch in memory.
+    return {
+        found_ids[user]: ChangedUser(revision, records[first:end].copy(), newer_ids.get(user, ()))
+        for user, (first, end) in enumerate(pairwise(rows.starts.tolist()))
+    }
+
+
+def _as_records(columns: Arrays) -> NDArray[np.void]:
+    layout = [(name, column.dtype, column.shape[1:]) for name, column in columns.items()]
+    records = np.empty(len(columns["items"]), np.dtype(layout, align=True))
+    for name, column in columns.items():
+        records[name] = column
+    return records
+
+
+def shifts_of(catalogue: Catalogue, users: Iterable[int | ChangedUser]) -> tuple[Ints, Ints]:
+    """The item of each of these users' rows, and what the row adds to it."""
+    history, published = catalogue.published.history, []
+    items: list[Ints] = [np.zeros(0, np.int32)]
+    shifts: list[Ints] = [np.zeros((0, shift_width(catalogue.published)), np.int64)]
+    for user in users:
+        if isinstance(user, int):
+            published.append(np.arange(*history.starts[user : user + 2]))
+        else:
+            items.append(user.items_in(catalogue))
+            shifts.append(user.records["shifts"])
+    if catalogue.published.follows_items and published:
+        # Numbered afresh, so that the work does not grow with the users who have not changed.
+        renumbered = np.arange(len(published), dtype=np.int32).repeat(list(map(len, published)))
+        rows = history.take(np.concatenate(published))
+        rows = replace(rows, users=renumbered, user_count=len(published))
+        items.append(rows.items)
+        shifts.append(shifts_by(catalogue.published, rows))
+    return np.concatenate(items), np.concatenate(shifts)

@@ -1,0 +1,158 @@
+"""One published version, with the ratings, events and items that have changed since."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from sqlalchemy import Connection
+
+from palate.arrays import Floats, Ints
+from palate.database.bulk import batched
+from palate.database.journal import Changes
+from palate.items.records import read_items
+from palate.registry.artifacts import Artifact, Manifest
+from palate.replica.cache import Cache
+from palate.replica.overlay import Overlay
+from palate_criteria.data.feedback import Kind
+from palate_criteria.online.catalogue import Catalogue
+from palate_criteria.online.changed_users import ChangedUser, changed_users, shifts_of
+from palate_criteria.ranking.model import Recommender, UserState
+from palate_criteria.storage import codec
+from palate_criteria.storage.events import read_events
+from palate_criteria.storage.ratings import read_ratings
+from palate_criteria.storage.schema import Schema, read_schema
+from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
+
+_MOST_PENDING = 256
+
+
+@dataclass(frozen=True)
+class CriteriaIndex:
+    """`model` is as published. `users` has each user's row in it, or their changed rows.
+
+    Shifting items copies their arrays. So that a write costs the same in any catalogue, shifts are
+    `pending` until a request needs them, or there are enough to be worth the copy.
+    """
+
+    manifest: Manifest
+    schema: Schema
+    model: Recommender
+    settled: Catalogue
+    published_users: Overlay[int]
+    users: Overlay[int | ChangedUser]
+    cache: Cache
+    revision: int = 0
+    items_revision: int = 0
+    pending: tuple[tuple[Ints, Ints], ...] = ()
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return _settle(self.settled, self.pending)
+
+    def with_catalogue(self, catalogue: Catalogue) -> Self:
+        return replace(self, settled=catalogue, pending=())
+
+    @classmethod
+    def load(cls, artifact: Artifact, connection: Connection) -> Self:
+        """Users are as published, until `updated` brings in the changes since."""
+        stored, items = codec.decode(artifact), read_items(connection, "criteria")
+        rows = {user_id: row for row, user_id in enumerate(stored.user_ids)}
+        return cls(
+            manifest=artifact.manifest,
+            schema=stored.schema,
+            model=stored.recommender,
+            settled=Catalogue.of(stored.recommender, stored.item_ids, items),
+            published_users=Overlay(rows),
+            users=Overlay(rows),
+            cache=Cache(),
+        )
+
+    def updated(self, connection: Connection, changes: Changes) -> Self:
+        """Each changed user's old rows are taken out of their items, and the new ones put in."""
+        schema, users = self._current_schema(connection), self.users
+        catalogue, pending = self.settled, list(self.pending)
+        if "catalogue" in vars(self):
+            catalogue, pending = self.catalogue, []
+
+        def shift(items: Ints, shifts: Ints) -> None:
+            nonlocal catalogue, pending
+            pending.append((items, shifts))
+            rows = sum(len(own) for own, _ in pending)
+            if len(pending) > _MOST_PENDING or rows > len(catalogue.ids):
+                catalogue, pending = _settle(catalogue, pending), []
+
+        batches = list(batched(changes.users))
+        for user_ids in batches:
+            known = (user for user in map(users.get, user_ids) if user is not None)
+            items, shifts = shifts_of(catalogue, known)
+            shift(items, -shifts)
+        details = read_items(connection, "criteria", changes.items)
+        items_changed = bool(changes.deleted_items or catalogue.changed(details))
+        if items_changed:  # they may be renumbered
+            catalogue, pending = _settle(catalogue, pending), []
+            catalogue = catalogue.without(changes.deleted_items).with_details(details)
+        for user_ids in batches:
+            ratings = read_ratings(connection, "user", user_ids)
+            events = read_events(connection, "user", user_ids, self._telling_types)
+            changed = changed_users(ratings, events, schema, catalogue, self.revision)
+            shift(*shifts_of(catalogue, changed.values()))
+            users = users.updated({user_id: changed.get(user_id) for user_id in user_ids})
+        return replace(
+            self,
+            schema=schema,
+            settled=catalogue,
+            pending=tuple(pending),
+            published_users=self.published_users.updated(dict.fromkeys(changes.deleted_users)),
+            users=users,
+            revision=self.revision + 1,
+            items_revision=self.items_revision + items_changed,
+        )
+
+    def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
+        user = self.users.get(user_id)
+        if user is None:
+            return self.model.cold_start_user(method)
+        if isinstance(user, int):
+            return self.model.user_state(user, method)
+        key = user_id, user.revision, method
+        state = self.cache(key, lambda: self._folded_in(user_id, user, method))
+        return state._replace(items=user.items_in(self.catalogue))
+
+    def published_user(self, user_id: str) -> UserState:
+        """The user as training knew them, whatever they have rated since."""
+        user = self.published_users.get(user_id)
+        return self.model.cold_start_user() if user is None else self.model.user_state(user)
+
+    def on_scale(self, unit: Floats) -> Floats:
+        return self.schema.scale.from_unit(unit.astype(np.float64))
+
+    def user_ids(self) -> list[str]:
+        return sorted(user_id for user_id, _ in self.users.items())
+
+    def _folded_in(self, user_id: str, user: ChangedUser, method: UtilityMethod) -> UserState:
+        """Events alone leave what training learned from the user's ratings as it is."""
+        published, rows = self.published_users.get(user_id), user.rows(self.model.history)
+        if published is None or not self.model.has_ratings_of(published, rows.ratings):
+            return self.model.fold_in(rows, method)
+        signals = self.model.weighing.signals(rows)
+        return self.model.user_state(published, method)._replace(items=rows.items, signals=signals)
+
+    @property
+    def _telling_types(self) -> tuple[str, ...]:
+        """Views are most of what is stored, and usually count for nothing."""
+        is_telling = self.model.weighing.is_telling.tolist()
+        return tuple(kind.name.lower() for kind in Kind if any(is_telling[: kind + 1]))
+
+    def _current_schema(self, connection: Connection) -> Schema:
+        """A model of events alone was trained before any rating could set the scale."""
+        recorded = None if self.model.has_ratings else read_schema(connection)
+        return replace(self.schema, scale=recorded.scale) if recorded else self.schema
+
+
+def _settle(catalogue: Catalogue, pending: Sequence[tuple[Ints, Ints]]) -> Catalogue:
+    if not pending:
+        return catalogue
+    items, shifts = map(np.concatenate, zip(*pending, strict=True))
+    return catalogue.with_shifts(items, shifts)

@@ -1,0 +1,1 @@
+"""The ranker. Start at `pipeline.rank`, which shows every stage."""

@@ -1,0 +1,72 @@
+"""What a view, a click and a save are worth beside a visit, by what they add on validation."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from palate.arrays import Floats, even_sample
+from palate.ndcg import ndcg
+from palate.progress import Watch
+from palate.statistics import wins_by_a_standard_error
+from palate_criteria.data.feedback import Feedback, Kind
+from palate_criteria.data.interaction_weights import USUAL_WORTH
+from palate_criteria.data.splits import Split
+from palate_criteria.data.tuning import catalogue_case
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.retrieval import likelihoods
+
+_WORTHS = (0.03, 0.1, 0.3, 1.0)
+# A click or a save always counts a little, since the user chose it.
+_LEAST = {Kind.VIEW: 0.0, Kind.CLICK: 0.03, Kind.SAVE: 0.1}
+_JUDGES = 1_000
+_FEWEST_ROWS = 100
+
+
+def least_worth(feedback: Feedback) -> Floats:
+    """Goals are worth 1, and a kind with too few rows to judge has its usual worth."""
+    worth = USUAL_WORTH.copy()
+    for kind in _judged_kinds(feedback):
+        worth[kind] = _LEAST[kind]
+    worth[feedback.goal_from :] = 1
+    return worth
+
+
+def tune_worth(
+    feedback: Feedback, splits: list[Split], models: list[Recommender], watch: Watch
+) -> Floats:
+    """From the least, each kind's worth rises only as far as it wins by a standard error.
+
+    Hits on an item that the user had met before do not count: that a list's own items get
+    visited says nothing of their taste.
+    """
+
+    def judge(worth: Floats) -> Floats:
+        found = []
+        for (train, held, _), model in zip(splits, models, strict=True):
+            weighing = replace(model.weighing, worth=worth)
+            tried = replace(model, weighing=weighing, history=weighing.telling(train))
+            users = np.unique(held.users[held.glad])
+            for user in users[even_sample(len(users), _JUDGES)].tolist():
+                items, hits = catalogue_case(train, held, user)
+                if hits.any():
+                    found.append(ndcg(likelihoods(tried, tried.user_state(user))[items], hits))
+        return np.array(found)
+
+    best = least_worth(feedback)
+    for kind in _judged_kinds(feedback):
+        achieved = judge(best)
+        for value in watch(
+            [v for v in _WORTHS if v > best[kind]], f"Weighing {kind.name.lower()}s"
+        ):
+            worth = best.copy()
+            worth[kind] = value
+            if wins_by_a_standard_error((found := judge(worth)) - achieved):
+                best, achieved = worth, found
+    # A pair counts as its strongest kind, which must not lose it anything.
+    return np.maximum.accumulate(best)
+
+
+def _judged_kinds(feedback: Feedback) -> list[Kind]:
+    counts = np.bincount(feedback.merged.kinds, minlength=len(Kind))
+    weak = (kind for kind in reversed(_LEAST) if kind < feedback.goal_from)
+    return [kind for kind in weak if counts[kind] >= _FEWEST_ROWS]
