@@ -9,9 +9,9 @@ FACTORS = 64
 
 
 def matrix_of(feedback):
-    goals = feedback.goals
-    shape = goals.user_count, goals.item_count
-    return csr_matrix((np.ones(len(goals), np.float32), (goals.users, goals.items)), shape)
+    targets = feedback.targets
+    shape = targets.user_count, targets.item_count
+    return csr_matrix((np.ones(len(targets), np.float32), (targets.users, targets.items)), shape)
 
 
 def fit_als(matrix, threads, **options):

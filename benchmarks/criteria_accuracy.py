@@ -43,7 +43,7 @@ PAIRS = [
 
 
 def fit_als(feedback, setting):
-    (factors, alpha, l2), ratings = setting, feedback.goals
+    (factors, alpha, l2), ratings = setting, feedback.targets
     with threadpool_limits(1, "blas"):
         model = AlternatingLeastSquares(factors, l2, alpha, num_threads=1, random_state=0)
         rated = csr_matrix(

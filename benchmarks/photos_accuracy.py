@@ -60,8 +60,12 @@ def served(split, settings):
 def default():
     photos = flickr_photos()
     outcome = compare("Flickr flowers", photos, {"default": served, "taste": learned.taste}, 10)
-    leads = [a.mean_auc - b.mean_auc for a, b in zip(*outcome.ranks.values(), strict=True)]
-    print("The default minus taste, by split:", " ".join(f"{lead:+.3f}" for lead in leads))
+    retrieval_inputs = [
+        a.mean_auc - b.mean_auc for a, b in zip(*outcome.ranks.values(), strict=True)
+    ]
+    print(
+        "The default minus taste, by split:", " ".join(f"{lead:+.3f}" for lead in retrieval_inputs)
+    )
 
 
 def shuffled():

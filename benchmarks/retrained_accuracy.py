@@ -29,7 +29,7 @@ _KEPT_SHARE, _JUDGES = 1 / MOST_GROWTH, 6_000
 def achieved(model, split, users):
     found = []
     for user in users.tolist():
-        items, hits = catalogue_case(split.train.goals, split.held, user)
+        items, hits = catalogue_case(split.train.targets, split.held, user)
         allowed, scores = np.zeros(split.train.item_count, bool), np.full(len(items), -np.inf)
         allowed[items] = True
         query = Query(model, model.user_state(user), allowed, 10, {})
@@ -47,7 +47,7 @@ def compare(name):
     earlier = fit(rows.take(order <= np.quantile(order, _KEPT_SHARE)), data.places, options)
     known = Earlier(earlier.model, np.arange(rows.user_count), MFSettings(**earlier.settings["mf"]))
     kept, _ = refit(rows, validation_splits(rows, 0), data.places, known, 0, 1)
-    users = np.intersect1d(split.held.users[split.held.glad], rows.users)
+    users = np.intersect1d(split.held.users[split.held.positive], rows.users)
     users = users[even_sample(len(users), _JUDGES)]
     ours, tuned = (achieved(m, split, users) for m in (kept, fit(rows, data.places, options).model))
     difference = interval(estimate(ours - tuned, users), "+.4f")

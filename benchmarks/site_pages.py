@@ -17,12 +17,12 @@ from palate.arrays import even_sample
 from palate.ndcg import TOP, ndcg_of_hits
 from palate.reports import comparison
 from palate.statistics import estimate
-from palate_criteria.components.item_stats import Total
+from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.splits import evaluation_splits
 from palate_criteria.serving import answers, lists
-from palate_criteria.serving.answers import Wished
+from palate_criteria.serving.answers import NamedPreferences
 from palate_criteria.serving.filters import Filters
-from palate_criteria.serving.lists import Asked
+from palate_criteria.serving.lists import ListRequest
 from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.serving.wording import LITTLE_KNOWN, USUAL
 from palate_criteria.storage.dataset import Dataset
@@ -53,7 +53,7 @@ def served(name, holding_out=True):
 
 
 def among(item_ids, **fields):
-    return Asked(1_000, filters=Filters(item_ids=item_ids, include_rated=True), **fields)
+    return ListRequest(1_000, filters=Filters(item_ids=item_ids, include_rated=True), **fields)
 
 
 def sampled(users):
@@ -78,7 +78,7 @@ def labels(name, data, split, index):
                 label = next((key for key in ("exceeds", "misses") if criterion in item[key]), "")
                 found[label] += [] if np.isnan(gap) else [(user, span * gap)]
         adored = [item_id for item_id, own in values.items() if (own == 1).all()]
-        for item in answers.utilities(index, user_id, adored, Wished(), "pemc")["items"]:
+        for item in answers.utilities(index, user_id, adored, NamedPreferences(), "pemc")["items"]:
             situations[item["situation"]] += 1
 
     def lead(first, second):
@@ -91,7 +91,7 @@ def labels(name, data, split, index):
     cards = [
         item
         for user in sampled(train.users)
-        for item in lists.for_user(index, data.user_ids[user], Asked())["items"]
+        for item in lists.for_user(index, data.user_ids[user], ListRequest())["items"]
     ]
     return [
         name,
@@ -114,26 +114,29 @@ def wishes(data, index):
     }
     users = sampled(feedback.users)
 
-    def means(method, wished):
-        asked = Asked(method=method, wished=wished)
+    def means(method, preferences):
+        asked = ListRequest(method=method, preferences=preferences)
         found = (lists.for_user(index, data.user_ids[user], asked)["items"] for user in users)
         return np.array([np.mean([real[item["item_id"]] for item in own], 0) for own in found])
 
     for method in ("blend", "pemc"):
-        plain = means(method, Wished())
+        plain = means(method, NamedPreferences())
         tries = [
-            (f"{name}: weight 5", at, Wished(weights={name: 5})) for at, name in enumerate(names)
+            (f"{name}: weight 5", at, NamedPreferences(weights={name: 5}))
+            for at, name in enumerate(names)
         ]
-        tries.append(("food 5, the rest 1", 0, Wished(dict.fromkeys(names, 1) | {"food": 5})))
-        for title, at, wished in tries:
-            gains = (means(method, wished) - plain)[:, at]
+        tries.append(
+            ("food 5, the rest 1", 0, NamedPreferences(dict.fromkeys(names, 1) | {"food": 5}))
+        )
+        for title, at, preferences in tries:
+            gains = (means(method, preferences) - plain)[:, at]
             rows.append([method, title, comparison(estimate(gains, np.array(users)))])
     show("Wishes on OpenTable", ["Method", "Wish", "Gain in the real mean"], *rows)
 
 
 def faithfulness(name, data, split, index):
     """A history with the named item taken out, against the same with another at random."""
-    train, scale, random = split.train.goals, data.schema.scale, np.random.default_rng(0)
+    train, scale, random = split.train.targets, data.schema.scale, np.random.default_rng(0)
     wins, cards, types = [], 0, Counter()
     for user in sampled(train.users[np.diff(train.starts)[train.users] > 1]):
         rows = train.rows_of(user)
@@ -148,7 +151,7 @@ def faithfulness(name, data, split, index):
             )
             return lists.for_history(index, list(kept), asked)["items"]
 
-        for card in items(Asked()):
+        for card in items(ListRequest()):
             cards += 1
             types.update(reason["type"] for reason in card["reasons"])
             for named in (reason["item_id"] for reason in card["reasons"] if "item_id" in reason):
@@ -197,15 +200,19 @@ def parties():
 
 def similar_places(data, split, index):
     """From each user's last place before the test period, to their first new one in it."""
-    train, held, found = split.train.goals, split.held, defaultdict(list)
+    train, held, found = split.train.targets, split.held, defaultdict(list)
     catalogue, users = index.catalogue, np.intersect1d(held.users, train.users)
-    popular = [catalogue.ids[i] for i in np.argsort(-catalogue.model.totals.table[:, Total.GLAD])]
+    popular = [
+        catalogue.ids[i] for i in np.argsort(-catalogue.model.stats.table[:, Stat.POSITIVES])
+    ]
     for user in users.tolist():
         before, after = train.take(train.rows_of(user)), held.take(held.rows_of(user))
         last = data.item_ids[before.items[before.dates.argmax()]]
         following = data.item_ids[after.items[after.dates.argmin()]]
         been = [data.item_ids[item] for item in before.items]
-        similar = lists.similar(index, last, None, Asked(filters=Filters(exclude=been)))["items"]
+        similar = lists.similar(index, last, None, ListRequest(filters=Filters(exclude=been)))[
+            "items"
+        ]
         found["Similar places"].append([item["item_id"] == following for item in similar])
         unseen = [item_id for item_id in popular[: TOP + len(been)] if item_id not in been]
         found["Most visited"].append([item_id == following for item_id in unseen[:TOP]])

@@ -30,7 +30,7 @@ def lifts(installation, server, item_ids):
     Those are the places whose raters are most like its own, by cosine.
     """
     data = Dataset.read(installation.home.database)
-    rated = data.feedback.goals.matrix().toarray()
+    rated = data.feedback.targets.matrix().toarray()
     rated /= np.linalg.norm(rated, axis=0)
     before, found = everything(server), []
     for item_id in item_ids:

@@ -7,9 +7,9 @@ import pytest
 
 from harness.generated_visits import DAY, restless_city
 from palate_criteria.components.item_knn import EASE, WALK
-from palate_criteria.components.item_stats import ItemTotals, Total
+from palate_criteria.components.item_stats import ItemStats, Stat
 from palate_criteria.data.feedback import Kind
-from palate_criteria.data.interaction_weights import USUAL_WORTH, Weighing
+from palate_criteria.data.interaction_weights import USUAL_EVENT_WEIGHTS, InteractionWeights
 from palate_criteria.data.places import Places, points_at
 from palate_criteria.data.splits import evaluation_splits, validation_splits
 from palate_criteria.evaluation.methods import EVALUATED
@@ -79,8 +79,8 @@ def test_rows_sent_on_one_day_are_split_at_random_with_each_pair_on_one_side():
 
 
 def trends(feedback):
-    weighing = Weighing.of(feedback, USUAL_WORTH, by_time=True)
-    return ItemTotals.fit(feedback.merged, weighing).table[:, Total.TREND + 2]
+    interaction_weights = InteractionWeights.of(feedback, USUAL_EVENT_WEIGHTS, by_time=True)
+    return ItemStats.fit(feedback.merged, interaction_weights).table[:, Stat.TREND + 2]
 
 
 def test_one_busy_user_years_later_does_not_wipe_out_the_trends():
@@ -104,12 +104,12 @@ def test_where_fashion_rules_the_default_keeps_up_with_trending():
     assert outcome.estimate("blend", "ndcg", against="trending")["mean"] > -0.01
 
 
-@pytest.mark.parametrize("telling", [False, True])
-def test_views_are_worth_what_they_tell(telling):
+@pytest.mark.parametrize("informative", [False, True])
+def test_views_are_worth_what_they_tell(informative):
     """Each user keeps to one of twelve circles of items. They view those, or any at random."""
     users = np.sort(RANDOM.integers(0, 1_500, 12_000)).astype(np.int32)
     kinds = np.where(RANDOM.random(len(users)) < 0.6, Kind.VIEW, Kind.VISIT).astype(np.int8)
-    circles = np.where(telling | (kinds == Kind.VISIT), users, RANDOM.permutation(users)) % 12
+    circles = np.where(informative | (kinds == Kind.VISIT), users, RANDOM.permutation(users)) % 12
     items = (circles + 12 * RANDOM.integers(0, 15, len(users))).astype(np.int32)
     feedback = replace(
         CITY,
@@ -122,9 +122,9 @@ def test_views_are_worth_what_they_tell(telling):
         item_count=180,
     ).in_order()
     model = fit(feedback, Places.blank(180), TrainOptions()).model
-    assert (model.weighing.worth[Kind.VIEW] > 0) == telling
-    visitors = np.bincount(feedback.goals.items, minlength=180)
-    assert (model.totals.table[:, Total.POPULARITY] == visitors).all()
+    assert (model.interaction_weights.event_weights[Kind.VIEW] > 0) == informative
+    visitors = np.bincount(feedback.targets.items, minlength=180)
+    assert (model.stats.table[:, Stat.POPULARITY] == visitors).all()
 
 
 def test_views_of_lists_that_knew_the_held_out_rows_are_worth_nothing():
@@ -143,4 +143,9 @@ def test_views_of_lists_that_knew_the_held_out_rows_are_worth_nothing():
         user_count=1_500,
         item_count=180,
     ).in_order()
-    assert fit(feedback, Places.blank(180), TrainOptions()).model.weighing.worth[Kind.VIEW] == 0
+    assert (
+        fit(feedback, Places.blank(180), TrainOptions()).model.interaction_weights.event_weights[
+            Kind.VIEW
+        ]
+        == 0
+    )

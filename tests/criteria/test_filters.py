@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from palate_criteria.ranking.model import ENJOYMENT_IN_COMPANY
 from palate_criteria.ranking.retrieval import likeliest_together, likelihoods
 from palate_criteria.serving.filters import Filters, Near
-from palate_criteria.serving.lists import Asked, for_user
+from palate_criteria.serving.lists import ListRequest, for_user
 from palate_criteria.serving.replica import criteria_replica
 
 TAGS = ["Thai", "Bar", "Vegan"]
@@ -69,7 +69,10 @@ NEAR = st.builds(
 @given(SOME_TAGS, SOME_TAGS, st.sampled_from([None, 0, 2.1, 2.0999999]), st.none() | NEAR)
 def test_filters(index, tags, exclude_tags, max_price, near):
     filters = Filters(tags=tags, exclude_tags=exclude_tags, max_price=max_price, near=near)
-    answer, items = for_user(index, "anyone", Asked(999, filters=filters)), index.catalogue.items
+    answer, items = (
+        for_user(index, "anyone", ListRequest(999, filters=filters)),
+        index.catalogue.items,
+    )
     expected = [item_id for item_id, details in items.items() if passes(details, filters)]
     assert sorted(item["item_id"] for item in answer["items"]) == sorted(expected)
     assert answer["total"] == len(expected)
@@ -81,19 +84,19 @@ def test_filters(index, tags, exclude_tags, max_price, near):
 @pytest.mark.parametrize("size", [7, 50])
 def test_pages_neither_repeat_nor_skip(index, method, size):
     def listed(limit, offset):
-        answer = for_user(index, "diner-1", Asked(limit, offset, method))
+        answer = for_user(index, "diner-1", ListRequest(limit, offset, method))
         return [item["item_id"] for item in answer["items"]]
 
     pages = [item_id for offset in range(0, 350, size) for item_id in listed(size, offset)]
     assert pages == listed(999, 0)
-    assert len(set(pages)) == for_user(index, "diner-1", Asked())["total"] > 300
+    assert len(set(pages)) == for_user(index, "diner-1", ListRequest())["total"] > 300
 
 
 def test_the_three_of_100000_that_pass_are_found(town_index):
     items = {f"i{number}": {"price": 2} for number in range(100_000)}
     rare = ["i10", "i54321", "i99999"]
     index = with_items(town_index, items | {item_id: {"price": 0.5} for item_id in rare})
-    answer = for_user(index, "diner-1", Asked(filters=Filters(max_price=0.5)))
+    answer = for_user(index, "diner-1", ListRequest(filters=Filters(max_price=0.5)))
     assert [item["item_id"] for item in answer["items"]] == rare
 
 

@@ -65,10 +65,10 @@ class Criteria:
         for user_id in USERS:
             found.append(criteria_answers.predictions(index, user_id, ITEMS))
             for method, city in (("blend", None), ("most-liked", "Elsewhere"), ("pem+", None)):
-                asked = lists.Asked(30, method=method, filters=Filters(city))
+                asked = lists.ListRequest(30, method=method, filters=Filters(city))
                 found.append(lists.for_user(index, user_id, asked))
         filters = Filters(exclude_tags=["Thai"], max_price=3, near=Near(51.5, -0.1, 50))
-        found.append(lists.for_users(index, USERS[:3], "mean", lists.Asked(filters=filters)))
+        found.append(lists.for_users(index, USERS[:3], "mean", lists.ListRequest(filters=filters)))
         return found
 
 

@@ -14,7 +14,7 @@ from harness.data import stored_ratings
 from harness.installation import bearer
 from palate import Client
 from palate_criteria.serving.replica import criteria_replica
-from palate_criteria.utility.preferences import Wishes
+from palate_criteria.utility.preferences import StatedPreferences
 
 PLACES = [f"place-{number}" for number in range(1, 25)]
 DINERS = [f"diner-{number}" for number in range(1, 41)]
@@ -70,13 +70,15 @@ def test_a_reason_never_names_a_hidden_place(world):
 
 
 @given(st.integers(0, 2**32), st.sampled_from(DINERS), st.booleans())
-def test_raising_a_criterion_never_lowers_the_default_utility(index, seed, user_id, wishing):
+def test_raising_a_criterion_never_lowers_the_default_utility(
+    index, seed, user_id, with_preferences
+):
     random, params = np.random.default_rng(seed), index.resolve(user_id).utility_params
     predicted = random.random((50, 5), np.float32)
     raised = predicted.copy()
     raised[:, random.integers(1, 5)] += random.random(50) * 0.5
-    wishes = Wishes(*random.random((2, 4), np.float32) * np.float32([[1], [3]]))
-    params = params.with_wishes(wishes) if wishing else params
+    wishes = StatedPreferences(*random.random((2, 4), np.float32) * np.float32([[1], [3]]))
+    params = params.with_preferences(wishes) if with_preferences else params
     assert (params.utility(raised) >= params.utility(predicted) - 1e-6).all()
     assert (wishes.gains(raised[:, 1:]) >= wishes.gains(predicted[:, 1:])).all()
 

@@ -30,11 +30,11 @@ from palate.web.fields import (
 )
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of, index_of
-from palate_criteria.api.fields import Plus, Wishing
+from palate_criteria.api.fields import Plus, PreferenceFields
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters, Near
-from palate_criteria.serving.lists import Asked
+from palate_criteria.serving.lists import ListRequest
 
 if TYPE_CHECKING:
     RankingMethod = str
@@ -73,9 +73,9 @@ class Paged(Strict):
     city: Text | None = None
     include_rated: bool = False
 
-    def asked(self, method: str | None = None) -> Asked:
+    def list_request(self, method: str | None = None) -> ListRequest:
         filters = Filters(self.city, include_rated=self.include_rated)
-        return Asked(self.limit, self.offset, method or DEFAULT_METHOD, filters)
+        return ListRequest(self.limit, self.offset, method or DEFAULT_METHOD, filters)
 
 
 class Filtered(Paged):
@@ -83,11 +83,11 @@ class Filtered(Paged):
     exclude: ListedIds = Field(default_factory=list)
     filter: FilterFields | None = None
 
-    def asked(self, method: str | None = None) -> Asked:
+    def list_request(self, method: str | None = None) -> ListRequest:
         filters = Filters(self.city, self.item_ids, self.exclude, include_rated=self.include_rated)
         if self.filter:
             filters = self.filter.added_to(filters)
-        return Asked(self.limit, self.offset, method or DEFAULT_METHOD, filters)
+        return ListRequest(self.limit, self.offset, method or DEFAULT_METHOD, filters)
 
 
 class RecommendationsQuery(Paged):
@@ -104,7 +104,7 @@ _History = Annotated[list[HistoryEntry], Field(max_length=limits.HISTORY, fail_f
 _Party = Annotated[list[Id], Field(min_length=1, max_length=limits.PARTY, fail_fast=True)]
 
 
-class RecommendationsBody(Filtered, Wishing):
+class RecommendationsBody(Filtered, PreferenceFields):
     """Give one of `user_id`, `history` and `user_ids`."""
 
     model_config = example(user_id="diner-1", limit=3, filter={"max_price": 3})
@@ -137,23 +137,26 @@ class SimilarBody(Filtered):
 busiest = v1_router(READERS)
 
 
-def _assigned(request: Request, user_id: str, asked: Asked) -> Asked:
+def _assigned(request: Request, user_id: str, list_request: ListRequest) -> ListRequest:
     experiment = context_of(request).experiment
     # A training or a rollback can bring a model that lacks one of its methods.
     if not (experiment and lists.can_serve(index_of(request), experiment.methods)):
-        return asked
+        return list_request
     own = experiment.assign(user_id)
-    return asked._replace(method=own.method, answer_id=own.answer_id)
+    return list_request._replace(method=own.method, answer_id=own.answer_id)
 
 
 async def _run(
-    request: Request, answer: Callable[[Asked], Recommendations], asked: Asked, users: int = 1
+    request: Request,
+    answer: Callable[[ListRequest], Recommendations],
+    list_request: ListRequest,
+    users: int = 1,
 ) -> Recommendations:
-    scored = lists.items_scored(index_of(request), asked)
-    work = scored * users + len(asked.filters.exclude)
-    if work <= _QUICK_PAIRS and min(asked.limit, scored) <= _QUICK_CARDS:
-        return answer(asked)
-    return await context_of(request).computing.run(answer, asked)
+    scored = lists.items_scored(index_of(request), list_request)
+    work = scored * users + len(list_request.filters.exclude)
+    if work <= _QUICK_PAIRS and min(list_request.limit, scored) <= _QUICK_CARDS:
+        return answer(list_request)
+    return await context_of(request).computing.run(answer, list_request)
 
 
 @busiest.get("/recommendations")
@@ -162,37 +165,42 @@ async def recommend(
 ) -> Recommendations:
     """The best items that the user has not rated, booked or visited, each with its reasons."""
     answer = partial(lists.for_user, index_of(request), query.user_id)
-    asked = query.asked(query.method)
+    list_request = query.list_request(query.method)
     return await _run(
-        request, answer, asked if query.method else _assigned(request, query.user_id, asked)
+        request,
+        answer,
+        list_request if query.method else _assigned(request, query.user_id, list_request),
     )
 
 
 @busiest.post("/recommendations")
 async def search(request: Request, body: RecommendationsBody) -> Recommendations:
     """The same, with filters and wishes; for a user, a logged-out visitor or a party."""
-    index, asked = index_of(request), body.asked(body.method)._replace(wished=body.wished)
+    index, list_request = (
+        index_of(request),
+        body.list_request(body.method)._replace(preferences=body.preferences),
+    )
     if body.user_id:
         answer = partial(lists.for_user, index, body.user_id)
         # Not every method can follow wishes, so such a request is outside any experiment.
         if not (body.method or body.weights or body.expectations):
-            asked = _assigned(request, body.user_id, asked)
+            list_request = _assigned(request, body.user_id, list_request)
     elif body.user_ids:
         answer = partial(lists.for_users, index, body.user_ids, body.strategy)
     else:
         answer = partial(lists.for_history, index, body.history or [])
-    return await _run(request, answer, asked, len(body.user_ids or ()) or 1)
+    return await _run(request, answer, list_request, len(body.user_ids or ()) or 1)
 
 
 @busiest.get("/similar")
 async def similar(request: Request, query: Annotated[SimilarQuery, Query()]) -> Recommendations:
     """Places like this one. With `user_id`, those that suit the user and are new to them."""
     answer = partial(lists.similar, index_of(request), query.item_id, query.user_id)
-    return await _run(request, answer, query.asked())
+    return await _run(request, answer, query.list_request())
 
 
 @busiest.post("/similar")
 async def search_similar(request: Request, body: SimilarBody) -> Recommendations:
     """The same, with filters."""
     answer = partial(lists.similar, index_of(request), body.item_id, body.user_id)
-    return await _run(request, answer, body.asked())
+    return await _run(request, answer, body.list_request())

@@ -11,7 +11,7 @@ from palate.web.auth.access import EVERYONE, READERS, caller
 from palate.web.fields import Id, ItemId, ScoredIds, Strict, UserId, example
 from palate.web.routes import v1_router
 from palate_criteria.api.context import context_of, index_of
-from palate_criteria.api.fields import Plus, Wishing
+from palate_criteria.api.fields import Plus, PreferenceFields
 from palate_criteria.dashboard.expectations import item_expectations
 from palate_criteria.serving import answers
 from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
@@ -28,7 +28,7 @@ class PredictionsBody(Strict):
     method: Literal["mf"] = "mf"
 
 
-class UtilitiesBody(Wishing):
+class UtilitiesBody(PreferenceFields):
     model_config = example(user_id="diner-1", item_ids=["place-1", "place-2"], weights={"food": 3})
     user_id: Id
     item_ids: ScoredIds
@@ -59,8 +59,10 @@ async def predict(request: Request, body: PredictionsBody) -> Predictions:
 @readers.post("/utilities")
 async def utilities(request: Request, body: UtilitiesBody) -> Utilities:
     """The items by utility, best first."""
-    asked = body.user_id, body.item_ids, body.wished, body.method
-    return await _run(request, partial(answers.utilities, index_of(request), *asked), body.item_ids)
+    list_request = body.user_id, body.item_ids, body.preferences, body.method
+    return await _run(
+        request, partial(answers.utilities, index_of(request), *list_request), body.item_ids
+    )
 
 
 @readers.get("/expectations")

@@ -13,7 +13,7 @@ import numpy as np
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.data.feedback import Feedback, Kind
-from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.ratings import sums_by
 
 # In ages, which are shares of all goals.
@@ -27,7 +27,7 @@ _PRIOR_RATINGS = 3
 # An unrated visit adds this much to those, so that two reviews cannot outweigh hundreds of guests.
 _RATINGS_A_VISIT = 0.1
 # An item falls short under this share of the median gladness. That takes more ratings to show.
-_LEAST_GLADNESS, _SHORTFALL_PRIOR_RATINGS = 0.88, 8
+_LEAST_SATISFACTION, _SHORTFALL_PRIOR_RATINGS = 0.88, 8
 SHORTFALL_WEIGHT = 10
 # A user counts as having this many rows at least, or a few fresh accounts would lift an item.
 _LIGHTEST_USER = 3
@@ -35,75 +35,75 @@ _LIGHTEST_USER = 3
 _POPULARITY_WEIGHT = 0.2
 
 
-class Total(IntEnum):
+class Stat(IntEnum):
     """A column. Models store these numbers."""
 
     POPULARITY = 0  # Σ weight
     LIKES = 1
     BY_LIGHT_USERS = 2  # Σ weight / the user's count of rows
     RATINGS = 3
-    GLAD = 4  # likes, and goals with no rating
-    GLADNESS = 5  # Σ over ratings: 1 for a like, and less down to 0 for the lowest
+    POSITIVES = 4  # likes, and goals with no rating
+    SATISFACTION = 5  # Σ over ratings: 1 for a like, and less down to 0 for the lowest
     TREND = 6  # and on: Σ weight · ½ ^ (age / half-life), without poor ratings
 
 
-TOTAL_COUNT = Total.TREND + TRENDS
+STAT_COUNT = Stat.TREND + TRENDS
 
 # Rows of what an item's ratings come to.
-_LIKED_SHARE, _GLADNESS, _SHORTFALL, _DISCOUNT = range(_ESTIMATES := 4)
+_LIKED_SHARE, _SATISFACTION, _SHORTFALL, _DISCOUNT = range(_ESTIMATES := 4)
 
 
 @dataclass(frozen=True)
-class ItemTotals:
+class ItemStats:
     """`table` is (items, TOTAL_COUNT), and follows changes. The rest stays as training found it."""
 
     table: Floats
     smoothed_popularity: float
     liked_share: float
     trained_trends: Floats
-    usual_gladness: float = 1.0
-    least_gladness: float = 0.0
+    usual_satisfaction: float = 1.0
+    least_satisfaction: float = 0.0
     usual_popularity: float = math.nan
 
     def __post_init__(self) -> None:
         if math.isnan(self.usual_popularity):
-            median = float(np.median(self.table[:, Total.POPULARITY]))
+            median = float(np.median(self.table[:, Stat.POPULARITY]))
             object.__setattr__(self, "usual_popularity", median)
 
     @classmethod
-    def fit(cls, history: Feedback, weighing: Weighing) -> Self:
-        shares = shares_of_totals(history, weighing)
+    def fit(cls, history: Feedback, interaction_weights: InteractionWeights) -> Self:
+        shares = contributions(history, interaction_weights)
         user_sizes = np.diff(history.starts)[history.users]
         lightness = 1 / user_sizes.clip(_LIGHTEST_USER)
         # Or bad reviews from fresh accounts would show a place that newcomers choose.
         lightness[history.poor] = lightness.mean()
-        shares[:, Total.BY_LIGHT_USERS] = shares[:, Total.POPULARITY] * lightness
+        shares[:, Stat.BY_LIGHT_USERS] = shares[:, Stat.POPULARITY] * lightness
         table = sums_by(history.items, shares, history.item_count)
         table = table.astype(np.float32)
         sums = table.sum(0, dtype=float)
-        liked_share = (sums[Total.LIKES] + 1) / (sums[Total.RATINGS] + 2)
-        totals = cls(
+        liked_share = (sums[Stat.LIKES] + 1) / (sums[Stat.RATINGS] + 2)
+        stats = cls(
             table,
-            float(sums[Total.POPULARITY]) + len(table),
+            float(sums[Stat.POPULARITY]) + len(table),
             float(liked_share),
-            sums[Total.TREND :],
-            float((sums[Total.GLADNESS] + 1) / (sums[Total.RATINGS] + 1)),
+            sums[Stat.TREND :],
+            float((sums[Stat.SATISFACTION] + 1) / (sums[Stat.RATINGS] + 1)),
         )
-        median = float(np.median(totals._estimates[_GLADNESS]))
-        return replace(totals, least_gladness=_LEAST_GLADNESS * median)
+        median = float(np.median(stats._estimates[_SATISFACTION]))
+        return replace(stats, least_satisfaction=_LEAST_SATISFACTION * median)
 
     def with_rows(self, items: Ints, rows: Floats) -> Self:
         table, estimates = self.table.copy(), self._estimates.copy()
         table[items] = rows
         estimates[:, items] = self._estimated(table[items])
-        totals = replace(self, table=table)
-        vars(totals)["_estimates"] = estimates  # the other items' have not changed
-        return totals
+        stats = replace(self, table=table)
+        vars(stats)["_estimates"] = estimates  # the other items' have not changed
+        return stats
 
     @cached_property
     def lightness(self) -> float:
         """The usual share of light users in an item's popularity."""
-        light, popularity = self.table[:, [Total.BY_LIGHT_USERS, Total.POPULARITY]].sum(0).tolist()
+        light, popularity = self.table[:, [Stat.BY_LIGHT_USERS, Stat.POPULARITY]].sum(0).tolist()
         return float(light / popularity) if popularity else 0.0
 
     @cached_property
@@ -136,22 +136,24 @@ class ItemTotals:
         return self._estimated(self.table)
 
     def _estimated(self, rows: Floats) -> Floats:
-        return _estimates(rows, self.liked_share, self.usual_gladness, self.least_gladness)
+        return _estimates(rows, self.liked_share, self.usual_satisfaction, self.least_satisfaction)
 
 
 @finite_kernel
-def _estimates(table: Floats, liked_share: float, gladness: float, least_gladness: float) -> Floats:
+def _estimates(
+    table: Floats, liked_share: float, satisfaction: float, least_satisfaction: float
+) -> Floats:
     """(estimates, items). Each mean is shrunk toward everyone's."""
     found = np.empty((_ESTIMATES, len(table)), np.float32)
     for item, own in enumerate(table):
-        of_visits = _RATINGS_A_VISIT * (own[Total.GLAD] - own[Total.LIKES])
+        of_visits = _RATINGS_A_VISIT * (own[Stat.POSITIVES] - own[Stat.LIKES])
         weight = _PRIOR_RATINGS + of_visits
-        likes = own[Total.LIKES] + liked_share * weight
-        found[_LIKED_SHARE, item] = likes / (own[Total.RATINGS] + weight)
+        likes = own[Stat.LIKES] + liked_share * weight
+        found[_LIKED_SHARE, item] = likes / (own[Stat.RATINGS] + weight)
         weight = _SHORTFALL_PRIOR_RATINGS + of_visits
-        mean = (own[Total.GLADNESS] + gladness * weight) / (own[Total.RATINGS] + weight)
-        shortfall = math.log(least_gladness / mean) if mean < least_gladness else 0.0
-        found[_GLADNESS, item], found[_SHORTFALL, item] = mean, shortfall
+        mean = (own[Stat.SATISFACTION] + satisfaction * weight) / (own[Stat.RATINGS] + weight)
+        shortfall = math.log(least_satisfaction / mean) if mean < least_satisfaction else 0.0
+        found[_SATISFACTION, item], found[_SHORTFALL, item] = mean, shortfall
         found[_DISCOUNT, item] = math.exp(-SHORTFALL_WEIGHT * shortfall)
     return found
 
@@ -161,7 +163,7 @@ def _trend_scales(table: Floats, trained_trends: Floats) -> Floats:
     sums = np.zeros(TRENDS)
     for item in range(len(table) if trained_trends.any() else 0):
         for trend in range(TRENDS):
-            sums[trend] += table[item, Total.TREND + trend]
+            sums[trend] += table[item, Stat.TREND + trend]
     return ((trained_trends + 1) / (sums + 1)).astype(np.float32)
 
 
@@ -169,24 +171,24 @@ def _trend_scales(table: Floats, trained_trends: Floats) -> Floats:
 def _prior(table: Floats, smoothed_popularity: float, trend_weights: Floats) -> Floats:
     prior, each = np.empty(len(table), np.float32), np.float32(1 / smoothed_popularity)
     for item in range(len(table)):
-        share = (table[item, Total.POPULARITY] + np.float32(1)) * each
+        share = (table[item, Stat.POPULARITY] + np.float32(1)) * each
         for trend in range(TRENDS):
-            share += table[item, Total.TREND + trend] * trend_weights[trend]
+            share += table[item, Stat.TREND + trend] * trend_weights[trend]
         prior[item] = share * np.float32(_POPULARITY_WEIGHT)
     return prior
 
 
-def shares_of_totals(rows: Feedback, weighing: Weighing) -> Floats:
+def contributions(rows: Feedback, interaction_weights: InteractionWeights) -> Floats:
     """(rows, TOTAL_COUNT), for merged rows that hold all of each user's. Light users stay 0."""
-    shares = np.zeros((len(rows), TOTAL_COUNT))
-    shares[:, Total.POPULARITY] = weights = weighing.item_weights(rows)
-    shares[:, Total.LIKES] = rows.liked
-    shares[:, Total.RATINGS] = rows.kinds == Kind.RATING.value
-    shares[:, Total.GLAD] = rows.glad
-    shares[:, Total.GLADNESS] = np.fmax(rows.gladness, 0)  # an event has NaN
-    if len(weighing.clock):
+    shares = np.zeros((len(rows), STAT_COUNT))
+    shares[:, Stat.POPULARITY] = weights = interaction_weights.item_weights(rows)
+    shares[:, Stat.LIKES] = rows.liked
+    shares[:, Stat.RATINGS] = rows.kinds == Kind.RATING.value
+    shares[:, Stat.POSITIVES] = rows.positive
+    shares[:, Stat.SATISFACTION] = np.fmax(rows.satisfaction, 0)  # an event has NaN
+    if len(interaction_weights.clock):
         weights = weights * ~rows.poor  # or a run of bad reviews would be a trend
-        decayed = weights[:, None] * 0.5 ** (weighing.ages(rows)[:, None] / HALF_LIVES)
+        decayed = weights[:, None] * 0.5 ** (interaction_weights.ages(rows)[:, None] / HALF_LIVES)
         by_user = sums_by(rows.users, decayed, rows.user_count)[rows.users]
-        shares[:, Total.TREND :] = decayed / np.maximum(1, by_user / _MOST_OF_A_TREND)
+        shares[:, Stat.TREND :] = decayed / np.maximum(1, by_user / _MOST_OF_A_TREND)
     return shares

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from palate.arrays import Floats, Ints, even_sample
 from palate.limits import SMALLEST_GROUP
 from palate.peers import PeerIndex
-from palate_criteria.components.item_stats import Total
+from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.ratings import Ratings
 from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.ranking.model import Recommender
@@ -101,7 +101,7 @@ def _peers(index: CriteriaIndex, item_id: str) -> tuple[Ints, str]:
     catalogue = index.catalogue
 
     def index_peers() -> tuple[PeerIndex, Ints]:
-        is_judged = index.model.totals.table[:, Total.RATINGS] >= SMALLEST_GROUP
+        is_judged = index.model.stats.table[:, Stat.RATINGS] >= SMALLEST_GROUP
         numbers = np.flatnonzero(catalogue.visible[: catalogue.trained_count] & is_judged)
         ids = (catalogue.ids[number] for number in numbers.tolist())
         peers = PeerIndex.of({other: catalogue.items[other] for other in ids})

@@ -27,20 +27,20 @@ BEEN = Kind.BOOK
 # Sorts before every date.
 UNDATED = -np.inf
 
-_ENOUGH_GOALS = 100
-_ENOUGH_GOAL_SHARE = 0.1
+_ENOUGH_TARGETS = 100
+_ENOUGH_TARGET_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Feedback(Ratings):
     """Sorted by user, item and kind. A pair may have several rows, until it is `merged`.
 
-    An event's `values` are NaN. Kinds from `goal_from` up are the goals: what a list is for.
+    An event's `values` are NaN. Kinds from `target_from` up are the goals: what a list is for.
     """
 
     kinds: Ints
     dates: Floats
-    goal_from: int = BEEN.value
+    target_from: int = BEEN.value
 
     @classmethod
     def of_ratings(cls, ratings: Ratings) -> Self:
@@ -53,12 +53,12 @@ class Feedback(Ratings):
     def in_order(self) -> Self:
         return self.take(np.lexsort((self.dates, self.kinds, self.items, self.users)))
 
-    def with_goals_chosen(self) -> Self:
+    def with_targets_chosen(self) -> Self:
         """Where hardly any visit is recorded, the strongest kind that there is enough of."""
         kinds = self.merged.kinds
-        enough = min(_ENOUGH_GOALS, _ENOUGH_GOAL_SHARE * len(kinds))
+        enough = min(_ENOUGH_TARGETS, _ENOUGH_TARGET_SHARE * len(kinds))
         plentiful = (kind for kind in range(BEEN, -1, -1) if (kinds >= kind).sum() >= enough)
-        return replace(self, goal_from=next(plentiful))
+        return replace(self, target_from=next(plentiful))
 
     @cached_property
     def ratings(self) -> Ratings:
@@ -85,22 +85,22 @@ class Feedback(Ratings):
         return replace(strongest, dates=np.maximum(strongest.dates, went))
 
     @property
-    def is_goal(self) -> Bools:
-        return self.kinds >= self.goal_from
+    def is_target(self) -> Bools:
+        return self.kinds >= self.target_from
 
     @cached_property
-    def goals(self) -> Self:
-        return self.merged.take(self.merged.is_goal)
+    def targets(self) -> Self:
+        return self.merged.take(self.merged.is_target)
 
     @cached_property
     def users_by_item(self) -> tuple[Ints, Ints]:
         """Where each item's goals start, and their users."""
-        # Not `goals`, which would keep a copy of every column in each service.
+        # Not `targets`, which would keep a copy of every column in each service.
         pairs = self.merged
-        starts, order = grouped(pairs.items[pairs.is_goal], self.item_count)
-        return starts, pairs.users[pairs.is_goal][order]
+        starts, order = grouped(pairs.items[pairs.is_target], self.item_count)
+        return starts, pairs.users[pairs.is_target][order]
 
     @cached_property
-    def glad(self) -> Bools:
+    def positive(self) -> Bools:
         """Likes, and the goals that have no rating to say otherwise."""
-        return np.asarray(self.liked | (self.is_goal & (self.kinds != Kind.RATING.value)))
+        return np.asarray(self.liked | (self.is_target & (self.kinds != Kind.RATING.value)))

@@ -11,7 +11,7 @@ from palate.arrays import Bools, Floats
 from palate_criteria.data.feedback import BEEN, UNDATED, Feedback, Kind
 
 # For each kind, until validation has seen some of it.
-USUAL_WORTH = np.array([0, 0.2, 0.5, 1, 1, 1], np.float32)
+USUAL_EVENT_WEIGHTS = np.array([0, 0.2, 0.5, 1, 1, 1], np.float32)
 # Of a like. A poor visit still says where the user goes.
 POOR_WEIGHT = 0.4
 UNRATED = -1
@@ -33,32 +33,32 @@ class Signal(IntEnum):
 
 
 @dataclass(frozen=True)
-class Weighing:
-    """`worth` has a weight for each kind. `clock` has evenly spaced quantiles of the goals' dates.
+class InteractionWeights:
+    """`event_weights` has a weight for each kind. `clock` has quantiles of the targets' dates.
 
     Age is the share of the training's goals that came later, not a time. So neither a pause in
     the data nor one fresh row can make all the rest look old. With no clock, every age is 1.
     """
 
-    worth: Floats
+    event_weights: Floats
     poor_weight: float
     clock: Floats
 
     @classmethod
-    def of(cls, feedback: Feedback, worth: Floats, by_time: bool) -> Self:
-        goals = feedback.goals
-        dated = goals.take((goals.dates > UNDATED) & ~goals.poor)
+    def of(cls, feedback: Feedback, event_weights: Floats, by_time: bool) -> Self:
+        targets = feedback.targets
+        dated = targets.take((targets.dates > UNDATED) & ~targets.poor)
         clock = np.zeros(0)
         if by_time and len(dated):
             damping = np.minimum(1, _MOST_ROWS_ON_THE_CLOCK / np.diff(dated.starts)[dated.users])
             shares = np.linspace(0, 1, _CLOCK_TICKS)
             clock = np.quantile(dated.dates, shares, weights=damping, method="inverted_cdf")
-        return cls(worth, POOR_WEIGHT, clock)
+        return cls(event_weights, POOR_WEIGHT, clock)
 
     @cached_property
-    def is_telling(self) -> Bools:
+    def is_informative(self) -> Bools:
         """For each kind, whether it counts for anything, or shows that the user has been."""
-        return np.asarray((self.worth > 0) | (np.arange(len(Kind)) >= BEEN))
+        return np.asarray((self.event_weights > 0) | (np.arange(len(Kind)) >= BEEN))
 
     def ages(self, rows: Feedback) -> Floats:
         earlier = self.clock.searchsorted(rows.dates, side="right")
@@ -69,20 +69,22 @@ class Weighing:
         between = (1 + self.poor_weight) / 2
         by_rating = np.where(rows.poor, self.poor_weight, between)
         by_rating[rows.liked | (rows.kinds != Kind.RATING.value)] = 1
-        return np.asarray(self.worth[rows.kinds] * by_rating, np.float32)
+        return np.asarray(self.event_weights[rows.kinds] * by_rating, np.float32)
 
     def reach(self, rows: Feedback) -> Floats:
         """What a row tells other users, whatever its rating. A view may only echo a list."""
-        return np.asarray(self.worth[rows.kinds] * (rows.is_goal | (rows.kinds != Kind.VIEW.value)))
+        return np.asarray(
+            self.event_weights[rows.kinds] * (rows.is_target | (rows.kinds != Kind.VIEW.value))
+        )
 
     def item_weights(self, rows: Feedback) -> Floats:
         return np.asarray(self.weights(rows) * (self.reach(rows) > 0))
 
-    def telling(self, feedback: Feedback) -> Feedback:
-        """A row for each pair whose strongest kind `is_telling`."""
+    def informative(self, feedback: Feedback) -> Feedback:
+        """A row for each pair whose strongest kind `is_informative`."""
         pairs = feedback.merged
-        is_telling = self.is_telling[pairs.kinds]
-        return pairs if is_telling.all() else pairs.take(is_telling)
+        is_informative = self.is_informative[pairs.kinds]
+        return pairs if is_informative.all() else pairs.take(is_informative)
 
     def signals(self, rows: Feedback) -> Floats:
         """(rows, Signal)"""
@@ -91,5 +93,5 @@ class Weighing:
         table[:, Signal.RECENT_WEIGHT] = weights * 0.5 ** (self.ages(rows) / _USER_HALF_LIFE)
         table[:, Signal.OVERALL] = np.fmax(rows.overall, UNRATED)  # an event has NaN
         table[:, Signal.KIND] = rows.kinds
-        table[:, Signal.REGRET] = np.where(rows.poor, 1 - rows.gladness, 0)
+        table[:, Signal.REGRET] = np.where(rows.poor, 1 - rows.satisfaction, 0)
         return table

@@ -44,7 +44,7 @@ class Ratings:
         return self.overall >= self.liked_from - ROUNDING
 
     @property
-    def gladness(self) -> Floats:
+    def satisfaction(self) -> Floats:
         """1 for a like, and in proportion below that, down to 0 for the lowest rating."""
         return np.where(self.liked, 1, self.overall / max(self.liked_from, ROUNDING))
 

@@ -36,7 +36,7 @@ def evaluation_splits(feedback: Feedback, seed: int) -> list[Split]:
 
 def validation_splits(feedback: Feedback, seed: int, rows: int = VALIDATION_ROWS) -> list[Split]:
     """As many as it takes to judge well: five for little data, and fewer for much."""
-    wanted = math.ceil(rows * FOLDS / len(feedback.goals))
+    wanted = math.ceil(rows * FOLDS / len(feedback.targets))
     # A period holds half as much as a fold.
     by_time = list(islice(_by_time(feedback, _VALIDATION_PERIODS), 2 * wanted))
     return by_time if _are_sound(by_time) else list(islice(_at_random(feedback, seed), wanted))
@@ -44,7 +44,7 @@ def validation_splits(feedback: Feedback, seed: int, rows: int = VALIDATION_ROWS
 
 def _by_time(feedback: Feedback, shares: tuple[float, ...]) -> Iterator[Split]:
     """The latest period first. Undated rows count as the oldest."""
-    dates = feedback.dates[feedback.is_goal]
+    dates = feedback.dates[feedback.is_target]
     cuts = np.quantile(dates, shares, method="lower")
     dated = dates[dates > UNDATED]
     if not len(dated) or np.ptp(np.quantile(dated, [0.1, 0.9])) < _SHORTEST_SPAN_SECONDS:
@@ -66,17 +66,19 @@ def _at_random(feedback: Feedback, seed: int) -> Iterator[Split]:
 
 def _echoes(feedback: Feedback, is_held: Bools) -> Bools:
     """Views and the like that follow a held-out goal. They came from lists that knew of it."""
-    goals = feedback.take(is_held & feedback.is_goal)
+    targets = feedback.take(is_held & feedback.is_target)
     first_held = np.full(feedback.user_count, np.inf)
-    np.minimum.at(first_held, goals.users, goals.dates)
-    return np.asarray(~feedback.is_goal & (feedback.dates > first_held[feedback.users]))
+    np.minimum.at(first_held, targets.users, targets.dates)
+    return np.asarray(~feedback.is_target & (feedback.dates > first_held[feedback.users]))
 
 
 def _split(feedback: Feedback, earlier: Bools, later: Bools, by_time: bool) -> Split:
-    train, held = feedback.take(earlier), feedback.take(later).goals
-    return Split(train, held.take(~np.isin(held.pairs, train.goals.pairs)), by_time)
+    train, held = feedback.take(earlier), feedback.take(later).targets
+    return Split(train, held.take(~np.isin(held.pairs, train.targets.pairs)), by_time)
 
 
 def _are_sound(splits: list[Split]) -> bool:
-    returning = (np.intersect1d(held.users[held.glad], train.users) for train, held, _ in splits)
+    returning = (
+        np.intersect1d(held.users[held.positive], train.users) for train, held, _ in splits
+    )
     return sum(map(len, returning)) >= _FEWEST_RETURNING_USERS

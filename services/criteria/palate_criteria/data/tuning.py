@@ -50,9 +50,9 @@ def best_setting(
     def merit(setting: Setting) -> float:
         total = 0.0
         for train, held, _ in splits:
-            score, users = build(train, setting), np.unique(held.users[held.glad])
+            score, users = build(train, setting), np.unique(held.users[held.positive])
             for user in users[even_sample(len(users), _TUNING_USERS)].tolist():
-                items, hits = catalogue_case(train.goals, held, user)
+                items, hits = catalogue_case(train.targets, held, user)
                 total += ndcg(score(user, items), hits)
         return total
 
@@ -64,5 +64,5 @@ def catalogue_case(met: Ratings, held: Feedback, user: int) -> tuple[Ints, Float
     unmet, hits = np.ones(met.item_count, bool), np.zeros(met.item_count)
     unmet[met.items[met.rows_of(user)]] = False
     rows = held.rows_of(user)
-    hits[held.items[rows]] = held.glad[rows]
+    hits[held.items[rows]] = held.positive[rows]
     return np.flatnonzero(unmet).astype(np.int32), hits[unmet]

@@ -59,7 +59,7 @@ class Outcome:
 def outer_folds(
     feedback: Feedback, places: Places, options: TrainOptions
 ) -> Iterator[tuple[Fold, Feedback]]:
-    if (count := len(feedback.goals)) < FEWEST_ROWS:
+    if (count := len(feedback.targets)) < FEWEST_ROWS:
         raise BadInput(f"evaluation needs {FEWEST_ROWS} ratings or visits; there are {count}")
     for train, held, by_time in evaluation_splits(feedback, options.seed):
         # A later period is judged on the users who were there before it.
@@ -101,7 +101,7 @@ def judge(
     """(measure, user, value). Each item of any top list is marked in `shown`."""
     users, is_poor = np.unique(held.users), held.poor
     for user in users[even_sample(len(users), _USERS_A_FOLD)].tolist():
-        items, hits = catalogue_case(train.goals, held, user)
+        items, hits = catalogue_case(train.targets, held, user)
         scores = score(user, items).astype(np.float64)
         top = top_k(scores, np.ones(len(items), bool), TOP)
         shown[items[top]] = True

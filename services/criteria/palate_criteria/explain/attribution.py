@@ -12,7 +12,7 @@ from palate_criteria.ranking.causes import NOTHING, Cause, Causes
 from palate_criteria.ranking.features.build import LEAST_TREND, POPULARITY_IN_WALK
 from palate_criteria.ranking.features.columns import Feature
 from palate_criteria.ranking.features.tags import LIFT, taste_for_tags
-from palate_criteria.ranking.model import Recommender, Sources, UserState
+from palate_criteria.ranking.model import FeatureInputs, Recommender, UserState
 from palate_criteria.ranking.network import Network, blend_scores
 
 _CAUSES = len(Cause)
@@ -25,12 +25,12 @@ _LEAST_NEARNESS = math.log(1 + 10)
 def blend_causes(
     model: Recommender, user: UserState, items: Ints, features: Floats, overall: Floats
 ) -> Causes:
-    totals = model.totals
-    usual = (totals.usual_popularity + 1) / totals.smoothed_popularity
-    norms = usual, totals.liked_share, totals.trained_trends
+    stats = model.stats
+    usual = (stats.usual_popularity + 1) / stats.smoothed_popularity
+    thresholds = usual, stats.liked_share, stats.trained_trends
     shown = items, features, overall
     return Causes(
-        *_causes(user.items, user.signals, *shown, model.sources, model.blend.network, *norms)
+        *_causes(user.items, user.signals, *shown, model.sources, model.blend.network, *thresholds)
     )
 
 
@@ -41,7 +41,7 @@ def _causes(
     items: Ints,
     features: Floats,
     overall: Floats,
-    sources: Sources,
+    sources: FeatureInputs,
     network: Network,
     usual: float,
     liked_share: float,

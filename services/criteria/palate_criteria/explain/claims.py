@@ -6,7 +6,7 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.components.item_stats import ItemTotals, Total
+from palate_criteria.components.item_stats import ItemStats, Stat
 from palate_criteria.ranking.causes import NOTHING, Cause
 from palate_criteria.ranking.model import FEWEST_RATINGS
 
@@ -21,7 +21,7 @@ _LEAST_GAINS = np.array([0.1 * (cause < Cause.CRITERIA or cause == Cause.TREND) 
 _CAUSES = len(Cause)
 
 
-class Norms(NamedTuple):
+class ClaimThresholds(NamedTuple):
     """What an item must beat. `steady` is the trend that goes with a popularity of 1."""
 
     popularity: float
@@ -31,39 +31,41 @@ class Norms(NamedTuple):
     trend_scale: float
 
     @classmethod
-    def of(cls, totals: ItemTotals, bias: float) -> Self:
+    def of(cls, stats: ItemStats, bias: float) -> Self:
         return cls(
-            popularity=float(max(_FEWEST_FOR_POPULAR, totals.usual_popularity)),
-            liked_share=max(totals.liked_share, _LEAST_LIKED_SHARE),
+            popularity=float(max(_FEWEST_FOR_POPULAR, stats.usual_popularity)),
+            liked_share=max(stats.liked_share, _LEAST_LIKED_SHARE),
             bias=bias,
-            steady=float(totals.trained_trends[_TREND] / totals.smoothed_popularity),
-            trend_scale=float(totals.trend_scales[_TREND]),
+            steady=float(stats.trained_trends[_TREND] / stats.smoothed_popularity),
+            trend_scale=float(stats.trend_scales[_TREND]),
         )
 
 
 @finite_kernel
-def _is_true(cause: int, totals: Floats, bias: float, norms: Norms) -> bool:
+def _is_true(cause: int, stats: Floats, bias: float, thresholds: ClaimThresholds) -> bool:
     """False where an item with these totals is not trending, well rated or popular."""
-    popularity, ratings = float(totals[Total.POPULARITY]), float(totals[Total.RATINGS])
+    popularity, ratings = float(stats[Stat.POPULARITY]), float(stats[Stat.RATINGS])
     if cause == Cause.TREND:
-        lately = float(totals[Total.TREND + _TREND]) * norms.trend_scale
-        return lately >= max(FEWEST_GUESTS, _LEAST_RISE * popularity * norms.steady)
+        lately = float(stats[Stat.TREND + _TREND]) * thresholds.trend_scale
+        return lately >= max(FEWEST_GUESTS, _LEAST_RISE * popularity * thresholds.steady)
     if cause == Cause.LIKING:
         # A diner will hold the words against the stars, so both must agree.
-        is_liked = float(totals[Total.LIKES]) >= np.float32(norms.liked_share * ratings)
-        return bool(ratings >= FEWEST_RATINGS and bias >= norms.bias and is_liked)
-    return cause != Cause.POPULARITY or popularity > norms.popularity
+        is_liked = float(stats[Stat.LIKES]) >= np.float32(thresholds.liked_share * ratings)
+        return bool(ratings >= FEWEST_RATINGS and bias >= thresholds.bias and is_liked)
+    return cause != Cause.POPULARITY or popularity > thresholds.popularity
 
 
 @finite_kernel
-def in_order(gains: Floats, items: Ints, totals: Floats, item_bias: Floats, norms: Norms) -> Ints:
+def in_order(
+    gains: Floats, items: Ints, stats: Floats, item_bias: Floats, thresholds: ClaimThresholds
+) -> Ints:
     """Each item's causes, padded with NOTHING: the user's own first, and then the larger first."""
     ranked = np.full(gains.shape, NOTHING)
     for slot, item in enumerate(items):
         count = 0
         for cause in range(_CAUSES):
             is_large = gains[slot, cause] > _LEAST_GAINS[cause]
-            if is_large and _is_true(cause, totals[item], item_bias[item, 0], norms):
+            if is_large and _is_true(cause, stats[item], item_bias[item, 0], thresholds):
                 at = count
                 while at and _comes_before(gains[slot], cause, ranked[slot, at - 1]):
                     ranked[slot, at] = ranked[slot, at - 1]

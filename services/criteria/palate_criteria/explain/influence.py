@@ -9,7 +9,7 @@ from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.ranking.causes import NOTHING
 from palate_criteria.ranking.features.build import fill_from_sums, fill_sums, slots_of
 from palate_criteria.ranking.features.columns import FEATURE_COUNT, Feature
-from palate_criteria.ranking.model import Sources
+from palate_criteria.ranking.model import FeatureInputs
 from palate_criteria.ranking.network import Network, blend_scores
 
 # Of a longer history, only each candidate's most strongly linked item is tried.
@@ -23,7 +23,7 @@ def strongest_rows(
     items: Ints,
     features: Floats,
     overall: Floats,
-    sources: Sources,
+    sources: FeatureInputs,
     network: Network,
 ) -> tuple[Ints, Floats]:
     """For each item, that row of the user's, and how far the score then falls."""
@@ -58,7 +58,7 @@ def _links(own: Ints, items: Ints, neighbours: Ints, weights: Floats) -> Floats:
 
 @finite_kernel
 def _left_out(
-    own: Ints, signals: Floats, items: Ints, features: Floats, sources: Sources
+    own: Ints, signals: Floats, items: Ints, features: Floats, sources: FeatureInputs
 ) -> tuple[Ints, Floats, Floats]:
     """The rows tried, the links, and the items' features without each row and then with all.
 

@@ -32,8 +32,8 @@ def _score(query: Query, candidates: Candidates) -> Floats:
         scores = trust * scores + (1 - trust) * model.blend.score(features, *predictions)
     if len(query.company) > 1:
         scores += ENJOYMENT_IN_COMPANY * (1 - 1 / len(query.company)) * candidates.overall
-    if wishes := query.user.utility_params.wishes:
-        scores += wishes.gains(candidates.predicted[:, 1:]).sum(1)
+    if preferences := query.user.utility_params.preferences:
+        scores += preferences.gains(candidates.predicted[:, 1:]).sum(1)
     return scores
 
 
@@ -42,8 +42,8 @@ def _causes(query: Query, shown: Candidates) -> Causes:
     causes = blend_causes(model, user, shown.items, shown.features, shown.overall)
     # Utility is 1 where each expectation is just met.
     causes.gains[:, Cause.CRITERIA] = model.blend.utility_weight * (shown.utility - 1)
-    if wishes := user.utility_params.wishes:
-        gains = wishes.gains(shown.predicted[:, 1:]) - wishes.gains(model.mf.mean[1:])
+    if preferences := user.utility_params.preferences:
+        gains = preferences.gains(shown.predicted[:, 1:]) - preferences.gains(model.mf.mean[1:])
         causes.gains[:, Cause.CRITERIA] += gains.sum(1)
     return causes
 

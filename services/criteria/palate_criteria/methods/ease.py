@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from palate.arrays import Arrays, Floats, Ints
-from palate_criteria.components.item_stats import Total
+from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.data.ratings import Ratings
@@ -33,17 +33,17 @@ def ease(most_items: int = _MOST_ITEMS) -> Method:
 
 def _fit(feedback: Feedback, seed: int, earlier: Arrays, most_items: int) -> Arrays:
     def scorer(train: Feedback, l2: float) -> Scorer:
-        goals = train.goals
-        state = _solve(goals, l2, most_items)
-        popularity = np.bincount(goals.items, minlength=goals.item_count)
+        targets = train.targets
+        state = _solve(targets, l2, most_items)
+        popularity = np.bincount(targets.items, minlength=targets.item_count)
 
         def score(user: int, items: Ints) -> Floats:
-            return _scores(state, goals.items[goals.rows_of(user)], popularity)[items]
+            return _scores(state, targets.items[targets.rows_of(user)], popularity)[items]
 
         return score
 
     l2 = float(earlier["l2"]) if "l2" in earlier else best_setting(feedback, seed, _L2S, scorer)
-    return _solve(feedback.goals, l2, most_items)
+    return _solve(feedback.targets, l2, most_items)
 
 
 def _solve(ratings: Ratings, l2: float, most_items: int) -> Arrays:
@@ -72,21 +72,21 @@ def _scores(state: Arrays, rated: Ints, popularity: Floats | Ints) -> Floats:
     return scores
 
 
-def _goal_rows(query: Query) -> Ints:
+def _target_rows(query: Query) -> Ints:
     """The user's rows that are goals, of items that training saw."""
     user = query.user
-    is_goal = user.signals[:, Signal.KIND] >= query.model.history.goal_from
-    return np.flatnonzero(is_goal & (user.items < len(query.state["rows"])))
+    is_target = user.signals[:, Signal.KIND] >= query.model.history.target_from
+    return np.flatnonzero(is_target & (user.items < len(query.state["rows"])))
 
 
 def _score(query: Query, candidates: Candidates) -> Floats:
-    popularity = query.model.totals.table[:, Total.POPULARITY]
-    return _scores(query.state, query.user.items[_goal_rows(query)], popularity)[candidates.items]
+    popularity = query.model.stats.table[:, Stat.POPULARITY]
+    return _scores(query.state, query.user.items[_target_rows(query)], popularity)[candidates.items]
 
 
 def _causes(query: Query, shown: Candidates) -> Causes:
     causes, state = Causes.only(Cause.POPULARITY, len(shown.items)), query.state
-    rows = _goal_rows(query)
+    rows = _target_rows(query)
     rows = rows[state["rows"][query.user.items[rows]] >= 0]
     slots = np.flatnonzero(np.isin(shown.items, state["items"]))
     if len(rows) and len(slots):

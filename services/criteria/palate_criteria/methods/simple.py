@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from palate.arrays import Floats
-from palate_criteria.components.item_stats import Total
+from palate_criteria.components.item_stats import Stat
 from palate_criteria.ranking.causes import Cause, Causes
 from palate_criteria.ranking.pipeline import Candidates, Method, Query
 from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
@@ -16,7 +16,7 @@ def _by(cause: Cause) -> Callable[[Query, Candidates], Causes]:
 
 
 def _likes(query: Query, candidates: Candidates) -> Floats:
-    return np.asarray(query.model.totals.table[candidates.items, Total.GLAD])
+    return np.asarray(query.model.stats.table[candidates.items, Stat.POSITIVES])
 
 
 MOST_LIKED = Method(

@@ -15,7 +15,7 @@ from palate.arrays import Bools, Floats, Ints
 from palate.replica.overlay import Overlay
 from palate.text import folded
 from palate_criteria.data.places import detail_columns
-from palate_criteria.online.item_updates import shifted, summed_by_item
+from palate_criteria.online.item_updates import summed_by_item, with_updated_items
 from palate_criteria.ranking.model import Recommender
 
 
@@ -24,14 +24,14 @@ class Catalogue:
     """Trained items keep their numbers. Newer ones follow in the order of their ids, so that
     every replica breaks a tie alike. A change copies only the arrays that it touches.
 
-    `model` is the `published` one with the items' details, and with their `shifts` applied.
+    `model` is the `published` one with the items' details, and with their `deltas` applied.
     Those are kept by a trained item's number, or a newer one's id.
     `points` and `prices` are exact, for filters, and NaN where unknown.
     """
 
     published: Recommender
     model: Recommender
-    shifts: "HashTrieMap[int | str, Ints]"
+    deltas: "HashTrieMap[int | str, Ints]"
     trained_numbers: Overlay[int]
     ids: list[str]
     items: Overlay[ItemDetails]
@@ -48,7 +48,7 @@ class Catalogue:
         trained = cls(
             published=model,
             model=model,
-            shifts=HashTrieMap(),
+            deltas=HashTrieMap(),
             trained_numbers=numbers,
             ids=trained_ids,
             items=Overlay({}),
@@ -104,7 +104,7 @@ class Catalogue:
             model=replace(self.model, places=places),
             trained_numbers=self.trained_numbers.updated(gone),
             items=self.items.updated(gone),
-            shifts=reduce(HashTrieMap.discard, deleted, self.shifts),
+            deltas=reduce(HashTrieMap.discard, deleted, self.deltas),
             visible=visible,
         )
         untrained = {self.ids[number] for number in numbers if number >= self.trained_count}
@@ -121,22 +121,22 @@ class Catalogue:
         catalogue = replace(self, items=self.items.updated(changed))
         return catalogue._renumbered(arrivals, set())._marking(changed)
 
-    def with_shifts(self, items: Ints, shifts: Ints) -> Self:
-        """`shifts` has a row to add for each of `items`, which may repeat."""
+    def with_deltas(self, items: Ints, deltas: Ints) -> Self:
+        """`deltas` has a row to add for each of `items`, which may repeat."""
         if not self.published.follows_items:
             is_new = items >= self.trained_count
-            items, shifts = items[is_new], shifts[is_new]
+            items, deltas = items[is_new], deltas[is_new]
         if not len(items):
             return self
-        touched, summed = summed_by_item(items, shifts)
+        touched, summed = summed_by_item(items, deltas)
         count = self.trained_count
         keys = [item if item < count else self.ids[item] for item in touched.tolist()]
-        for row, earlier in enumerate(map(self.shifts.get, keys)):
+        for row, earlier in enumerate(map(self.deltas.get, keys)):
             if earlier is not None:
                 summed[row] += earlier
-        model = shifted(self.model, self.published, touched, summed)
-        kept = self.shifts.update(zip(keys, map(np.ndarray.copy, summed), strict=True))
-        return replace(self, model=model, shifts=kept)
+        model = with_updated_items(self.model, self.published, touched, summed)
+        kept = self.deltas.update(zip(keys, map(np.ndarray.copy, summed), strict=True))
+        return replace(self, model=model, deltas=kept)
 
     def _renumbered(self, arrivals: Set[str], departures: Set[str]) -> Self:
         if not (arrivals or departures):

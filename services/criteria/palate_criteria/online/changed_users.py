@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from palate.arrays import Arrays, Ints
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.online.catalogue import Catalogue
-from palate_criteria.online.item_updates import shift_width, shifts_by
+from palate_criteria.online.item_updates import delta_width, deltas_by
 from palate_criteria.storage.dataset import numbered
 from palate_criteria.storage.events import Event
 from palate_criteria.storage.ratings import Rating
@@ -22,7 +22,7 @@ _COLUMNS = "items", "values", "kinds", "dates"
 
 
 class ChangedUser(NamedTuple):
-    """Their rows as of a revision, as records: the columns of feedback, and the row's `shifts`.
+    """Their rows as of a revision, as records: the columns of feedback, and the row's `deltas`.
 
     An untrained item's number can change, so in `records` all such have the first untrained number,
     and `newer_ids` names them in turn. A user is folded in on first use, so an import is quick.
@@ -54,12 +54,14 @@ def changed_users(
     """From all of each user's rows."""
     model, untrained = catalogue.published, catalogue.trained_count
     found_ids, item_ids, feedback = numbered(schema, ratings, events)
-    rows = model.weighing.telling(replace(feedback, goal_from=model.history.goal_from))
+    rows = model.interaction_weights.informative(
+        replace(feedback, target_from=model.history.target_from)
+    )
     trained = map(catalogue.trained_numbers.get, item_ids)
     numbers = np.array([untrained if number is None else number for number in trained], np.int32)
     records = _as_records(
         {name: getattr(rows, name) for name in _COLUMNS}
-        | {"items": numbers[rows.items], "shifts": shifts_by(model, rows)}
+        | {"items": numbers[rows.items], "deltas": deltas_by(model, rows)}
     )
     newer_ids = defaultdict(list)
     is_newer = records["items"] == untrained
@@ -82,22 +84,22 @@ def _as_records(columns: Arrays) -> NDArray[np.void]:
     return records
 
 
-def shifts_of(catalogue: Catalogue, users: Iterable[int | ChangedUser]) -> tuple[Ints, Ints]:
+def deltas_of(catalogue: Catalogue, users: Iterable[int | ChangedUser]) -> tuple[Ints, Ints]:
     """The item of each of these users' rows, and what the row adds to it."""
     history, published = catalogue.published.history, []
     items: list[Ints] = [np.zeros(0, np.int32)]
-    shifts: list[Ints] = [np.zeros((0, shift_width(catalogue.published)), np.int64)]
+    deltas: list[Ints] = [np.zeros((0, delta_width(catalogue.published)), np.int64)]
     for user in users:
         if isinstance(user, int):
             published.append(np.arange(*history.starts[user : user + 2]))
         else:
             items.append(user.items_in(catalogue))
-            shifts.append(user.records["shifts"])
+            deltas.append(user.records["deltas"])
     if catalogue.published.follows_items and published:
         # Numbered afresh, so that the work does not grow with the users who have not changed.
         renumbered = np.arange(len(published), dtype=np.int32).repeat(list(map(len, published)))
         rows = history.take(np.concatenate(published))
         rows = replace(rows, users=renumbered, user_count=len(published))
         items.append(rows.items)
-        shifts.append(shifts_by(catalogue.published, rows))
-    return np.concatenate(items), np.concatenate(shifts)
+        deltas.append(deltas_by(catalogue.published, rows))
+    return np.concatenate(items), np.concatenate(deltas)

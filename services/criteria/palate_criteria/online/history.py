@@ -9,7 +9,7 @@ import numpy as np
 
 from palate_criteria.data.feedback import Feedback, Kind
 from palate_criteria.online.index import CriteriaIndex
-from palate_criteria.online.item_updates import shifts_by
+from palate_criteria.online.item_updates import deltas_by
 from palate_criteria.ranking.model import UserState
 from palate_criteria.utility.formula import UtilityMethod
 
@@ -39,7 +39,7 @@ def with_history(
     if not overall:
         return index, model.cold_start_user(method), unknown
     rows = _rows(index, overall)
-    catalogue = catalogue.with_shifts(rows.items, shifts_by(model, rows))
+    catalogue = catalogue.with_deltas(rows.items, deltas_by(model, rows))
     return index.with_catalogue(catalogue), model.fold_in(rows, method), unknown
 
 
@@ -59,5 +59,5 @@ def _rows(index: CriteriaIndex, overall: dict[int, float]) -> Feedback:
         liked_from=index.schema.scale.to_unit(index.schema.scale.liked_from),
         kinds=np.array(kinds, np.int8),
         dates=np.full(count, time.time()),
-        goal_from=trained.goal_from,
+        target_from=trained.target_from,
     )

@@ -17,7 +17,7 @@ from palate.replica.cache import Cache
 from palate.replica.overlay import Overlay
 from palate_criteria.data.feedback import Kind
 from palate_criteria.online.catalogue import Catalogue
-from palate_criteria.online.changed_users import ChangedUser, changed_users, shifts_of
+from palate_criteria.online.changed_users import ChangedUser, changed_users, deltas_of
 from palate_criteria.ranking.model import Recommender, UserState
 from palate_criteria.storage import codec
 from palate_criteria.storage.events import read_events
@@ -76,9 +76,9 @@ class CriteriaIndex:
         if "catalogue" in vars(self):
             catalogue, pending = self.catalogue, []
 
-        def shift(items: Ints, shifts: Ints) -> None:
+        def add_deltas(items: Ints, deltas: Ints) -> None:
             nonlocal catalogue, pending
-            pending.append((items, shifts))
+            pending.append((items, deltas))
             rows = sum(len(own) for own, _ in pending)
             if len(pending) > _MOST_PENDING or rows > len(catalogue.ids):
                 catalogue, pending = _settle(catalogue, pending), []
@@ -86,8 +86,8 @@ class CriteriaIndex:
         batches = list(batched(changes.users))
         for user_ids in batches:
             known = (user for user in map(users.get, user_ids) if user is not None)
-            items, shifts = shifts_of(catalogue, known)
-            shift(items, -shifts)
+            items, deltas = deltas_of(catalogue, known)
+            add_deltas(items, -deltas)
         details = read_items(connection, "criteria", changes.items)
         items_changed = bool(changes.deleted_items or catalogue.changed(details))
         if items_changed:  # they may be renumbered
@@ -95,9 +95,9 @@ class CriteriaIndex:
             catalogue = catalogue.without(changes.deleted_items).with_details(details)
         for user_ids in batches:
             ratings = read_ratings(connection, "user", user_ids)
-            events = read_events(connection, "user", user_ids, self._telling_types)
+            events = read_events(connection, "user", user_ids, self._informative_types)
             changed = changed_users(ratings, events, schema, catalogue, self.revision)
-            shift(*shifts_of(catalogue, changed.values()))
+            add_deltas(*deltas_of(catalogue, changed.values()))
             users = users.updated({user_id: changed.get(user_id) for user_id in user_ids})
         return replace(
             self,
@@ -136,14 +136,14 @@ class CriteriaIndex:
         published, rows = self.published_users.get(user_id), user.rows(self.model.history)
         if published is None or not self.model.has_ratings_of(published, rows.ratings):
             return self.model.fold_in(rows, method)
-        signals = self.model.weighing.signals(rows)
+        signals = self.model.interaction_weights.signals(rows)
         return self.model.user_state(published, method)._replace(items=rows.items, signals=signals)
 
     @property
-    def _telling_types(self) -> tuple[str, ...]:
+    def _informative_types(self) -> tuple[str, ...]:
         """Views are most of what is stored, and usually count for nothing."""
-        is_telling = self.model.weighing.is_telling.tolist()
-        return tuple(kind.name.lower() for kind in Kind if any(is_telling[: kind + 1]))
+        is_informative = self.model.interaction_weights.is_informative.tolist()
+        return tuple(kind.name.lower() for kind in Kind if any(is_informative[: kind + 1]))
 
     def _current_schema(self, connection: Connection) -> Schema:
         """A model of events alone was trained before any rating could set the scale."""
@@ -154,5 +154,5 @@ class CriteriaIndex:
 def _settle(catalogue: Catalogue, pending: Sequence[tuple[Ints, Ints]]) -> Catalogue:
     if not pending:
         return catalogue
-    items, shifts = map(np.concatenate, zip(*pending, strict=True))
-    return catalogue.with_shifts(items, shifts)
+    items, deltas = map(np.concatenate, zip(*pending, strict=True))
+    return catalogue.with_deltas(items, deltas)

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from palate.arrays import Arrays, Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.components.item_knn import ItemKNN
-from palate_criteria.components.item_stats import ItemTotals, Total
+from palate_criteria.components.item_stats import ItemStats, Stat
 from palate_criteria.components.low_rank import LowRank
 from palate_criteria.components.mf import BiasedMF
 from palate_criteria.data.feedback import BEEN, Feedback, Kind
-from palate_criteria.data.interaction_weights import Signal, Weighing
+from palate_criteria.data.interaction_weights import InteractionWeights, Signal
 from palate_criteria.data.places import Places
 from palate_criteria.data.ratings import Ratings, sums_by
 from palate_criteria.ranking.network import Blend
@@ -32,7 +32,7 @@ from palate_criteria.utility.formula import (
     UtilityTerms,
     utility_terms,
 )
-from palate_criteria.utility.preferences import Wishes
+from palate_criteria.utility.preferences import StatedPreferences
 
 # In company, how much each will enjoy it counts for more than where each would go alone.
 ENJOYMENT_IN_COMPANY = 16
@@ -52,17 +52,19 @@ class UtilityParams(NamedTuple):
     penalties: Floats
     manhattan: bool
     monotone: bool
-    wishes: Wishes | None = None
+    preferences: StatedPreferences | None = None
 
-    def with_wishes(self, wishes: Wishes) -> Self:
+    def with_preferences(self, preferences: StatedPreferences) -> Self:
         """Stated levels replace the learned ones, criterion by criterion."""
-        expectation = np.where(np.isnan(wishes.levels), self.expectation, wishes.levels)
-        return self._replace(expectation=expectation, wishes=wishes)
+        expectation = np.where(np.isnan(preferences.levels), self.expectation, preferences.levels)
+        return self._replace(expectation=expectation, preferences=preferences)
 
     def terms(self, predicted: Floats) -> UtilityTerms:
-        if self.wishes and (self.wishes.weights != 1).any():
+        if self.preferences and (self.preferences.weights != 1).any():
             predicted = predicted.copy()
-            predicted[:, 1:] += (predicted[:, 1:] - self.expectation) * (self.wishes.weights - 1)
+            predicted[:, 1:] += (predicted[:, 1:] - self.expectation) * (
+                self.preferences.weights - 1
+            )
         formula = self.penalties, self.manhattan, self.monotone
         return UtilityTerms(*utility_terms(self.expectation, predicted[:, 1:], *formula))
 
@@ -85,12 +87,12 @@ class UserState(NamedTuple):
         return _been_to(self.items, self.signals)
 
 
-class Sources(NamedTuple):
+class FeatureInputs(NamedTuple):
     """The parts of a model that features come from, as kernels take them."""
 
     neighbours: Ints
     weights: Floats
-    totals: Floats
+    stats: Floats
     smoothed_popularity: float
     liked_shares: Floats
     shortfalls: Floats
@@ -105,7 +107,7 @@ class Sources(NamedTuple):
     prices: Floats
 
 
-class Leads(NamedTuple):
+class RetrievalInputs(NamedTuple):
     """The parts of a model that candidates come from, as kernels take them."""
 
     prior: Floats
@@ -127,12 +129,12 @@ class Recommender:
     """
 
     history: Feedback
-    weighing: Weighing
+    interaction_weights: InteractionWeights
     places: Places
     mf: BiasedMF
     item_knn: ItemKNN
     low_rank: LowRank
-    totals: ItemTotals
+    stats: ItemStats
     blend: Blend
     utilities: dict[UtilityMethod, UtilityModel]
     method_states: Mapping[str, Arrays] = field(default_factory=dict)
@@ -141,24 +143,24 @@ class Recommender:
 
     def __post_init__(self) -> None:
         if math.isnan(self.usual_bias):  # as trained, whatever changes later
-            object.__setattr__(self, "usual_bias", usual_bias(self.totals, self.mf.item_bias))
+            object.__setattr__(self, "usual_bias", usual_bias(self.stats, self.mf.item_bias))
 
     @cached_property
     def has_ratings(self) -> bool:
         return bool((self.history.kinds == Kind.RATING).any())
 
     @cached_property
-    def sources(self) -> Sources:
-        knn, totals, places = self.item_knn, self.totals, self.places
-        return Sources(
+    def sources(self) -> FeatureInputs:
+        knn, stats, places = self.item_knn, self.stats, self.places
+        return FeatureInputs(
             neighbours=knn.neighbours,
             weights=knn.weights,
-            totals=totals.table,
-            smoothed_popularity=totals.smoothed_popularity,
-            liked_shares=totals.liked_shares,
-            shortfalls=totals.shortfalls,
-            has_time=bool(len(self.weighing.clock)),
-            trend_scales=totals.trend_scales,
+            stats=stats.table,
+            smoothed_popularity=stats.smoothed_popularity,
+            liked_shares=stats.liked_shares,
+            shortfalls=stats.shortfalls,
+            has_time=bool(len(self.interaction_weights.clock)),
+            trend_scales=stats.trend_scales,
             vectors=self.low_rank.vectors,
             scales=self.low_rank.scales,
             has_details=places.has_details,
@@ -169,12 +171,12 @@ class Recommender:
         )
 
     @cached_property
-    def leads(self) -> Leads:
+    def retrieval_inputs(self) -> RetrievalInputs:
         places = self.places
         tag_starts, tagged = places.items_by_tag
-        return Leads(
-            prior=self.totals.prior,
-            discounts=self.totals.discounts,
+        return RetrievalInputs(
+            prior=self.stats.prior,
+            discounts=self.stats.discounts,
             neighbours=self.item_knn.neighbours,
             weights=self.item_knn.weights,
             # A model of an older format has learned nothing of places.
@@ -207,7 +209,7 @@ class Recommender:
 
     @cached_property
     def _signals(self) -> Floats:
-        return self.weighing.signals(self.history)
+        return self.interaction_weights.signals(self.history)
 
     def user_state(self, user: int, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         first, end = self.history.starts[user : user + 2].tolist()
@@ -260,7 +262,9 @@ class Recommender:
             over, under = model.penalties[cluster, [OVER, UNDER]].tolist()
             expectations = lists.refine(expectations, np.array([over - under]), model.anchor_l2)
         utility_params = _utility_params(model, expectations[0], cluster)
-        return UserState(rows.items, self.weighing.signals(rows), bias, factors, utility_params)
+        return UserState(
+            rows.items, self.interaction_weights.signals(rows), bias, factors, utility_params
+        )
 
     def _out_of_fold(self, own: Ratings) -> Floats:
         predicted = np.empty_like(own.values)
@@ -274,8 +278,8 @@ class Recommender:
     def with_item_rows(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
         """With `change` applied to each array that has a row for every item, trained or not."""
         mf = replace(self.mf, item_bias=change(self.mf.item_bias))
-        totals = replace(self.totals, table=change(self.totals.table))
-        return replace(self, places=self.places.with_rows(change), mf=mf, totals=totals)
+        stats = replace(self.stats, table=change(self.stats.table))
+        return replace(self, places=self.places.with_rows(change), mf=mf, stats=stats)
 
     def predict(self, user_state: UserState, items: Ints) -> Floats:
         return self.mf.predict(user_state.bias, user_state.factors, items)
@@ -284,12 +288,12 @@ class Recommender:
         """How far a prediction must be from an expectation for the gap to be real: the standard
         error of the item's bias. (items, criteria), and 0 in a model of an older format.
         """
-        margins = _margins(items, self.totals.table, self.mf.deviation, self.mf.item_l2)
+        margins = _margins(items, self.stats.table, self.mf.deviation, self.mf.item_l2)
         return margins if self.follows_items else 0 * margins
 
 
-def usual_bias(totals: ItemTotals, item_bias: Floats) -> float:
-    is_judged = totals.table[:, Total.RATINGS] >= FEWEST_RATINGS
+def usual_bias(stats: ItemStats, item_bias: Floats) -> float:
+    is_judged = stats.table[:, Stat.RATINGS] >= FEWEST_RATINGS
     return float(np.median(item_bias[is_judged, 0])) if is_judged.any() else 0.0
 
 
@@ -299,10 +303,10 @@ def _utility_params(model: UtilityModel, expectation: Floats, cluster: int) -> U
 
 
 @finite_kernel
-def _margins(items: Ints, totals: Floats, deviation: Floats, item_l2: float) -> Floats:
+def _margins(items: Ints, stats: Floats, deviation: Floats, item_l2: float) -> Floats:
     margins = np.empty((len(items), len(deviation) - 1), np.float32)
     for slot, item in enumerate(items):
-        root = math.sqrt(totals[item, Total.RATINGS] + item_l2)
+        root = math.sqrt(stats[item, Stat.RATINGS] + item_l2)
         for criterion in range(len(deviation) - 1):
             margins[slot, criterion] = max(deviation[1 + criterion] / root, _LEAST_MARGIN)
     return margins

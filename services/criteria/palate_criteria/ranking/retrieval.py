@@ -10,7 +10,7 @@ from palate_criteria.components.item_knn import EASE, WALK
 from palate_criteria.data.feedback import Kind
 from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.ranking.features.tags import LIFT, taste_for_tags
-from palate_criteria.ranking.model import Leads, Recommender, UserState
+from palate_criteria.ranking.model import Recommender, RetrievalInputs, UserState
 from palate_criteria.ranking.top_k import top_k
 
 CANDIDATES = 100
@@ -25,7 +25,7 @@ _MOST_TAGS = 3
 
 def likelihoods(model: Recommender, user: UserState) -> Floats:
     """A quick score for every item."""
-    return _likelihoods(user.items, user.signals, model.leads)
+    return _likelihoods(user.items, user.signals, model.retrieval_inputs)
 
 
 def likeliest(model: Recommender, user: UserState, allowed: Bools, size: int) -> Ints:
@@ -50,16 +50,16 @@ def _multiply(odds: Floats, own: Floats, in_company: Floats) -> None:
 
 
 @finite_kernel
-def _likelihoods(items: Ints, signals: Floats, leads: Leads) -> Floats:
-    scores = leads.prior.copy()
-    if leads.is_placed:
-        _lift_by_nearness(scores, items, signals, leads.prior, leads.axes)
-    _add_neighbours(scores, items, signals, leads.neighbours, leads.weights)
-    if leads.is_placed:
-        taste = taste_for_tags(items, signals, leads.tags, leads.tag_shares)
-        _lift_by_tags(scores, taste, leads.tag_starts, leads.tagged)
+def _likelihoods(items: Ints, signals: Floats, retrieval_inputs: RetrievalInputs) -> Floats:
+    scores = retrieval_inputs.prior.copy()
+    if retrieval_inputs.is_placed:
+        _lift_by_nearness(scores, items, signals, retrieval_inputs.prior, retrieval_inputs.axes)
+    _add_neighbours(scores, items, signals, retrieval_inputs.neighbours, retrieval_inputs.weights)
+    if retrieval_inputs.is_placed:
+        taste = taste_for_tags(items, signals, retrieval_inputs.tags, retrieval_inputs.tag_shares)
+        _lift_by_tags(scores, taste, retrieval_inputs.tag_starts, retrieval_inputs.tagged)
     for item in range(len(scores)):
-        scores[item] *= leads.discounts[item]
+        scores[item] *= retrieval_inputs.discounts[item]
     return scores
 
 

@@ -19,17 +19,17 @@ from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.ranking.model import UserState
 from palate_criteria.ranking.pipeline import Need
 from palate_criteria.utility.formula import DEFAULT_UTILITY, OVER, UNDER, UtilityMethod, slopes
-from palate_criteria.utility.preferences import Wishes
+from palate_criteria.utility.preferences import StatedPreferences
 
 
-class Wished(NamedTuple):
+class NamedPreferences(NamedTuple):
     """By the criteria's names, as a request gives them."""
 
     expectations: Mapping[str, float] | None = None
     weights: Mapping[str, float] | None = None
 
 
-NO_WISHES = Wished()
+NO_PREFERENCES = NamedPreferences()
 
 _SITUATIONS: dict[float, Situation] = {1: "over", -1: "under", 0: "met"}
 
@@ -55,13 +55,16 @@ def utilities(
     index: CriteriaIndex,
     user_id: str,
     item_ids: Sequence[str],
-    wished: Wished,
+    preferences: NamedPreferences,
     method: UtilityMethod,
 ) -> Utilities:
     require(index, "criteria", "utilities")
-    if wished.weights and method != DEFAULT_UTILITY:
+    if preferences.weights and method != DEFAULT_UTILITY:
         raise BadInput(f"body.weights: the method {method} takes none")
-    catalogue, user = index.catalogue, wishing(index, index.resolve(user_id, method), wished)
+    catalogue, user = (
+        index.catalogue,
+        with_preferences(index, index.resolve(user_id, method), preferences),
+    )
     items, unknown = catalogue.find(dict.fromkeys(item_ids))
     predicted = catalogue.model.predict(user, items)
     found = user.utility_params.terms(predicted)
@@ -123,18 +126,22 @@ def basis_of(user: UserState) -> Basis:
     return "personal" if len(user.items) else "fallback"
 
 
-def wishing(index: CriteriaIndex, user: UserState, wished: Wished) -> UserState:
-    if not (wished.expectations or wished.weights):
+def with_preferences(
+    index: CriteriaIndex, user: UserState, preferences: NamedPreferences
+) -> UserState:
+    if not (preferences.expectations or preferences.weights):
         return user
     schema = index.schema
-    levels = schema.scale.to_unit(schema.vector(wished.expectations or {}, "body.expectations"))
+    levels = schema.scale.to_unit(
+        schema.vector(preferences.expectations or {}, "body.expectations")
+    )
     weights = np.ones(len(schema.criteria), np.float32)
-    for name, weight in (wished.weights or {}).items():
+    for name, weight in (preferences.weights or {}).items():
         weights[schema.column(name, "body.weights")] = weight
     if not weights.any():
         raise BadInput("body.weights: all are 0")
-    wishes = Wishes(levels, weights / weights.mean())
-    return user._replace(utility_params=user.utility_params.with_wishes(wishes))
+    stated = StatedPreferences(levels, weights / weights.mean())
+    return user._replace(utility_params=user.utility_params.with_preferences(stated))
 
 
 def expected(index: CriteriaIndex, user: UserState) -> dict[str, float]:

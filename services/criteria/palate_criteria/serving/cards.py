@@ -74,9 +74,9 @@ def _named(names: tuple[str, ...], bits: int) -> list[str]:
 
 def _played_down(index: CriteriaIndex, params: UtilityParams) -> int:
     """A bit for each criterion with a low weight, or a level under everyone's mean."""
-    if not (wishes := params.wishes):
+    if not (preferences := params.preferences):
         return 0
-    is_played_down = (wishes.levels < index.model.mf.mean[1:]) | (wishes.weights < 1)
+    is_played_down = (preferences.levels < index.model.mf.mean[1:]) | (preferences.weights < 1)
     return sum(1 << at for at in np.flatnonzero(is_played_down).tolist())
 
 

@@ -13,7 +13,7 @@ from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
 from palate_criteria.online.index import CriteriaIndex
-from palate_criteria.serving.lists import Asked, for_user
+from palate_criteria.serving.lists import ListRequest, for_user
 from palate_criteria.serving.replica import criteria_replica
 
 _USERS_A_BATCH = 500
@@ -30,7 +30,7 @@ _FIRST_COLUMNS: dict[str, type] = {
 class _Recommend:
     def __init__(self, index: CriteriaIndex, limit: int) -> None:
         self._index = index
-        self._asked = Asked(limit)
+        self._asked = ListRequest(limit)
 
     @classmethod
     def loading(cls, settings: Settings, version: str, limit: int) -> Self:

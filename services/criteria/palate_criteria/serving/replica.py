@@ -43,9 +43,9 @@ def _warm(index: CriteriaIndex) -> None:
     index = index.with_catalogue(catalogue.with_details({probe: {"tags": ["any"]}}))
     history = [_Visit(probe, index.schema.scale.high)]
     for filters in (Filters(include_rated=True), Filters(item_ids=[probe], include_rated=True)):
-        asked = lists.Asked(filters=filters)
-        lists.similar(index, probe, None, asked)
-        lists.for_users(index, ["", probe], "mean", asked)
+        request = lists.ListRequest(filters=filters)
+        lists.similar(index, probe, None, request)
+        lists.for_users(index, ["", probe], "mean", request)
         for name in METHODS:
             with suppress(BadInput):
-                lists.for_history(index, history, asked._replace(method=name))
+                lists.for_history(index, history, request._replace(method=name))

@@ -5,11 +5,11 @@ from functools import cache
 from palate.answers.criteria import Reason
 from palate.arrays import Ints
 from palate.text import folded
-from palate_criteria.components.item_stats import Total
+from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.feedback import BEEN, Kind
 from palate_criteria.data.interaction_weights import UNRATED, Signal
 from palate_criteria.data.ratings import ROUNDING
-from palate_criteria.explain.claims import FEWEST_GUESTS, Norms, in_order
+from palate_criteria.explain.claims import FEWEST_GUESTS, ClaimThresholds, in_order
 from palate_criteria.online.catalogue import Catalogue
 from palate_criteria.ranking.causes import NOTHING, Cause, Causes
 from palate_criteria.ranking.model import UserState
@@ -44,8 +44,8 @@ class Wording:
     ) -> list[list[Reason]]:
         """`strengths` has the criterion to praise for each item, if any."""
         model, fixed = self._catalogue.model, self._fixed
-        norms = Norms.of(model.totals, model.usual_bias)
-        ranked = in_order(causes.gains, items, model.totals.table, model.mf.item_bias, norms)
+        thresholds = ClaimThresholds.of(model.stats, model.usual_bias)
+        ranked = in_order(causes.gains, items, model.stats.table, model.mf.item_bias, thresholds)
         rows, tags = causes.rows.tolist(), causes.tags.tolist()
         of_rows = {row: self._of_row(row) for row in set(rows) if row != NOTHING}
         trained, listed = self._catalogue.trained_count, []
@@ -111,7 +111,7 @@ class Wording:
         return tag
 
     def _at_least(self, item: int) -> Reason:
-        is_known = self._catalogue.model.totals.table[item, Total.POPULARITY] >= FEWEST_GUESTS
+        is_known = self._catalogue.model.stats.table[item, Stat.POPULARITY] >= FEWEST_GUESTS
         return USUAL if is_known else LITTLE_KNOWN
 
 

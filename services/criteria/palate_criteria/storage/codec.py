@@ -15,11 +15,11 @@ from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.registry.artifacts import Artifact, Manifest, Validation
 from palate_criteria.components.item_knn import ItemKNN
-from palate_criteria.components.item_stats import TOTAL_COUNT, TRENDS, ItemTotals, Total
+from palate_criteria.components.item_stats import STAT_COUNT, TRENDS, ItemStats, Stat
 from palate_criteria.components.low_rank import LowRank
 from palate_criteria.components.mf import BiasedMF
 from palate_criteria.data.feedback import UNDATED, Feedback, Kind
-from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.places import Places
 from palate_criteria.ranking.features.columns import FEATURE_NAMES
 from palate_criteria.ranking.model import Recommender
@@ -50,16 +50,16 @@ _HISTORY = {
     "kinds": "kinds",
     "dates": "dates",
     "liked_from": "liked_from",
-    "goal_from": "goal_from",
+    "target_from": "goal_from",
 }
-_WEIGHING = {"worth": "worth", "poor_weight": "poor_weight", "clock": "clock"}
+_WEIGHING = {"event_weights": "worth", "poor_weight": "poor_weight", "clock": "clock"}
 _TOTALS = {
     "table": "table",
     "smoothed_popularity": "smoothed_popularity",
     "liked_share": "liked_share",
     "trained_trends": "trained_trends",
-    "usual_gladness": "usual_gladness",
-    "least_gladness": "least_gladness",
+    "usual_satisfaction": "usual_gladness",
+    "least_satisfaction": "least_gladness",
 }
 _BLEND = {
     "bias": "bias",
@@ -126,8 +126,8 @@ def encode(
         **_pack("history", _HISTORY, recommender.history),
         **_pack("mf", _MF, recommender.mf),
         **_pack("interest", _ITEM_KNN, recommender.item_knn),
-        **_pack("weighing", _WEIGHING, recommender.weighing),
-        **_pack("totals", _TOTALS, recommender.totals),
+        **_pack("weighing", _WEIGHING, recommender.interaction_weights),
+        **_pack("totals", _TOTALS, recommender.stats),
         **_pack("low_rank", _LOW_RANK, recommender.low_rank),
         "history.starts": recommender.history.starts,
         # A version holds only finite numbers.
@@ -161,12 +161,12 @@ def decode(artifact: Artifact) -> StoredModel:
     item_count = len(arrays["interest.neighbours"])
     recommender = Recommender(
         history=_history(arrays, item_count),
-        weighing=Weighing(**_unpack("weighing", _WEIGHING, arrays)),
+        interaction_weights=InteractionWeights(**_unpack("weighing", _WEIGHING, arrays)),
         places=Places.blank(item_count),
         mf=BiasedMF(**_unpack("mf", _MF, arrays)),
         item_knn=ItemKNN(**_unpack("interest", _ITEM_KNN, arrays)),
         low_rank=LowRank(**_unpack("low_rank", _LOW_RANK, arrays)),
-        totals=ItemTotals(**_unpack("totals", _TOTALS, arrays)),
+        stats=ItemStats(**_unpack("totals", _TOTALS, arrays)),
         blend=_blend(arrays, features),
         utilities={
             method: UtilityModel(**_unpack(prefix, _UTILITY, arrays))
@@ -182,10 +182,10 @@ def decode(artifact: Artifact) -> StoredModel:
 def _as_format_3(arrays: Arrays) -> Arrays:
     """With no weight for events, time or how people rated."""
     overall, (ratings, likes, light) = arrays["history.overall"], arrays["interest.counts"]
-    table = np.zeros((len(ratings), TOTAL_COUNT), np.float32)
-    table[:, Total.POPULARITY] = table[:, Total.RATINGS] = ratings
-    table[:, Total.LIKES] = table[:, Total.GLAD] = likes
-    table[:, Total.BY_LIGHT_USERS] = light
+    table = np.zeros((len(ratings), STAT_COUNT), np.float32)
+    table[:, Stat.POPULARITY] = table[:, Stat.RATINGS] = ratings
+    table[:, Stat.LIKES] = table[:, Stat.POSITIVES] = likes
+    table[:, Stat.BY_LIGHT_USERS] = light
     return {
         **arrays,
         **_pack("low_rank", _LOW_RANK, LowRank.none()),

@@ -62,7 +62,7 @@ class Dataset:
                 "or `palate criteria import-events FILE` first"
             )
         places = Places.of([details[item_id] for item_id in item_ids])
-        return cls(schema, user_ids, item_ids, feedback.with_goals_chosen(), places, position)
+        return cls(schema, user_ids, item_ids, feedback.with_targets_chosen(), places, position)
 
 
 def numbered(schema: Schema, ratings: Iterable[Rating], events: Iterable[Event]) -> Numbered:

@@ -1,10 +1,10 @@
 """The parts of a model that have no setting to tune: neighbours, low rank and totals."""
 
 from palate_criteria.components.item_knn import ItemKNN
-from palate_criteria.components.item_stats import ItemTotals
+from palate_criteria.components.item_stats import ItemStats
 from palate_criteria.components.mf import BiasedMF
 from palate_criteria.data.feedback import Feedback
-from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.places import Places
 from palate_criteria.data.ratings import Ratings
 from palate_criteria.ranking.model import Recommender
@@ -15,21 +15,21 @@ from palate_criteria.utility.formula import UTILITY_METHODS, UtilityMethod, Util
 
 def assemble(
     feedback: Feedback,
-    weighing: Weighing,
+    interaction_weights: InteractionWeights,
     places: Places,
     mf: BiasedMF,
     utilities: dict[UtilityMethod, UtilityModel],
     seed: int,
 ) -> Recommender:
     """With a blend that is still untrained."""
-    history = weighing.telling(feedback)
+    history = interaction_weights.informative(feedback)
     # Squared, so that an item is hardly a neighbour for those who regretted it.
-    glad_of = weighing.item_weights(history) ** 2
-    knn = ItemKNN.fit(history, glad_of, weighing.reach(history))
-    low_rank = fit_low_rank(history, glad_of, seed)
-    totals = ItemTotals.fit(history, weighing)
+    squared_weights = interaction_weights.item_weights(history) ** 2
+    knn = ItemKNN.fit(history, squared_weights, interaction_weights.reach(history))
+    low_rank = fit_low_rank(history, squared_weights, seed)
+    stats = ItemStats.fit(history, interaction_weights)
     return Recommender(
-        history, weighing, places, mf, knn, low_rank, totals, Blend.untrained(), utilities
+        history, interaction_weights, places, mf, knn, low_rank, stats, Blend.untrained(), utilities
     )
 
 

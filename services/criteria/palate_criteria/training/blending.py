@@ -86,7 +86,7 @@ def _liking(splits: list[Split], models: list[Recommender]) -> Floats:
     for (_, held, _), model in zip(splits, models, strict=True):
         rated = held.ratings
         overall.append(model.mf.combine(model.mf.terms(rated.users, rated.items))[:, 0])
-        shares.append(model.totals.liked_shares[rated.items])
+        shares.append(model.stats.liked_shares[rated.items])
         liked.append(rated.liked)
     return fit_liking(np.concatenate(overall), np.concatenate(shares), np.concatenate(liked))
 

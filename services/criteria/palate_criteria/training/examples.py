@@ -8,7 +8,7 @@ import numpy as np
 
 from palate.arrays import Bools, Floats, Ints
 from palate.ndcg import TOP, ndcg_of_hits
-from palate_criteria.components.item_stats import Total
+from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.feedback import Feedback, Kind
 from palate_criteria.data.splits import Split
 from palate_criteria.ranking.features.build import ranking_features
@@ -23,7 +23,7 @@ _LISTS = 20_000
 _COLD_START_EVERY = 25
 
 # The last axis of `outcomes`.
-_GLAD, _RATED, _POOR = 0, 1, 2
+_POSITIVE, _RATED, _POOR = 0, 1, 2
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Examples:
     overall: Floats
     outcomes: Bools
     users: Ints
-    glad_counts: Ints
+    positive_counts: Ints
     most_liked: Floats
 
     def top(self, scores: Floats) -> Bools:
@@ -46,7 +46,7 @@ class Examples:
         return np.take_along_axis(self.outcomes, order[:, :, None], 1)
 
     def ndcg(self, top: Bools) -> Floats:
-        return ndcg_of_hits(top[:, :, _GLAD], self.glad_counts)
+        return ndcg_of_hits(top[:, :, _POSITIVE], self.positive_counts)
 
     def poor_share(self, top: Bools) -> float:
         """Smoothed, so never 0."""
@@ -81,8 +81,8 @@ def examples_of(
     padding, outcomes = np.ones(shape, bool), np.zeros((*shape, 3), bool)
     popular_hits = np.zeros((len(cases), TOP), bool)
     for at, case in enumerate(cases):
-        model, goals, allowed = case.model, case.model.history.goals, np.ones(item_count, bool)
-        allowed[goals.items[goals.rows_of(case.user)]] = False
+        model, targets, allowed = case.model, case.model.history.targets, np.ones(item_count, bool)
+        allowed[targets.items[targets.rows_of(case.user)]] = False
         cold_start = at % _COLD_START_EVERY == _COLD_START_EVERY - 1
         user = model.cold_start_user() if cold_start else model.user_state(case.user)
         items = likeliest(model, user, allowed, CANDIDATES)
@@ -94,28 +94,28 @@ def examples_of(
         padding[at, filled] = False
         popular = _most_liked(model, allowed)
         popular_hits[at, : len(popular)] = (popular[:, None] == case.items) @ case.outcomes[
-            :, _GLAD
+            :, _POSITIVE
         ]
     users = np.array([case.user for case in cases], int)
-    glad_counts = np.array([case.outcomes[:, _GLAD].sum() for case in cases], int)
-    most_liked = ndcg_of_hits(popular_hits, glad_counts)
+    positive_counts = np.array([case.outcomes[:, _POSITIVE].sum() for case in cases], int)
+    most_liked = ndcg_of_hits(popular_hits, positive_counts)
     lists = Lists(features, hits, padding)
-    return Examples(lists, overall, outcomes, users, glad_counts, most_liked)
+    return Examples(lists, overall, outcomes, users, positive_counts, most_liked)
 
 
 def _cases(
     model: Recommender, held: Feedback, most: int, random: np.random.Generator
 ) -> Iterator[_Case]:
-    outcomes = np.column_stack([held.glad, held.kinds == Kind.RATING, held.poor])
+    outcomes = np.column_stack([held.positive, held.kinds == Kind.RATING, held.poor])
     # Squared, so that a visit that was regretted is hardly a hit.
-    weights = model.weighing.weights(held) ** 2
-    for user in random.permutation(np.unique(held.users[held.glad]))[:most].tolist():
+    weights = model.interaction_weights.weights(held) ** 2
+    for user in random.permutation(np.unique(held.users[held.positive]))[:most].tolist():
         rows = held.rows_of(user)
         hits = weights[rows] / weights[rows].sum()
         yield _Case(model, user, held.items[rows], outcomes[rows], hits)
 
 
 def _most_liked(model: Recommender, allowed: Bools) -> Ints:
-    totals = model.totals.table[:, Total.GLAD].copy()
-    best = top_k(totals, allowed, TOP)
-    return best[np.argsort(-totals[best], kind="stable")]
+    stats = model.stats.table[:, Stat.POSITIVES].copy()
+    best = top_k(stats, allowed, TOP)
+    return best[np.argsort(-stats[best], kind="stable")]

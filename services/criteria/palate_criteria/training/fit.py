@@ -11,7 +11,7 @@ from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate_criteria.components.mf import BiasedMF
 from palate_criteria.data.feedback import Feedback, Kind
-from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.places import Places
 from palate_criteria.data.splits import Split, validation_splits
 from palate_criteria.data.tuning import Folds
@@ -19,7 +19,7 @@ from palate_criteria.ranking.features.columns import Feature
 from palate_criteria.ranking.model import Recommender
 from palate_criteria.training.assembly import assemble, neutral_utilities
 from palate_criteria.training.blending import tune_blend
-from palate_criteria.training.event_weights import least_worth, tune_worth
+from palate_criteria.training.event_weights import least_event_weights, tune_event_weights
 from palate_criteria.training.mf import TunedMF, tune_mf
 from palate_criteria.training.similarity import tune_likeness_weight
 from palate_criteria.training.utilities import (
@@ -70,16 +70,23 @@ def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
     splits = validation_splits(feedback, seed)
     by_time = splits[0].by_time
 
-    def model_of(train: Feedback, its_mf: BiasedMF, worth: Floats) -> Recommender:
-        return assemble(train, Weighing.of(train, worth, by_time), places, its_mf, utilities, seed)
+    def model_of(train: Feedback, its_mf: BiasedMF, event_weights: Floats) -> Recommender:
+        return assemble(
+            train,
+            InteractionWeights.of(train, event_weights, by_time),
+            places,
+            its_mf,
+            utilities,
+            seed,
+        )
 
-    worth = least_worth(feedback)
+    event_weights = least_event_weights(feedback)
     models = [
-        model_of(split.train, _split_mf(split, mf, seed), worth)
+        model_of(split.train, _split_mf(split, mf, seed), event_weights)
         for split in watch(splits, "Finding each item's neighbours")
     ]
-    learned = tune_worth(feedback, splits, models, watch)
-    if (learned != worth).any():
+    learned = tune_event_weights(feedback, splits, models, watch)
+    if (learned != event_weights).any():
         pairs = zip(splits, models, strict=True)
         models = [model_of(split.train, model.mf, learned) for split, model in pairs]
     blend, decay, validation = tune_blend(splits, models, options.ignored_features, seed, watch)

@@ -61,11 +61,11 @@ def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
         "options": options.model_dump(mode="json"),
         "criteria or the scale": data.schema,
         "model's format or features": [codec.FORMAT, FEATURE_NAMES],
-        "kinds of feedback": [data.feedback.goal_from, bool(kinds[Kind.RATING])],
+        "kinds of feedback": [data.feedback.target_from, bool(kinds[Kind.RATING])],
         "dates": by_time,
     }
     counts = {
-        "ratings and visits": int(kinds[data.feedback.goal_from :].sum()),
+        "ratings and visits": int(kinds[data.feedback.target_from :].sum()),
         **{f"{kind.name.lower()}s": int(kinds[kind]) for kind in Kind},
         "items": len(data.item_ids),
         "items with coordinates": int(np.any(places.points, axis=1).sum()),

@@ -14,7 +14,7 @@ from palate.arrays import Bools, Ints
 from palate.registry.artifacts import Validation
 from palate_criteria.components.mf import BiasedMF, MFSettings
 from palate_criteria.data.feedback import Feedback
-from palate_criteria.data.interaction_weights import Weighing
+from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.places import Places
 from palate_criteria.data.ratings import Ratings, means_by, sums_by
 from palate_criteria.data.splits import Split
@@ -48,8 +48,10 @@ def refit(
 
     def model_of(rows: Feedback) -> Recommender:
         mf = replace(BiasedMF.fit(rows.ratings, settings, seed), pooling=earlier.mf.pooling)
-        weighing = Weighing.of(rows, earlier.weighing.worth, splits[0].by_time)
-        model = assemble(rows, weighing, places, mf, neutral, seed)
+        interaction_weights = InteractionWeights.of(
+            rows, earlier.interaction_weights.event_weights, splits[0].by_time
+        )
+        model = assemble(rows, interaction_weights, places, mf, neutral, seed)
         return replace(model, blend=earlier.blend)
 
     ratings = feedback.ratings

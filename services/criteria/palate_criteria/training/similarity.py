@@ -8,7 +8,7 @@ import numpy as np
 from palate.arrays import Floats, even_sample
 from palate.ndcg import TOP, ndcg_of_hits
 from palate.statistics import standard_error
-from palate_criteria.components.item_stats import Total
+from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.splits import Split
 from palate_criteria.methods.similar import likeness, similar_to, visitor_of
@@ -46,8 +46,8 @@ def tune_likeness_weight(blend: Blend, splits: list[Split], models: list[Recomme
 
 def _leads(model: Recommender, held: Feedback) -> Iterator[Floats]:
     """For each user, from their last place: NDCG at each weight, less the most-liked list's."""
-    before, after = model.history.goals, held.take(held.glad)
-    popular = np.argsort(-model.totals.table[:, Total.GLAD], kind="stable")
+    before, after = model.history.targets, held.take(held.positive)
+    popular = np.argsort(-model.stats.table[:, Stat.POSITIVES], kind="stable")
     users = np.intersect1d(before.users, after.users)
     for user in users[even_sample(len(users), _JUDGES)].tolist():
         been, hits = before.items[before.rows_of(user)], after.items[after.rows_of(user)]

@@ -11,7 +11,7 @@ from palate.arrays import Floats
 _FOR_SHORTFALL, _FOR_WEIGHT = 10, 30
 
 
-class Wishes(NamedTuple):
+class StatedPreferences(NamedTuple):
     """`levels` is NaN where none is stated. `weights` has a mean of 1."""
 
     levels: Floats

@@ -15,8 +15,8 @@ def trending(fold: Fold) -> Scorer:
 
 
 def _decayed(train: Feedback, half_life: float) -> Scorer:
-    goals = train.goals
-    days_old = (goals.dates.max() - goals.dates) / _DAY_SECONDS
-    weights = goals.glad * 0.5 ** (days_old / half_life)
-    totals = np.bincount(goals.items, weights, goals.item_count).astype(float)
-    return lambda _, items: totals[items]
+    targets = train.targets
+    days_old = (targets.dates.max() - targets.dates) / _DAY_SECONDS
+    weights = targets.positive * 0.5 ** (days_old / half_life)
+    stats = np.bincount(targets.items, weights, targets.item_count).astype(float)
+    return lambda _, items: stats[items]

@@ -7,14 +7,14 @@ import numpy as np
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel, quick_log
 from palate_criteria.components.item_knn import EASE, WALK
-from palate_criteria.components.item_stats import TRENDS, Total
+from palate_criteria.components.item_stats import TRENDS, Stat
 from palate_criteria.data.feedback import Kind
 from palate_criteria.data.interaction_weights import UNRATED, Signal
 from palate_criteria.ranking.features.collaborative import fill_low_rank, fill_second_walk
 from palate_criteria.ranking.features.columns import FEATURE_COUNT, Feature
 from palate_criteria.ranking.features.places import fill_nearness, fill_price
 from palate_criteria.ranking.features.tags import fill_tags, taste_for_tags
-from palate_criteria.ranking.model import Recommender, Sources, UserState
+from palate_criteria.ranking.model import FeatureInputs, Recommender, UserState
 
 # A mean is shrunk toward its prior by this many ratings.
 _PRIOR_RATINGS = 3
@@ -34,7 +34,7 @@ def ranking_features(model: Recommender, user: UserState, candidates: Ints) -> F
 
 
 @finite_kernel
-def _features(items: Ints, signals: Floats, candidates: Ints, sources: Sources) -> Floats:
+def _features(items: Ints, signals: Floats, candidates: Ints, sources: FeatureInputs) -> Floats:
     table = np.zeros((len(candidates), FEATURE_COUNT), np.float32)
     fill_sums(table, items, signals, candidates, sources.neighbours, sources.weights)
     fill_from_sums(table, items, signals, candidates, sources)
@@ -45,14 +45,14 @@ def _features(items: Ints, signals: Floats, candidates: Ints, sources: Sources) 
 
 @finite_kernel
 def fill_from_sums(
-    table: Floats, items: Ints, signals: Floats, candidates: Ints, sources: Sources
+    table: Floats, items: Ints, signals: Floats, candidates: Ints, sources: FeatureInputs
 ) -> None:
     """All that needs no more of the neighbours."""
     given = table, items, signals, candidates
     _fill_intent(*given)
     _fill_interest(*given, sources)
     if sources.has_time:
-        _fill_time(table, signals, candidates, sources.totals, sources.trend_scales)
+        _fill_time(table, signals, candidates, sources.stats, sources.trend_scales)
     if len(sources.scales):
         fill_low_rank(*given, sources.vectors, sources.scales)
     if sources.has_details:
@@ -103,21 +103,21 @@ def fill_sums(
 
 @finite_kernel
 def _fill_interest(
-    table: Floats, items: Ints, signals: Floats, candidates: Ints, sources: Sources
+    table: Floats, items: Ints, signals: Floats, candidates: Ints, sources: FeatureInputs
 ) -> None:
-    trained, totals, total = len(sources.neighbours), sources.totals, sources.smoothed_popularity
+    trained, stats, total = len(sources.neighbours), sources.stats, sources.smoothed_popularity
     mainstream, count = _LEAST_POPULARITY, 0
     for item in items:
         if item < trained:
-            mainstream += (totals[item, Total.POPULARITY] + 1) / total
+            mainstream += (stats[item, Stat.POPULARITY] + 1) / total
             count += 1
     length = np.float32(max(count, 1))
     activity = math.log1p(count)
     typicality = math.log(mainstream / (count + _LEAST_HISTORY))
     for slot, item in enumerate(candidates):
-        own, counts = table[slot], totals[item]
-        popularity = (counts[Total.POPULARITY] + 1) / total
-        light = counts[Total.BY_LIGHT_USERS] + _USUAL_LIGHT_TOTAL
+        own, counts = table[slot], stats[item]
+        popularity = (counts[Stat.POPULARITY] + 1) / total
+        light = counts[Stat.BY_LIGHT_USERS] + _USUAL_LIGHT_TOTAL
         own[Feature.WALK] = quick_log(own[Feature.WALK] / length + POPULARITY_IN_WALK * popularity)
         own[Feature.WALK_PEAK] = quick_log(math.sqrt(own[Feature.WALK_PEAK]) + _LEAST_SUM)
         own[Feature.WALK_BREADTH] = quick_log(own[Feature.WALK_BREADTH] / length + _LEAST_SUM)
@@ -126,7 +126,7 @@ def _fill_interest(
         own[Feature.LIKED_SHARE] = quick_log(sources.liked_shares[item])
         own[Feature.SHORTFALL] = sources.shortfalls[item]
         own[Feature.LIGHT_USER_SHARE] = quick_log(
-            light / (counts[Total.POPULARITY] + _PRIOR_RATINGS)
+            light / (counts[Stat.POPULARITY] + _PRIOR_RATINGS)
         )
         own[Feature.ACTIVITY] = activity
         own[Feature.TYPICALITY] = typicality
@@ -146,7 +146,7 @@ def _fill_intent(table: Floats, items: Ints, signals: Floats, candidates: Ints) 
 
 @finite_kernel
 def _fill_time(
-    table: Floats, signals: Floats, candidates: Ints, totals: Floats, trend_scales: Floats
+    table: Floats, signals: Floats, candidates: Ints, stats: Floats, trend_scales: Floats
 ) -> None:
     recent = signals[:, Signal.RECENT_WEIGHT].sum() + _LEAST_SUM
     table[:, Feature.USER_RECENCY] = quick_log(recent)
@@ -154,5 +154,5 @@ def _fill_time(
         own = table[slot]
         own[Feature.RECENT_WALK] = quick_log(own[Feature.RECENT_WALK] / recent + _LEAST_SUM)
         for trend in range(TRENDS):
-            decayed = totals[item, Total.TREND + trend] * trend_scales[trend]
+            decayed = stats[item, Stat.TREND + trend] * trend_scales[trend]
             own[Feature.TREND_FASTEST + trend] = quick_log(decayed + LEAST_TREND)
