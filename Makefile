@@ -10,13 +10,14 @@ ACCURACY ?= criteria_accuracy retrained_accuracy visits bad_reviews site_pages a
 
 install: .venv/installed-train
 
+# --no-compile spares the bytecode of modules that are never used, which is a tenth of the disk.
 EXTRAS = $(RUNTIME),train,$*
 .venv/installed-train-criteria: EXTRAS = train-criteria
 .venv/installed-%: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Palate needs Python 3.11 to 3.14: set PYTHON")'
 	@case "$$(uname -sm)" in Linux*|"Darwin arm64") ;; *) echo "Palate needs Linux or an Apple-silicon Mac: use Compose" >&2; exit 1;; esac
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable '.[$(EXTRAS)]'
+	$(BIN)/pip install --no-compile --editable '.[$(EXTRAS)]'
 	touch $@
 
 # Paths reach the shell as variables, so that no character in one can act as syntax.

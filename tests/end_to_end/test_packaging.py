@@ -62,17 +62,16 @@ def test_make_demo_installs_torch_only_for_photos(files, extras):
 
 
 @pytest.mark.slow
-def test_the_demo_on_ratings_alone_takes_under_a_gigabyte(scratch):
-    programs = scratch.folder / "environment/bin"
-    subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-    subprocess.run([programs / "pip", "install", "-q", f"{ROOT}[train-criteria]"], check=True)
+def test_make_demo_on_ratings_and_events_takes_under_a_gigabyte(scratch):
+    checkout = scratch.folder / "checkout"
+    subprocess.run(["git", "clone", "--quiet", ROOT, checkout], check=True)
+    subprocess.run(["make", ".venv/installed-train-criteria"], cwd=checkout, check=True)
     scratch.run("generate", "town", "--diners", 30)
     files = "--ratings", "town/ratings.csv", "--events", "town/events.csv"
-    with running_demo(scratch, *files, command=[programs / "palate"]) as demo:
+    with running_demo(scratch, *files, command=[checkout / ".venv/bin/palate"]) as demo:
         assert b'"personal"' in subprocess.check_output(demo.request, shell=True)
         assert httpx.get(demo.dashboard).is_success
-    sizes = [path.lstat().st_size for path in programs.parent.rglob("*")]
-    assert sum(sizes) < 10**9
+    assert sum(path.lstat().st_size for path in (checkout / ".venv").rglob("*")) < 10**9
 
 
 @pytest.mark.thorough

@@ -55,6 +55,8 @@ def demo(
     generated = not (ratings or photos or events)
     if generated and settings.teacher_photos is None:
         settings = settings.model_copy(update={"teacher_photos": _DRAWINGS_TAUGHT})
+    if not (generated or photos):  # looking for a GPU needs ONNX Runtime, which may be absent
+        settings = settings.model_copy(update={"device": "cpu"})
     home = Home.open(settings)
     files = Files(ratings, photos, items, events)
     if generated:
