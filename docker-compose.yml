@@ -79,6 +79,7 @@ services:
     volumes: [*secrets, "postgres:/var/lib/postgresql"]
     networks: [storage]
     logging: *logging
+    stop_grace_period: 30s
     healthcheck: {<<: *health, test: [CMD, pg_isready, -h, 127.0.0.1, -U, palate]}
     depends_on: &after-secrets
       secrets: {condition: service_completed_successfully}
@@ -104,6 +105,8 @@ services:
     volumes: [*secrets, "objects:/data"]
     networks: [storage]
     logging: *logging
+    # It takes longer than Docker's ten seconds to close.
+    stop_grace_period: 60s
     healthcheck: {<<: *health, test: [CMD, wget, -qO-, "http://127.0.0.1:8333/healthz"]}
     depends_on: *after-secrets
     restart: unless-stopped
