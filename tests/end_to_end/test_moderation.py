@@ -133,9 +133,10 @@ def test_an_upload_can_wait_hidden_where_only_staff_see_its_image(world):
         assert photos.get("/v1/photos/image", params={"photo_id": "absent"}).status_code == 404
 
         staff.update_photo("p", hidden=False)
-        assert len(photos.album("cafe")) == 2
         staff.upload_photo("guest", "cafe", drawing(0), photo_id="p", hidden=True)
-        assert [photo["photo_id"] for photo in photos.album("cafe")] == ["copy"]
+        assert len(photos.album("cafe")) == 2
+        staff.upload_photo("first", "cafe", drawing(0), photo_id="copy", hidden=True)
+        assert [photo["photo_id"] for photo in photos.album("cafe")] == ["p"]
 
 
 def test_photos_that_wait_for_approval_reach_the_owners_groups(world):
