@@ -29,9 +29,12 @@ _APPEAL_DECIMALS = 4
 
 
 class Labels(NamedTuple):
+    """What a photo shows. One that staff call sound `is_approved`, and is fit at any appeal."""
+
     subject: Subject | None = None
     appeal: float | None = None
     flaw: Flaw | None = None
+    is_approved: bool = False
 
     @classmethod
     def of(cls, row: Floats) -> "Labels":
@@ -47,8 +50,8 @@ class Labels(NamedTuple):
             return labels
         if verdict != "sound":
             return labels._replace(flaw=verdict)
-        # The flaw had lowered its appeal, which would go on keeping it out.
-        return labels._replace(flaw=None, appeal=USUAL_APPEAL) if self.flaw else labels
+        appeal = USUAL_APPEAL if self.flaw else self.appeal  # a flaw had lowered it
+        return labels._replace(appeal=appeal, flaw=None, is_approved=True)
 
     @property
     def assumed_appeal(self) -> float:

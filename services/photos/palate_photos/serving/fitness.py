@@ -27,7 +27,8 @@ class Eligibility(NamedTuple):
             # Where most are `other`, the album is not a restaurant's, and they are its topic.
             kept = on_topic if 2 * len(on_topic) >= len(kept) else kept
             kept.sort(key=lambda at: labels[at].assumed_appeal)
-            kept = sorted(kept[len(kept) // _ONE_IN :])
+            dullest = {at for at in kept[: len(kept) // _ONE_IN] if not labels[at].is_approved}
+            kept = sorted(set(kept) - dullest)
         return np.array(kept, int)
 
     def admits(self, labels: Labels) -> bool:

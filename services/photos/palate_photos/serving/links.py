@@ -72,7 +72,7 @@ class Links:
 
     def picture(self, photo: IndexedPhoto) -> Picture:
         photo_id = photo.public_id if self._owner else photo.photo_id
-        subject, appeal, flaw = photo.labels
+        subject, appeal, flaw, _ = photo.labels
         return {
             "photo_id": photo_id,
             "url": self.url_of(photo.item_id, photo.public_id),
