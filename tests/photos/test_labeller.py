@@ -92,10 +92,10 @@ def test_the_teacher_names_an_unfamiliar_photo(labeller, name):
     assert labels_of(labeller, features, teacher_says(name))[::2] == wanted
 
 
-@pytest.mark.parametrize(("lead", "subject"), [(1, "people"), (3, "food")])
-def test_a_close_call_between_food_and_people_goes_to_people(labeller, lead, subject):
-    scores = teacher_says("food") + teacher_says("people") * (10 - lead) / 10
-    assert labels_of(labeller, with_style(OTHER_KIND, drawing(0)), scores).subject == subject
+def test_a_white_screenshot_is_a_document_and_not_overexposed(labeller):
+    features = with_style(OTHER_KIND, spoilt("blown_out", drawing(1), 2))
+    assert labels_of(labeller, features).flaw == "blown_out"
+    assert labels_of(labeller, features, teacher_says("document")).flaw == "document"
 
 
 def test_with_no_teacher_an_unfamiliar_photo_has_only_the_flaw_that_its_pixels_prove(labeller):
@@ -129,3 +129,8 @@ def test_a_dish_cut_out_on_white_is_not_overexposed():
 def test_a_photo_with_no_appeal_counts_as_usual_among_those_that_have_one():
     labels = [Labels(), *(Labels("food", appeal) for appeal in (0.9, 0.2, 0.7))]
     assert FIT_TO_SHOW.narrow(np.arange(4), labels).tolist() == [0, 1, 3]
+
+
+def test_a_photo_that_staff_call_sound_is_shown_however_appealing_the_others_are():
+    labels = [Labels("inside", 0.01, "dark").corrected(None, "sound"), *[Labels("food", 0.9)] * 7]
+    assert 0 in FIT_TO_SHOW.narrow(np.arange(8), labels)

@@ -30,14 +30,11 @@ OPINION_COLUMNS = RAW_APPEAL + 1
 # About the mean of the teacher's appeal on restaurant photos, and the deviation of the head's.
 TYPICAL_RAW_APPEAL, APPEAL_SCALE = -8, 4
 
-_BLANK, _DOCUMENT = map(FLAWS.index, ("blank", "document"))
+_BLANK, _BLOWN_OUT, _DOCUMENT = map(FLAWS.index, ("blank", "blown_out", "document"))
 _MENU, _OTHER, _DOCUMENT_CLASS = map(SUBJECT_CLASSES.index, ("menu", "other", "document"))
 # The subject head's scores are about the classes' probabilities.
 _CLEAR_LEAD = 0.2
 _APPEAL_LEFT_BY_A_FLAW = 0.1
-# In logits. The teacher calls guests who pose with a dish "food" by a narrow lead, and a portrait
-# that is shown does more harm than a dish that is not.
-_LEAN_TOWARD_PEOPLE = 1.25 * (np.array(SUBJECT_CLASSES) == "people")
 
 
 class Linear(NamedTuple):
@@ -76,7 +73,8 @@ class Labeller:
         flaws = np.where(is_familiar, self.flaw(features).argmax(1), pixel_flaws(features))
         classes, appeal_logits = self._classes_and_appeal(features, opinions, is_familiar)
 
-        flaws[(flaws == SOUND) & (classes == _DOCUMENT_CLASS)] = _DOCUMENT
+        is_bright_or_sound = np.isin(flaws, [SOUND, _BLOWN_OUT])  # paper and screens are white
+        flaws[is_bright_or_sound & (classes == _DOCUMENT_CLASS)] = _DOCUMENT
         flaws[(flaws == _DOCUMENT) & (classes == _MENU)] = SOUND
         shows_nothing = np.isin(flaws, [_BLANK, _DOCUMENT]) | (classes == _DOCUMENT_CLASS)
         subjects = np.where(shows_nothing, _OTHER, classes)
@@ -108,8 +106,7 @@ class Labeller:
     ) -> tuple[Ints, Floats]:
         """The teacher's class wherever it was asked. Familiar photos share the head's appeal."""
         was_asked = ~np.isnan(opinions[:, RAW_APPEAL])
-        teachers_classes = (opinions[:, CLASS_LOGITS] + _LEAN_TOWARD_PEOPLE).argmax(1)
-        classes = np.where(was_asked, teachers_classes, UNKNOWN)
+        classes = np.where(was_asked, opinions[:, CLASS_LOGITS].argmax(1), UNKNOWN)
         logits = (opinions[:, RAW_APPEAL] - self.mean_appeals[classes]) / APPEAL_SCALE
         if self.subject and self.appeal:
             classes = np.where(is_familiar & ~was_asked, self.subject(features).argmax(1), classes)

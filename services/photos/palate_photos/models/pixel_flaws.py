@@ -7,7 +7,7 @@ from palate_photos.models.labels import FLAWS, SOUND
 
 # Columns of the style block, counted from the end of the features. See vision/style.py.
 _STYLE = -54
-_GREY_10, _GREY_50, _GREY_98 = _STYLE + 1, _STYLE + 3, _STYLE + 6
+_GREY_2, _GREY_50, _GREY_98 = _STYLE, _STYLE + 3, _STYLE + 6
 _DARKEST_CHANNEL_2 = _STYLE + 14
 # These four are logarithms. Edges are the strongest ones, at 128 pixels a side and at 32.
 _FINE_EDGES, _COARSE_EDGES = _STYLE + 29, _STYLE + 41
@@ -29,7 +29,7 @@ _SHARP_EDGES = np.log(0.3)
 def pixel_flaws(features: Floats) -> Ints:
     """Each photo's place in `FLAWS`."""
     has_plain_border = features[:, _BORDER_VARIATION] < _PLAIN_BORDER
-    has_shadows = features[:, _GREY_10] < _MIDDLE_GREY
+    has_shadows = features[:, _GREY_2] < _MIDDLE_GREY
     is_on_white = has_plain_border & has_shadows  # such as a dish that was cut out
     clipped = features[:, _CLIPPED_SHARE]
     is_glaring = (clipped > _MOST_CLIPPED) & (features[:, _GREY_50] > _MIDDLE_GREY)

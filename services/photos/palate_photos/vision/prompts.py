@@ -20,9 +20,24 @@ SUBJECT_PROMPTS = {
         "a portrait of a person with a drink",
         "a couple posing for a photo in a restaurant",
         "friends posing for a photo at a table",
+        # Without these, a photo of people goes to whatever food is in it.
+        "people sharing a meal",
+        "people cutting a cake",
+        "a person blowing out candles",
+        "people posing with food",
+        "two women",
+        "a man at a table",
+        "a woman at a table",
+        "chefs in a kitchen",
     ),
     "other": ("a photo of flowers", "a photo of an animal", "a photo of a landscape"),
-    "document": ("a photo of a receipt", "a screenshot"),
+    "document": (
+        "a photo of a receipt",
+        "a restaurant bill with a total",
+        "a screenshot",
+        "a screenshot of a social media post",
+        "a screenshot of an instagram post",
+    ),
 }
 
 # Appeal is the sum of each pair's first score less its second.
