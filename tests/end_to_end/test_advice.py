@@ -190,3 +190,11 @@ def test_of_two_like_shortfalls_the_one_worth_more_is_the_advice(food, advised):
     slopes = np.array([0.6, 0.1, 0.1, 0.2])
     advice = advise(overall, criteria, ratings, expected, slopes, Scale(1, 5, 4))
     assert advice["criterion"] == advised
+
+
+def test_a_shortfall_that_the_latest_ratings_have_made_good_is_no_advice(world):
+    rate(world[1], "recovered", range(40), 4, 90, food=5, service=1, value=5)
+    rate(world[1], "recovered", range(40, 60), 5, 1, food=5, service=5, value=5)
+    advice = as_owner(world, "recovered")["advice"]
+    assert advice["criterion"] is None
+    assert advice["text"].startswith("Your latest ratings for service have risen")

@@ -19,6 +19,8 @@ _ENOUGH_TO_CLEAR = 20
 _LATEST_SHARE = 1 / 3
 # Gains nearer than this ratio are within their noise, and would only make the advice waver.
 _CLEARLY_MORE = 1.5
+# A share of the scale. Without a real shortfall or fall, a smaller gain is not worth advising.
+_LEAST_GAIN = 0.0075
 _DECIMALS = 6
 
 
@@ -43,14 +45,15 @@ def advise(
     if not criteria:
         return no_advice(f"{falls}Too few ratings score food, service or the like to say more.")
     candidates = _fallen_criteria(criteria) or _weak_criteria(criteria, ratings, expected)
-    if not candidates:
+    tried = (_remedy(overall, criteria, criteria[at], slopes[at], scale) for at in candidates)
+    remedies = [remedy for remedy in tried if _is_worth_advising(remedy, scale)]
+    if not remedies:
         verdict, text = _without_advice(overall, criteria)
         return no_advice(falls + text, verdict)
-    remedies = [_remedy(overall, criteria, criteria[at], slopes[at], scale) for at in candidates]
     deepest, richest = remedies[0], max(remedies, key=lambda remedy: remedy.gain)
     own, target, gain = richest if richest.gain > _CLEARLY_MORE * deepest.gain else deepest
     finding = _finding(own, deepest.own)
-    aim = "" if own["gap"] < 0 or _fall(own) else ", to match how well you do elsewhere,"
+    aim = "" if own["gap"] < 0 or _fall(own) else ", to beat expectations as you do elsewhere,"
     step = f"Raising it from {own['predicted']:.2f} to {target:.2f}{aim}"
     # Rounding up must not pass the top of the scale either.
     room = math.floor(round(100 * (scale.high - overall["predicted"]), _DECIMALS)) / 100
@@ -101,6 +104,19 @@ def _remedy(
     return _Remedy(
         own, target, rise * min(float(slope), (scale.high - overall["predicted"]) / room)
     )
+
+
+def _is_worth_advising(remedy: _Remedy, scale: Scale) -> bool:
+    own = remedy.own
+    if own["gap"] < 0 or _fall(own):
+        return not _has_recovered(own)
+    return remedy.gain >= _LEAST_GAIN * (scale.high - scale.low) and not _has_recovered(own)
+
+
+def _has_recovered(own: CriterionGap) -> bool:
+    """Whether the latest ratings have really risen, and now meet expectations."""
+    rise = own["trend"] or 0
+    return rise > 0 and own["predicted"] + (1 - _LATEST_SHARE) * rise >= own["expected"]
 
 
 def _fallen_criteria(criteria: Sequence[CriterionGap]) -> list[int]:
@@ -169,9 +185,14 @@ def _finding(own: CriterionGap, deepest: CriterionGap) -> str:
 
 
 def _without_advice(overall: Standing, criteria: Sequence[CriterionGap]) -> tuple[Verdict, str]:
-    short = [_spoken(criterion) for criterion in criteria if criterion["gap"] < 0]
+    behind = [own for own in criteria if own["gap"] < 0]
+    recovered = [_spoken(own) for own in behind if _has_recovered(own)]
+    short = [_spoken(own) for own in behind if not _has_recovered(own)]
     rivals = overall["peer_rating"]
-    if len(short) == 1:
+    if recovered:
+        text = f"Your latest ratings for {_listed(recovered)} have risen to what diners expect."
+        text += f" You still fall short on {_listed(short)}." if short else " Keep that up."
+    elif len(short) == 1:
         text = f"You fall short on {short[0]}, but your other ratings may be no better."
     elif short:
         named = "everything" if len(short) == len(criteria) else _listed(short)
