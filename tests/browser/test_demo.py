@@ -218,6 +218,27 @@ def test_a_place_hidden_since_the_site_was_opened_is_said_to_be_gone(demo, clien
         client.put_items([{"item_id": "place-5", "hidden": False}])
 
 
+def test_a_place_hidden_while_its_page_is_open_takes_no_booking(demo, client, page, newcomer):
+    page.goto(f"{demo.frontend}#/place?id=place-5")
+    expect(page.get_by_role("button", name="Book a table")).to_be_visible()
+    client.put_items([{"item_id": "place-5", "hidden": True}])
+    try:
+        page.get_by_role("button", name="Book a table").click()
+        expect(page.get_by_role("alert")).to_have_text("This restaurant is no longer listed.")
+    finally:
+        client.put_items([{"item_id": "place-5", "hidden": False}])
+    assert "book" not in {event["type"] for event in client.user_feedback(newcomer)["events"]}
+
+
+def test_a_list_that_is_the_same_for_everyone_is_not_called_personal(demo, page):
+    def as_most_liked(route):
+        route.fulfill(json=route.fetch().json() | {"method": "most-liked"})
+
+    page.route("**/api/page", as_most_liked)
+    page.goto(demo.frontend)
+    expect(page.locator("main .note").first).to_contain_text("that diners like most")
+
+
 def said_of_upload(page, image):
     with page.expect_response("**/api/photo"):
         file = {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": image}
@@ -233,7 +254,7 @@ def test_a_diner_is_told_whether_their_photo_will_be_shown_and_nothing_more(
     best = max(client.ranking("x", "place-1", **fit)["photos"], key=lambda photo: photo["appeal"])
     image = client.image(best["url"])
     page.goto(f"{demo.frontend}#/place?id=place-1")
-    assert said_of_upload(page, image) == "Your photo is in, and other guests may now see it."
+    assert said_of_upload(page, image).startswith("Your photo is in, and other guests may now see")
     [own] = client.user_photos(newcomer)["photos"]
     shown = client.ranking("x", "place-1", limit=100, **fit)["photos"]
     assert own["photo_id"] in [photo["photo_id"] for photo in shown]

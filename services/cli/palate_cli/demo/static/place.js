@@ -1,8 +1,9 @@
 import { capitalised, failure, h, loading, note, notice, photo, spoken } from "./dashboard/static/dom.js";
 import { cards, facts, nameOf, reasons, region, stars, usual } from "./parts.js";
-import { apology, call, diner, forWhom, past, rate, record, town } from "./service.js";
+import { Refusal, apology, call, diner, forWhom, past, rate, record, town } from "./service.js";
 
 const ANYONE = "logged-out visitor";
+const GONE = "This restaurant is no longer listed.";
 const WITHHELD = {
   dark: "it is too dark",
   blown_out: "it is too bright",
@@ -17,13 +18,15 @@ const WITHHELD = {
   hidden: "our staff have hidden it",
 };
 
-function criteriaTable(item, page) {
+function criteriaTable(item, page, own) {
+  // Clicks and bookings make a list personal, but only ratings show what is usual for a diner.
+  const level = own.ratings.length ? usual(page) : "the usual";
   const rows = Object.entries(item.criteria).map(([name, rating]) => {
     const side = item.exceeds.includes(name) ? "exceeds" : item.misses.includes(name) ? "misses" : "";
     const words = { exceeds: "Above", misses: "Below", "": "About" }[side];
     return h("tr", {},
       h("th", { scope: "row" }, capitalised(spoken(name))),
-      h("td", { className: side }, rating.toFixed(1), h("small", {}, `${words} ${usual(page)} ${page.expectations[name].toFixed(1)}`)));
+      h("td", { className: side }, rating.toFixed(1), h("small", {}, `${words} ${level} ${page.expectations[name].toFixed(1)}`)));
   });
   return rows.length > 0 && h("table", {}, h("tbody", {}, rows));
 }
@@ -59,6 +62,7 @@ function ratingForm({ criteria, scale }, itemId, last, afterwards) {
   const { status, run } = action(save, async () => {
     const given = names.map((name, at) => [name, inputs[at].valueAsNumber]).filter(([, value]) => !Number.isNaN(value));
     const { overall, ...rest } = Object.fromEntries(given);
+    await checkListed(itemId);
     await rate(itemId, overall, rest);
     afterwards();
     return "Thank you. Your lists now follow this rating.";
@@ -77,17 +81,24 @@ function uploadField(itemId, afterwards) {
     Object.entries({ user_id: diner(), item_id: itemId, file: input.files[0] }).forEach(([name, value]) => body.set(name, value));
     // So that the same file can be chosen again after a failure.
     input.value = "";
+    await checkListed(itemId);
     const { withheld } = await call("photo", "POST", body);
     afterwards();
-    return withheld ? `Your photo is saved, but will not be shown: ${WITHHELD[withheld]}.` : "Your photo is in, and other guests may now see it.";
+    return withheld ? `Your photo is saved, but will not be shown: ${WITHHELD[withheld]}.` : "Your photo is in, and other guests may now see it. You are shown theirs.";
   });
   input.onchange = () => input.files.length && run();
   return [h("label", {}, "Add your photo", input), status];
 }
 
+// A place may have been hidden since its page was opened.
+async function checkListed(itemId) {
+  if (!(await look(itemId)).item) throw new Refusal(GONE);
+}
+
 function booking(itemId, answerId, afterwards) {
   const button = h("button", {}, "Book a table");
   const { status, run } = action(button, async () => {
+    await checkListed(itemId);
     await record("book", [itemId], answerId);
     afterwards();
     return "Booked, as far as this demo goes.";
@@ -103,10 +114,10 @@ async function look(itemId) {
 }
 
 function summaryOf({ page, own, item }) {
-  if (!item) return notice("This restaurant is no longer listed.");
+  if (!item) return notice(GONE);
   return h("div", { className: "stack" },
     h("div", { className: "heading" }, h("h2", {}, "What to expect"), stars(item, page)),
-    facts(item, own), !item.rated && reasons(item), criteriaTable(item, page));
+    facts(item, own), !item.rated && reasons(item), criteriaTable(item, page, own));
 }
 
 function listed(found, answerId) {
