@@ -11,6 +11,7 @@ from benchmarks.measuring import QUICK, best_seconds, show, timed
 from palate.ndcg import DISCOUNTS, TOP
 from palate_cli.demo.generated_ratings import generate_ratings
 from palate_criteria.components.mf import BiasedMF, MFSettings
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.tuning import Folds
 from palate_criteria.training.mf import tune_mf
 from palate_criteria.training.utilities import UtilitySettings, UtilityTrainer, user_ndcg
@@ -58,7 +59,7 @@ def expectations():
     ratings = generate_ratings(*(count // DIVISOR for count in (13_482, 1_389, 135_000))).ratings
     folds = Folds(ratings, 0)
     mf, held = tune_mf(folds), folds.validating()[0]
-    whole = UtilityTrainer(ratings, mf.predicted, mf.model, False, 0)
+    whole = UtilityTrainer(ratings, mf.predicted, mf.model, False, 0, RankerConfig())
     trainer, validation = (whole.without(rows, mf.fold_models[0]) for rows in (held, ~held))
     settings = UtilitySettings(anchor_l2=3.0)  # a finite anchor_l2, so that every user's swarm runs
     model = trainer.fit(settings, penalised=True)

@@ -15,28 +15,27 @@ from palate.ndcg import ndcg
 from palate.registry.tuning import MOST_GROWTH
 from palate.reports import interval
 from palate.statistics import estimate
-from palate_criteria.components.mf import MFSettings
-from palate_criteria.data.splits import evaluation_splits, validation_splits
+from palate_criteria.data.splits import evaluation_splits
 from palate_criteria.data.tuning import catalogue_case
+from palate_criteria.evaluation.methods.served import scorer_of
 from palate_criteria.methods import METHODS
-from palate_criteria.ranking.pipeline import Query, first_tier
 from palate_criteria.training.fit import TrainOptions, fit
-from palate_criteria.training.refit import Earlier, refit
+from palate_criteria.training.trainer import train_model
 
 _KEPT_SHARE, _JUDGES = 1 / MOST_GROWTH, 6_000
 
 
 def achieved(model, split, users):
-    found = []
-    for user in users.tolist():
-        items, hits = catalogue_case(split.train.targets, split.held, user)
-        allowed, scores = np.zeros(split.train.item_count, bool), np.full(len(items), -np.inf)
-        allowed[items] = True
-        query = Query(model, model.user_state(user), allowed, 10, {})
-        candidates, own = first_tier(METHODS["blend"], query)
-        scores[items.searchsorted(candidates.items)] = own
-        found.append(ndcg(scores, hits))
-    return np.array(found)
+    score = scorer_of(model, METHODS["blend"], {})
+    cases = (
+        (user, *catalogue_case(split.train.targets, split.held, user)) for user in users.tolist()
+    )
+    return np.array([ndcg(score(user, items), hits) for user, items, hits in cases])
+
+
+def judges(split):
+    users = np.intersect1d(split.held.users[split.held.positive], split.train.users)
+    return users[even_sample(len(users), _JUDGES)]
 
 
 def compare(name):
@@ -45,10 +44,8 @@ def compare(name):
     rows, options = split.train, TrainOptions()
     order = rows.dates if split.by_time else np.random.default_rng(0).random(len(rows))
     earlier = fit(rows.take(order <= np.quantile(order, _KEPT_SHARE)), data.places, options)
-    known = Earlier(earlier.model, np.arange(rows.user_count), MFSettings(**earlier.settings["mf"]))
-    kept, _ = refit(rows, validation_splits(rows, 0), data.places, known, 0, 1)
-    users = np.intersect1d(split.held.users[split.held.positive], rows.users)
-    users = users[even_sample(len(users), _JUDGES)]
+    kept = train_model(rows, data.places, earlier.settings)
+    users = judges(split)
     ours, tuned = (achieved(m, split, users) for m in (kept, fit(rows, data.places, options).model))
     difference = interval(estimate(ours - tuned, users), "+.4f")
     return [name, f"{ours.mean():.4f}", f"{tuned.mean():.4f}", difference]

@@ -13,8 +13,10 @@ from palate_criteria.data.places import Places
 from palate_criteria.evaluation.fold import Evaluated
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import cross_validate
-from palate_criteria.ranking.features.columns import TIME_FEATURES
+from palate_criteria.ranking.features.popularity import TRENDS
 from palate_criteria.training.fit import TrainOptions
+
+TIME_FEATURES = ("recent_walk", "near_recent", *(column.name for column in TRENDS.columns))
 
 
 def blend_with(time, place, tags):
@@ -24,7 +26,7 @@ def blend_with(time, place, tags):
             places = replace(places, points=blank.points)
         if not tags:
             places = replace(places, tags=blank.tags, prices=blank.prices)
-        options = TrainOptions(ignored_features=frozenset() if time else TIME_FEATURES)
+        options = TrainOptions(ignored_features=() if time else TIME_FEATURES)
         return EVALUATED["blend"].build(replace(fold, places=places, options=options))
 
     return Evaluated(build, "")

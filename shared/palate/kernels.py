@@ -34,6 +34,11 @@ def finite_kernel(function: Function) -> Function:
     return _compile(function, True)
 
 
+def inner_kernel(function: Function) -> Function:
+    """A finite kernel that is a closure. It has no cache, so only a cached one should call it."""
+    return cast(Function, numba.njit(fastmath=True, error_model="numpy")(function))
+
+
 @finite_kernel
 def quick_log(value: float) -> float:
     """In single precision, which is the quicker."""

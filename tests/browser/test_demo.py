@@ -249,10 +249,8 @@ def said_of_upload(page, image):
 def test_a_diner_is_told_whether_their_photo_will_be_shown_and_nothing_more(
     demo, client, page, newcomer
 ):
-    # The most appealing photo that the town has, so that nothing else keeps it out.
     fit = {"skip_unfit": True, "skip_low_rated": True}
-    best = max(client.ranking("x", "place-1", **fit)["photos"], key=lambda photo: photo["appeal"])
-    image = client.image(best["url"])
+    image = client.image(client.ranking("x", "place-1", **fit)["photos"][0]["url"])
     page.goto(f"{demo.frontend}#/place?id=place-1")
     assert said_of_upload(page, image).startswith("Your photo is in, and other guests may now see")
     [own] = client.user_photos(newcomer)["photos"]

@@ -1,151 +1,88 @@
-"""The features equal their plain versions, and the splits hide what they should."""
-
-from dataclasses import replace
+"""What each group of features means, on the planted town."""
 
 import numpy as np
 import pytest
 
-from harness.generated_visits import DAY, restless_city
-from palate_criteria.components.item_knn import EASE, WALK
-from palate_criteria.components.item_stats import ItemStats, Stat
+from harness.planted import ADORED, FAMOUS, ITEMS, LOATHED, RISING, diner, features_of
 from palate_criteria.data.feedback import Kind
-from palate_criteria.data.interaction_weights import USUAL_EVENT_WEIGHTS, InteractionWeights
-from palate_criteria.data.places import Places, points_at
-from palate_criteria.data.splits import evaluation_splits, validation_splits
-from palate_criteria.evaluation.methods import EVALUATED
-from palate_criteria.evaluation.protocol import cross_validate
-from palate_criteria.ranking.features.build import ranking_features
-from palate_criteria.ranking.features.columns import Feature
-from palate_criteria.training.fit import TrainOptions, fit
+from palate_criteria.data.places import points_at
 
-ITEMS = 240
-CITY = restless_city(400, ITEMS, 3_000, fashion_days=20)
-RANDOM = np.random.default_rng(0)
-DETAILS = [
-    {"latitude": 3 + north, "longitude": 101 + east, "tags": [f"t{item % 6}"], "price": item % 4}
-    for item, (north, east) in enumerate(RANDOM.normal(0, 0.02, (ITEMS, 2)))
-]
-PLACES = Places.of(DETAILS)
+# A diner of the first circle, an item of it that they have not been to, and one of another.
+REGULAR = dict.fromkeys(range(6), Kind.VISIT)
+OF_THEIR_CIRCLE, ELSEWHERE = 8, 108
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("walk", "walk_peak", "walk_breadth", "log_ease", "ease", "recent_walk", "second_walk"),
+        *("low_rank", "low_rank_cosine", "coarse_cosine"),
+        *("near_street", "near_district", "near_town", "near_recent"),
+        *("tag_share", "tag_lift", "tag_habit"),
+    ],
+)
+def test_it_is_higher_in_the_diners_own_circle(model, name):
+    values = features_of(model, diner(model, REGULAR))[name]
+    assert values[OF_THEIR_CIRCLE] > values[ELSEWHERE]
+
+
+def test_neighbours_of_a_liked_place_gain_and_those_of_a_poor_one_lose(model):
+    found = features_of(model, diner(model, {0: 1.0, 1: 1.0, 10: 0.0, 11: 0.0}))
+    assert found["ease_by_rating"][2:10].sum() > 0 > found["ease_by_rating"][12:20].sum()
+    assert found["tag_regret"][12] > 0 == found["tag_regret"][2]
+    assert np.flatnonzero(found["regret"]).tolist() == [10, 11]
+
+
+@pytest.mark.parametrize("name", ["recent_walk", "near_recent"])
+def test_the_later_places_count_for_more(model, name):
+    values = features_of(model, diner(model, {0: Kind.VISIT, 10: Kind.VISIT}))[name]
+    assert values[11:20].mean() > values[1:10].mean()
+
+
+def test_the_gap_in_price_grows_with_the_price(model):
+    gaps = features_of(model, diner(model, REGULAR))["price_gap"][::10]
+    assert gaps[0] == pytest.approx(0, abs=1e-6)
+    assert (np.diff(gaps) > 0).all()
+
+
+def test_a_click_and_a_save_are_flagged_and_a_view_is_not(model):
+    found = features_of(model, diner(model, {3: Kind.VIEW, 4: Kind.CLICK, 5: Kind.SAVE}))
+    assert [np.flatnonzero(found[name]).tolist() for name in ("clicked", "saved")] == [[4], [5]]
+
+
+@pytest.mark.parametrize(
+    ("name", "item"),
+    [
+        ("popularity", FAMOUS),
+        ("liked_share", ADORED),
+        ("shortfall", LOATHED),
+        *((f"trend_{speed}", RISING) for speed in ("fastest", "fast", "slow")),
+        ("trend_slowest", FAMOUS),
+    ],
+)
+def test_the_planted_item_leads_for_a_stranger(model, name, item):
+    assert features_of(model, model.cold_start_user())[name].argmax() == item
+
+
+def test_the_share_of_light_users_is_lower_where_the_guests_go_out_more(model):
+    shares = np.exp(features_of(model, model.cold_start_user())["light_user_share"])
+    assert shares[FAMOUS] == pytest.approx(1 / 6, rel=0.05)
+    assert shares[FAMOUS] < shares[:10].mean()
+
+
+def test_features_of_the_diner_are_the_same_for_every_item(model):
+    busy, light = (features_of(model, diner(model, own)) for own in (REGULAR, {FAMOUS: Kind.VISIT}))
+    for name, sign in (("activity", 1), ("user_recency", 1), ("typicality", -1)):
+        assert np.ptp(busy[name]) == 0
+        assert np.sign(busy[name][0] - light[name][0]) == sign
+
+
+def test_an_items_features_do_not_depend_on_the_other_candidates(model):
+    user, every = diner(model, REGULAR), np.arange(ITEMS, dtype=np.int32)
+    some = model.features(user, every[::7].copy())
+    assert some == pytest.approx(model.features(user, every)[:, ::7], abs=1e-5)
 
 
 def test_a_distance_is_in_km():
     london, paris = points_at(np.array([51.5074, 48.8566]), np.array([-0.1278, 2.3522]))
     assert np.linalg.norm(london - paris) == pytest.approx(344, abs=1)
-
-
-def test_features_equal_their_plain_versions():
-    model = fit(CITY, PLACES, TrainOptions()).model
-    user = model.user_state(int(np.flatnonzero(np.diff(model.history.starts) == 8)[0]))
-    own, every = user.items, np.arange(ITEMS, dtype=np.int32)
-    found = ranking_features(model, user, every)
-
-    dense = np.zeros((ITEMS, ITEMS + 1, 2))
-    dense[every[:, None], model.item_knn.neighbours] = model.item_knn.weights
-    walk, ease = dense[:, :ITEMS, WALK], dense[:, :ITEMS, EASE]
-    first = np.where(np.isin(every, own), 0, walk[own].sum(0))
-    stones = np.argsort(-first, kind="stable")[:16]
-    vectors, scales = model.low_rank.vectors, model.low_rank.scales
-    low_rank = (vectors[own] / scales[own, None]).mean(0) @ vectors.T * scales
-    km = np.linalg.norm(PLACES.points[:, None] - PLACES.points[own], axis=2)
-    prices = np.log(2 + every % 4)
-    of_a_kind = (every[:, None] % 6 == own % 6).sum(1)
-    plain = {
-        Feature.EASE: ease[own].sum(0),
-        Feature.SECOND_WALK: np.log1p(1e3 * first[stones] @ walk[stones] / first[stones].sum()),
-        Feature.LOW_RANK: np.log1p(1e3 * low_rank.clip(0)),
-        Feature.NEAR_TOWN: np.log1p(100 * (1 / (1 + (km / 5) ** 2)).mean(1)),
-        Feature.TAG_SHARE: np.sqrt(of_a_kind / 9),
-        Feature.TAG_LIFT: np.log(np.maximum(1, (of_a_kind + 20 / 6) / 28 * 6)),
-        Feature.TAG_HABIT: np.maximum(0, of_a_kind - 8 / 6 - 1) / 14,
-        Feature.PRICE_GAP: abs(prices - prices[own].mean()) * 8 / 9,
-    }
-    for feature, expected in plain.items():
-        assert expected.std() > 0
-        assert found[:, feature] == pytest.approx(expected, abs=2e-3), feature.name
-    assert ranking_features(model, user, every[::7].copy()) == pytest.approx(found[::7], abs=1e-5)
-
-
-def test_dated_feedback_is_split_by_time_and_a_return_visit_is_no_hit():
-    for train, held, by_time in evaluation_splits(CITY, 0) + validation_splits(CITY, 0):
-        assert by_time
-        assert train.dates.max() < held.dates.min()
-        assert not np.isin(held.pairs, train.pairs).any()
-
-
-def test_rows_sent_on_one_day_are_split_at_random_with_each_pair_on_one_side():
-    splits = evaluation_splits(replace(CITY, dates=CITY.dates / 360), 0)
-    assert [split.by_time for split in splits] == [False] * 5
-    assert sum(len(split.held) for split in splits) == len(CITY.merged) < len(CITY)
-
-
-def trends(feedback):
-    interaction_weights = InteractionWeights.of(feedback, USUAL_EVENT_WEIGHTS, by_time=True)
-    return ItemStats.fit(feedback.merged, interaction_weights).table[:, Stat.TREND + 2]
-
-
-def test_one_busy_user_years_later_does_not_wipe_out_the_trends():
-    spree = {
-        "users": np.full(ITEMS, 400, np.int32),
-        "items": np.arange(ITEMS, dtype=np.int32),
-        "values": CITY.values[:ITEMS],
-        "kinds": CITY.kinds[:ITEMS],
-        "dates": np.full(ITEMS, 3_000.0 * DAY),
-    }
-    joined = {name: np.concatenate([CITY.columns[name], own]) for name, own in spree.items()}
-    before, after = trends(CITY), trends(replace(CITY, user_count=401, **joined))
-    assert np.abs(after - before).sum() < 0.25 * before.sum()
-
-
-def test_where_fashion_rules_the_default_keeps_up_with_trending():
-    methods = {name: EVALUATED[name] for name in ("most-liked", "trending", "blend", "pemc")}
-    outcome = cross_validate(CITY, PLACES, methods, TrainOptions())
-    assert list(outcome.coverage) == ["most-liked", "trending", "blend"]
-    assert outcome.estimate("trending", "ndcg", against="most-liked")["low"] > 0
-    assert outcome.estimate("blend", "ndcg", against="trending")["mean"] > -0.01
-
-
-@pytest.mark.parametrize("informative", [False, True])
-def test_views_are_worth_what_they_tell(informative):
-    """Each user keeps to one of twelve circles of items. They view those, or any at random."""
-    users = np.sort(RANDOM.integers(0, 1_500, 12_000)).astype(np.int32)
-    kinds = np.where(RANDOM.random(len(users)) < 0.6, Kind.VIEW, Kind.VISIT).astype(np.int8)
-    circles = np.where(informative | (kinds == Kind.VISIT), users, RANDOM.permutation(users)) % 12
-    items = (circles + 12 * RANDOM.integers(0, 15, len(users))).astype(np.int32)
-    feedback = replace(
-        CITY,
-        users=users,
-        items=items,
-        kinds=kinds,
-        values=np.full((len(users), 1), np.nan, np.float32),
-        dates=RANDOM.uniform(0, 100 * DAY, len(users)),
-        user_count=1_500,
-        item_count=180,
-    ).in_order()
-    model = fit(feedback, Places.blank(180), TrainOptions()).model
-    assert (model.interaction_weights.event_weights[Kind.VIEW] > 0) == informative
-    visitors = np.bincount(feedback.targets.items, minlength=180)
-    assert (model.stats.table[:, Stat.POPULARITY] == visitors).all()
-
-
-def test_views_of_lists_that_knew_the_held_out_rows_are_worth_nothing():
-    """Undated visits, and then views of the place next to each."""
-    users = np.repeat(np.arange(1_500, dtype=np.int32), 4)
-    pairs = np.concatenate([RANDOM.choice(90, 2, replace=False) for _ in range(1_500)])
-    items = np.column_stack([2 * pairs, 2 * pairs + 1]).ravel().astype(np.int32)
-    is_view = (items % 2 == 1) & (users % 3 > 0)
-    feedback = replace(
-        CITY,
-        users=users,
-        items=items,
-        kinds=np.where(is_view, Kind.VIEW, Kind.VISIT).astype(np.int8),
-        values=np.full((len(users), 1), np.nan, np.float32),
-        dates=np.where(is_view, DAY, -np.inf),
-        user_count=1_500,
-        item_count=180,
-    ).in_order()
-    assert (
-        fit(feedback, Places.blank(180), TrainOptions()).model.interaction_weights.event_weights[
-            Kind.VIEW
-        ]
-        == 0
-    )

@@ -7,8 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from palate_criteria.ranking.model import ENJOYMENT_IN_COMPANY
-from palate_criteria.ranking.retrieval import likeliest_together, likelihoods
 from palate_criteria.serving.filters import Filters, Near
 from palate_criteria.serving.lists import ListRequest, for_user
 from palate_criteria.serving.replica import criteria_replica
@@ -98,15 +96,3 @@ def test_the_three_of_100000_that_pass_are_found(town_index):
     index = with_items(town_index, items | {item_id: {"price": 0.5} for item_id in rare})
     answer = for_user(index, "diner-1", ListRequest(filters=Filters(max_price=0.5)))
     assert [item["item_id"] for item in answer["items"]] == rare
-
-
-def test_a_partys_candidates_are_those_with_the_best_joint_odds(town_index):
-    index = town_index
-    model, allowed = index.catalogue.model, index.catalogue.visible
-    members = [index.resolve(f"diner-{number}") for number in (1, 2, 3)]
-    overall = model.predict(model.cold_start_user(), np.arange(len(allowed), dtype=np.int32))[:, 0]
-    logs = sum(np.log(likelihoods(model, member).astype(float)) for member in members)
-    merits = np.where(allowed, logs + 2 * ENJOYMENT_IN_COMPANY * overall, -np.inf)
-    assert likeliest_together(model, members, allowed, 5).tolist() == sorted(
-        np.argsort(-merits)[:5]
-    )

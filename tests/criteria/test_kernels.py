@@ -1,7 +1,5 @@
 """Each compiled kernel equals its plain version."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,8 +11,9 @@ from palate.scale import Scale
 from palate_cli.demo.generated_ratings import generate_ratings
 from palate_criteria.components.item_knn import ItemKNN
 from palate_criteria.components.mf import BiasedMF, MFSettings, _sgd_epoch
-from palate_criteria.ranking.features.columns import FEATURE_COUNT, Feature
-from palate_criteria.ranking.network import Blend
+from palate_criteria.config import RankerConfig
+from palate_criteria.ranking.features.build import FEATURE_COUNT, FEATURE_NAMES
+from palate_criteria.ranking.network import Network, network_scores
 from palate_criteria.ranking.top_k import top_k
 from palate_criteria.training.network import Lists, gradients
 from palate_criteria.utility.expectations import RatedLists
@@ -123,7 +122,7 @@ def test_predictions_and_folding_in():
 
 def test_swarms_never_lose_to_their_anchor_and_their_fitness_is_ndcg():
     random = np.random.default_rng(0)
-    lists = RatedLists.of(RATINGS, floats(random, len(RATINGS), 5), False)
+    lists = RatedLists.of(RATINGS, floats(random, len(RATINGS), 5), False, RankerConfig())
     anchors, differences = floats(random, 60, 4), np.full((60, 1), 0.2)
     before = lists.ndcg(anchors, differences)[:, 0]
     for user in np.flatnonzero(lists.weights):
@@ -146,13 +145,13 @@ def test_item_knn_is_the_random_walk_and_follows_ease():
     assert found[:, :30, 1] == pytest.approx(ease.clip(0), abs=0.01)
 
 
-def test_the_blends_score_and_gradients():
+def test_the_networks_score_and_gradients():
     random = np.random.default_rng(0)
     shapes = FEATURE_COUNT, (FEATURE_COUNT, 16), 16, 16
     parameters = [random.normal(size=shape) for shape in shapes]
     features, hits = random.normal(size=(6, FEATURE_COUNT)), np.array([[1.0, 0, 0], [0, 0.5, 0.5]])
     shares, overall, utility = random.random((3, 6))
-    features[:, Feature.LIKED_SHARE] = np.log(shares)
+    features[:, FEATURE_NAMES.index("liked_share")] = np.log(shares)
 
     def scores(linear, inner, bias, outer):
         return features @ linear + np.maximum(features @ inner + bias, 0) @ outer
@@ -161,11 +160,15 @@ def test_the_blends_score_and_gradients():
         listed = scores(*parts).reshape(2, 3)
         return -(hits * (listed - np.logaddexp.reduce(listed, 1, keepdims=True))).sum() / 2
 
-    blend = Blend.of_network(*parameters)
-    blend = replace(blend, liking=np.array([-1, 2, 0.5]), liking_weight=3.0)
+    network = Network.of_layers(*parameters)._replace(
+        liking=np.array([-1, 2, 0.5]), liking_weight=3.0
+    )
     liking = np.log(expit(-1 + 2 * overall + 0.5 * logit(shares)))
     plain = scores(*parameters) + utility / 2 + 3 * liking
-    assert blend.score(features, overall, utility) == pytest.approx(plain, abs=1e-3)
+    scored = network_scores(
+        network, features.T.astype("f", order="C"), overall.astype("f"), utility
+    )
+    assert scored == pytest.approx(plain, abs=1e-3)
     nudges = [1e-7 * random.normal(size=part.shape) for part in parameters]
     change = loss(*map(np.add, parameters, nudges)) - loss(*parameters)
     found = gradients(Lists(features.reshape(2, 3, -1), hits, np.zeros((2, 3), bool)), *parameters)

@@ -52,12 +52,10 @@ def leads_over_chance(score, fold, held):
         judge(each, fold.feedback, held, np.zeros(40, bool))
         for each in (score, EVALUATED["random"].build(fold))
     ]
-    retrieval_inputs = {"ndcg": [], "among_rated": []}
+    leads = {"ndcg": [], "among_rated": []}
     for (measure, _, found), (*_, chance) in zip(*cases, strict=True):
-        retrieval_inputs.get(measure, []).append(found - chance)
-    return [
-        np.mean(own) / (standard_error(np.array(own)) + 1e-9) for own in retrieval_inputs.values()
-    ]
+        leads.get(measure, []).append(found - chance)
+    return [np.mean(own) / (standard_error(np.array(own)) + 1e-9) for own in leads.values()]
 
 
 @every_method
@@ -69,10 +67,10 @@ def test_no_held_out_rating_reaches_training_or_tuning(name, noise):
 def test_a_method_that_had_seen_them_would_be_caught(noise):
     ratings, fold, held = noise
     leaked = BiasedMF.fit(ratings, MFSettings(factor_l2=1), 0)
-    retrieval_inputs = leads_over_chance(
+    leads = leads_over_chance(
         lambda user, items: predicted_by(leaked, user, items)[:, 0], fold, held
     )
-    assert min(retrieval_inputs) > 3
+    assert min(leads) > 3
 
 
 @every_method

@@ -105,7 +105,7 @@ def offering(server, protocol, connection="Upgrade"):
 def test_bodies_that_arrive_with_offers_to_upgrade_are_kept(world, protocol):
     _, criteria, _ = world
     with socket.create_connection(("127.0.0.1", criteria.port), 60) as connection:
-        last = offering(criteria, protocol, "Upgrade, close")
+        last = offering(criteria, protocol, "Upgrade\r\nConnection: close")
         connection.sendall(2 * offering(criteria, protocol) + last)
         answers = connection.makefile("rb").read()
     assert answers.count(b"HTTP/1.1 ") == answers.count(b'"basis":"personal"') == 3

@@ -54,6 +54,19 @@ def same_fields(found, recorded):
     return found
 
 
+def check_predictions(server, path, body, answer, has_same_scores):
+    """A list from the network may be reordered and reworded, but its predictions stay."""
+    recorded = {card["item_id"]: card for card in answer["items"]}
+    chosen = body if has_same_scores else body | {"item_ids": list(recorded)}
+    found = {card["item_id"]: card for card in server.ask("POST", path, **chosen)["items"]}
+    assert found.keys() == recorded.keys()
+    fields = {"overall", "criteria", "utility", *["score"] * has_same_scores}
+    for field in fields & answer["items"][0].keys():
+        assert [found[key][field] for key in recorded] == nearly(
+            [c[field] for c in recorded.values()]
+        )
+
+
 def unpack(installation, backend, name):
     """As its release left it: nothing here has migrated it yet."""
     if backend == "embedded":
@@ -93,11 +106,14 @@ def test_the_same_answers(empty, backend, name, opened):
         service, path, body, answer = json.loads(line)
         if path == "/v1/explanations":  # the changelog's upgrade step
             body = {"skip_unfit": False, "skip_low_rated": False} | body
+        if answer["method"] in ("blend", "similar"):
+            check_predictions(servers[service], path, body, answer, name == "revision-0008")
+            continue
         found = without_links(servers[service].ask("POST", path, **body))
         assert same_fields(found, answer) == nearly(without_links(answer))
 
 
-def test_a_released_model_takes_events_and_details_and_weighs_them_once_trained_again(scratch):
+def test_a_released_model_follows_ratings_at_once_and_events_once_trained_again(scratch):
     unpack(scratch, "embedded", "format-1")
     criteria = scratch.serve("criteria")
 
@@ -111,6 +127,8 @@ def test_a_released_model_takes_events_and_details_and_weighs_them_once_trained_
     criteria.ask("POST", "/v1/events", events=[*events, events[0] | {"item_id": first}])
     criteria.ask("PUT", "/v1/items", items=[{"item_id": last, "tags": ["Thai"], "price": 2}])
     assert scores() == before
+    criteria.rate("newcomer", first, 5)
+    assert scores()[first] != before[first]
     assert first not in criteria.recommended("v0")
     criteria.await_version(train_criteria(scratch))
     assert criteria.recommended("stranger")[0] == last

@@ -42,7 +42,10 @@ def test_users_are_learned_afresh_and_the_blend_is_kept(site):
     republish(
         site,
         "criteria",
-        lambda own: {"pem.pull": np.array(0.3), "pem.expectations": 0 * own["pem.expectations"]},
+        lambda own: {
+            "pem.anchor_l2": np.array(0.3),
+            "pem.expectations": 0 * own["pem.expectations"],
+        },
     )
     before = served(site)
     site.serve("criteria").ask("DELETE", "/v1/users", user_id="diner-1")
@@ -50,7 +53,7 @@ def test_users_are_learned_afresh_and_the_blend_is_kept(site):
     assert KEPT in site.run("criteria", "train").stderr
     after = served(site)
     assert set(after.user_ids) ^ set(before.user_ids) == {"new", "diner-1"}
-    assert (after.recommender.blend.inner == before.recommender.blend.inner).all()
+    assert (after.recommender.network.inner == before.recommender.network.inner).all()
     expectations = dict(
         zip(after.user_ids, after.recommender.utilities["pem"].expectations, strict=True)
     )

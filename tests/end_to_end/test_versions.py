@@ -10,7 +10,10 @@ from harness.installation import eventually
 from harness.load import USER, answer_of, steady_load
 from palate.registry.releases import Releases
 
-CHANGED = {"criteria": ["mf.item_bias", "blend.linear"], "photos": ["taste.photos", "elvis.photos"]}
+CHANGED = {
+    "criteria": ["mf.item_bias", "network.linear"],
+    "photos": ["taste.photos", "elvis.photos"],
+}
 both_services = pytest.mark.parametrize("service", CHANGED)
 
 

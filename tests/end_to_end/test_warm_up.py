@@ -35,7 +35,7 @@ def kernels(server):
 
 def test_criteria_with_a_pull_that_needs_the_swarm(install):
     installation = install(with_town=True)
-    republish(installation, "criteria", lambda _: {"pem.pull": np.array(0.3)})
+    republish(installation, "criteria", lambda _: {"pem.anchor_l2": np.array(0.3)})
     criteria = serve(installation, "criteria")
     warm = kernels(criteria)
     for item_id in [*PLACES[:7], "opening"]:

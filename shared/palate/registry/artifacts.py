@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 class Validation(BaseModel):
-    """The model against a fixed baseline, on the trainer's own validation split."""
+    """The model against a fixed baseline, on the trainer's own validation split.
+
+    `protocol` counts the ways in which a trainer has measured it. Only margins of one compare.
+    """
 
     metric: str
     baseline_name: str
@@ -31,6 +34,7 @@ class Validation(BaseModel):
     baseline: float
     error: float
     cases: int
+    protocol: int = 1
 
     @property
     def margin(self) -> float:

@@ -235,7 +235,7 @@ class Releases:
 
 def _check_margin(new: Validation | None, served: Validation) -> None:
     """A collapse is losing over half the margin, by more than two standard errors."""
-    if served.margin <= 0:
+    if served.margin <= 0 or (new and new.protocol != served.protocol):
         return
     margin, error = (new.margin, new.error) if new else (0.0, 0.0)
     if margin < served.margin / 2 and served.margin - margin > 2 * math.hypot(error, served.error):

@@ -59,10 +59,8 @@ async def predict(request: Request, body: PredictionsBody) -> Predictions:
 @readers.post("/utilities")
 async def utilities(request: Request, body: UtilitiesBody) -> Utilities:
     """The items by utility, best first."""
-    list_request = body.user_id, body.item_ids, body.preferences, body.method
-    return await _run(
-        request, partial(answers.utilities, index_of(request), *list_request), body.item_ids
-    )
+    asked = body.user_id, body.item_ids, body.preferences, body.method
+    return await _run(request, partial(answers.utilities, index_of(request), *asked), body.item_ids)
 
 
 @readers.get("/expectations")

@@ -49,6 +49,19 @@ class ItemKNN:
 
 
 @finite_kernel
+def slots_of(candidates: Ints, trained: int) -> Ints:
+    """For each trained item, 1 + its place among the candidates, or 0.
+
+    The neighbours' padding, −1, reads the spare last entry.
+    """
+    slots = np.zeros(trained + 1, np.int32)
+    for slot, item in enumerate(candidates):
+        if item < trained:
+            slots[item] = slot + 1
+    return slots
+
+
+@finite_kernel
 def _neighbours(
     user_starts: Ints,
     users: Ints,

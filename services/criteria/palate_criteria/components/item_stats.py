@@ -1,5 +1,7 @@
-"""What all users together did at each item. Each user's share is a function of their rows alone,
-so a total can follow a change by taking out the old share and adding the new one.
+"""Sums of what all users did at each item.
+
+A user's contribution depends on their own rows alone. So the sums can follow a change, by taking
+out the old contribution and adding the new one.
 """
 
 import math
@@ -12,27 +14,17 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Feedback, Kind
 from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.ratings import sums_by
 
-# In ages, which are shares of all goals.
-HALF_LIVES = np.array([0.004, 0.016, 0.064, 0.25])
-TRENDS = len(HALF_LIVES)
+TREND_COUNT = 4
 
-# However much one user does, a trend holds this much of it.
-_MOST_OF_A_TREND = 10
-# An item's liked share is shrunk toward everyone's by this many ratings.
-_PRIOR_RATINGS = 3
-# An unrated visit adds this much to those, so that two reviews cannot outweigh hundreds of guests.
-_RATINGS_A_VISIT = 0.1
-# An item falls short under this share of the median gladness. That takes more ratings to show.
-_LEAST_SATISFACTION, _SHORTFALL_PRIOR_RATINGS = 0.88, 8
-SHORTFALL_WEIGHT = 10
+# Training sets the level below which an item falls short: this share of the median satisfaction.
+_LEAST_SATISFACTION = 0.88
 # A user counts as having this many rows at least, or a few fresh accounts would lift an item.
 _LIGHTEST_USER = 3
-# In picking candidates.
-_POPULARITY_WEIGHT = 0.2
 
 
 class Stat(IntEnum):
@@ -42,12 +34,12 @@ class Stat(IntEnum):
     LIKES = 1
     BY_LIGHT_USERS = 2  # Σ weight / the user's count of rows
     RATINGS = 3
-    POSITIVES = 4  # likes, and goals with no rating
+    POSITIVES = 4  # likes, and targets with no rating
     SATISFACTION = 5  # Σ over ratings: 1 for a like, and less down to 0 for the lowest
     TREND = 6  # and on: Σ weight · ½ ^ (age / half-life), without poor ratings
 
 
-STAT_COUNT = Stat.TREND + TRENDS
+STAT_COUNT = Stat.TREND + TREND_COUNT
 
 # Rows of what an item's ratings come to.
 _LIKED_SHARE, _SATISFACTION, _SHORTFALL, _DISCOUNT = range(_ESTIMATES := 4)
@@ -55,8 +47,9 @@ _LIKED_SHARE, _SATISFACTION, _SHORTFALL, _DISCOUNT = range(_ESTIMATES := 4)
 
 @dataclass(frozen=True)
 class ItemStats:
-    """`table` is (items, TOTAL_COUNT), and follows changes. The rest stays as training found it."""
+    """A `table` of (items, Stat), which follows changes, and norms that stay as trained."""
 
+    config: RankerConfig
     table: Floats
     smoothed_popularity: float
     liked_share: float
@@ -83,6 +76,7 @@ class ItemStats:
         sums = table.sum(0, dtype=float)
         liked_share = (sums[Stat.LIKES] + 1) / (sums[Stat.RATINGS] + 2)
         stats = cls(
+            interaction_weights.config,
             table,
             float(sums[Stat.POPULARITY]) + len(table),
             float(liked_share),
@@ -117,7 +111,7 @@ class ItemStats:
 
     @property
     def shortfalls(self) -> Floats:
-        """log(the least gladness / the item's), or 0 for an item that is rated well enough."""
+        """log(the least satisfaction / the item's), or 0 for an item that is rated well enough."""
         return np.asarray(self._estimates[_SHORTFALL])
 
     @property
@@ -129,57 +123,61 @@ class ItemStats:
     def prior(self) -> Floats:
         """Each item's chance of being a stranger's next, roughly."""
         weights = (self.trend_scales / (self.trained_trends + 1)).astype(np.float32)
-        return _prior(self.table, self.smoothed_popularity, weights)
+        return _prior(self.table, self.smoothed_popularity, weights, self.config.popularity_weight)
 
     @cached_property
     def _estimates(self) -> Floats:
         return self._estimated(self.table)
 
     def _estimated(self, rows: Floats) -> Floats:
-        return _estimates(rows, self.liked_share, self.usual_satisfaction, self.least_satisfaction)
+        norms = self.liked_share, self.usual_satisfaction, self.least_satisfaction
+        return _estimates(rows, *norms, self.config.record)
 
 
 @finite_kernel
 def _estimates(
-    table: Floats, liked_share: float, satisfaction: float, least_satisfaction: float
+    table: Floats, liked_share: float, satisfaction: float, least: float, config: RankerConfig
 ) -> Floats:
-    """(estimates, items). Each mean is shrunk toward everyone's."""
+    """What each item's ratings come to, with its means shrunk toward everyone's."""
     found = np.empty((_ESTIMATES, len(table)), np.float32)
     for item, own in enumerate(table):
-        of_visits = _RATINGS_A_VISIT * (own[Stat.POSITIVES] - own[Stat.LIKES])
-        weight = _PRIOR_RATINGS + of_visits
+        of_visits = config.prior_per_visit * (own[Stat.POSITIVES] - own[Stat.LIKES])
+        weight = config.liked_share_prior + of_visits
         likes = own[Stat.LIKES] + liked_share * weight
         found[_LIKED_SHARE, item] = likes / (own[Stat.RATINGS] + weight)
-        weight = _SHORTFALL_PRIOR_RATINGS + of_visits
+        weight = config.shortfall_prior + of_visits
         mean = (own[Stat.SATISFACTION] + satisfaction * weight) / (own[Stat.RATINGS] + weight)
-        shortfall = math.log(least_satisfaction / mean) if mean < least_satisfaction else 0.0
+        shortfall = math.log(least / mean) if mean < least else 0.0
         found[_SATISFACTION, item], found[_SHORTFALL, item] = mean, shortfall
-        found[_DISCOUNT, item] = math.exp(-SHORTFALL_WEIGHT * shortfall)
+        found[_DISCOUNT, item] = math.exp(-config.shortfall_weight * shortfall)
     return found
 
 
 @finite_kernel
 def _trend_scales(table: Floats, trained_trends: Floats) -> Floats:
-    sums = np.zeros(TRENDS)
+    sums = np.zeros(TREND_COUNT)
     for item in range(len(table) if trained_trends.any() else 0):
-        for trend in range(TRENDS):
+        for trend in range(TREND_COUNT):
             sums[trend] += table[item, Stat.TREND + trend]
     return ((trained_trends + 1) / (sums + 1)).astype(np.float32)
 
 
 @finite_kernel
-def _prior(table: Floats, smoothed_popularity: float, trend_weights: Floats) -> Floats:
+def _prior(
+    table: Floats, smoothed_popularity: float, trend_weights: Floats, weight: float
+) -> Floats:
     prior, each = np.empty(len(table), np.float32), np.float32(1 / smoothed_popularity)
     for item in range(len(table)):
         share = (table[item, Stat.POPULARITY] + np.float32(1)) * each
-        for trend in range(TRENDS):
+        for trend in range(TREND_COUNT):
             share += table[item, Stat.TREND + trend] * trend_weights[trend]
-        prior[item] = share * np.float32(_POPULARITY_WEIGHT)
+        prior[item] = share * np.float32(weight)
     return prior
 
 
 def contributions(rows: Feedback, interaction_weights: InteractionWeights) -> Floats:
-    """(rows, TOTAL_COUNT), for merged rows that hold all of each user's. Light users stay 0."""
+    """What each row adds to its item, but for BY_LIGHT_USERS. Give all of a user's merged rows."""
+    config = interaction_weights.config
     shares = np.zeros((len(rows), STAT_COUNT))
     shares[:, Stat.POPULARITY] = weights = interaction_weights.item_weights(rows)
     shares[:, Stat.LIKES] = rows.liked
@@ -188,7 +186,8 @@ def contributions(rows: Feedback, interaction_weights: InteractionWeights) -> Fl
     shares[:, Stat.SATISFACTION] = np.fmax(rows.satisfaction, 0)  # an event has NaN
     if len(interaction_weights.clock):
         weights = weights * ~rows.poor  # or a run of bad reviews would be a trend
-        decayed = weights[:, None] * 0.5 ** (interaction_weights.ages(rows)[:, None] / HALF_LIVES)
+        ages = interaction_weights.ages(rows)[:, None]
+        decayed = weights[:, None] * 0.5 ** (ages / np.array(config.trend_half_lives))
         by_user = sums_by(rows.users, decayed, rows.user_count)[rows.users]
-        shares[:, Stat.TREND :] = decayed / np.maximum(1, by_user / _MOST_OF_A_TREND)
+        shares[:, Stat.TREND :] = decayed / np.maximum(1, by_user / config.most_trend_per_user)
     return shares

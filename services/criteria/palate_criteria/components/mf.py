@@ -9,7 +9,7 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from palate.arrays import Floats, Ints
 from palate.errors import UnusableModel
 from palate.kernels import finite_kernel, kernel
-from palate_criteria.data.ratings import Ratings, column_means
+from palate_criteria.data.ratings import Ratings, column_means, sums_by
 
 _POOLING_L2 = 10
 
@@ -104,6 +104,15 @@ class BiasedMF:
             ridge = _POOLING_L2 * np.eye(len(pooling))
             pooling[:, head] += np.linalg.solve(known.T @ known + ridge, known.T @ errors)
         return replace(self, pooling=pooling)
+
+    def contributions(self, rows: Ratings) -> Floats:
+        """(rows, 2 · heads): whether each head was rated, and then the rating in deviations."""
+        scores = (rows.values - self.mean) / self.deviation
+        is_rated = ~np.isnan(scores)
+        return np.concatenate([is_rated, np.where(is_rated, scores, 0)], axis=1)
+
+    def rating_sums(self, rows: Ratings) -> Floats:
+        return sums_by(rows.items, self.contributions(rows), rows.item_count)
 
     def fold_in(self, items: Ints, values: Floats) -> tuple[Floats, Floats]:
         """A user's bias and factors with the items held still: the loss's exact minimum."""

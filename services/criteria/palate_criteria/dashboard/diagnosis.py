@@ -79,7 +79,7 @@ def overall_slopes(values: Floats, width: int) -> Floats:
     """What a step in each criterion adds to the overall rating, from (ratings, 1 + criteria)."""
     equal = np.full(width, 1 / width)
     whole = values[~np.isnan(values).any(1)].astype(float)
-    if not len(whole) or values.shape[1] != 1 + width:
+    if not len(whole):
         return equal
     centred = whole - whole.mean(0)
     overall, criteria = centred[:, 0], centred[:, 1:]

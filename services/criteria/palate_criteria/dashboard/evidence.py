@@ -59,11 +59,13 @@ def gather(index: CriteriaIndex, connection: Connection, item_id: str, owner: bo
     users = np.array([index.published_users.get(name) for name in user_ids], float)
     users = np.nan_to_num(users, nan=_UNTRAINED).astype(int)
 
-    mf = index.model.mf
+    mf = index.published.mf
     biases = np.where(users[:, None] == _UNTRAINED, np.float32(0), mf.user_bias[users])
     peers, peers_are = _peers(index, item_id)
-    of_peers = _mean_ratings(index.model, peers)
-    expected = usual_levels(mf, biases, _rated_elsewhere(index, users, item_id))
+    of_peers = _mean_ratings(index.published, peers)
+    expected = usual_levels(
+        mf, biases, _rated_elsewhere(index, users, item_id), index.published.config
+    )
     diners = list(compress(user_ids, ~np.isnan(values[current, 0])))
     return Evidence(total, diners, values[current], dates[current], expected, of_peers, peers_are)
 
@@ -78,7 +80,7 @@ def _latest(dates: Floats) -> Ints:
 
 def _rated_elsewhere(index: CriteriaIndex, users: Ints, item_id: str) -> Ratings:
     """The trained ratings of `users`, who are numbered anew, but for those of this item."""
-    history = index.model.history
+    history = index.published.history
     firsts = history.starts[users]
     counts = np.where(users == _UNTRAINED, 0, history.starts[users + 1] - firsts)
     raters = np.repeat(np.arange(len(users)), counts)
@@ -89,9 +91,7 @@ def _rated_elsewhere(index: CriteriaIndex, users: Ints, item_id: str) -> Ratings
 
 
 def _mean_ratings(model: Recommender, items: Ints) -> Floats:
-    """(items, 1 + criteria), NaN with under five. A format without criteria must predict them."""
-    if not model.follows_items:
-        return model.predict(model.cold_start_user(), items)
+    """The items' mean ratings as trained: (items, 1 + criteria), and NaN with under five."""
     counts, sums = np.split(model.rating_sums[items], 2, axis=1)
     means = model.mf.mean + model.mf.deviation * sums / counts.clip(1)
     return np.where(counts >= SMALLEST_GROUP, means, np.nan)
@@ -101,7 +101,7 @@ def _peers(index: CriteriaIndex, item_id: str) -> tuple[Ints, str]:
     catalogue = index.catalogue
 
     def index_peers() -> tuple[PeerIndex, Ints]:
-        is_judged = index.model.stats.table[:, Stat.RATINGS] >= SMALLEST_GROUP
+        is_judged = index.published.stats.table[:, Stat.RATINGS] >= SMALLEST_GROUP
         numbers = np.flatnonzero(catalogue.visible[: catalogue.trained_count] & is_judged)
         ids = (catalogue.ids[number] for number in numbers.tolist())
         peers = PeerIndex.of({other: catalogue.items[other] for other in ids})

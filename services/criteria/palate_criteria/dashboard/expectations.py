@@ -74,7 +74,7 @@ def item_expectations(
 
 
 def _slopes(index: CriteriaIndex) -> Floats:
-    values = index.model.history.values
+    values = index.published.history.values
     sample = values[even_sample(len(values), _SLOPE_RATINGS)]
     return index.cache("slopes", lambda: overall_slopes(sample, len(index.schema.criteria)))
 

@@ -12,7 +12,7 @@ from palate_criteria.data.ratings import Ratings
 
 
 class Kind(IntEnum):
-    """Weakest first. Models store these numbers."""
+    """What a row records, weakest first. Models store these numbers."""
 
     VIEW = 0
     CLICK = 1
@@ -33,9 +33,9 @@ _ENOUGH_TARGET_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Feedback(Ratings):
-    """Sorted by user, item and kind. A pair may have several rows, until it is `merged`.
+    """Rows of ratings and events, by user, item and kind. A pair has several until `merged`.
 
-    An event's `values` are NaN. Kinds from `target_from` up are the goals: what a list is for.
+    An event's `values` are NaN. Kinds from `target_from` up are the targets: what a list predicts.
     """
 
     kinds: Ints
@@ -54,7 +54,7 @@ class Feedback(Ratings):
         return self.take(np.lexsort((self.dates, self.kinds, self.items, self.users)))
 
     def with_targets_chosen(self) -> Self:
-        """Where hardly any visit is recorded, the strongest kind that there is enough of."""
+        """A copy whose targets are bookings and up, or else the strongest plentiful kind."""
         kinds = self.merged.kinds
         enough = min(_ENOUGH_TARGETS, _ENOUGH_TARGET_SHARE * len(kinds))
         plentiful = (kind for kind in range(BEEN, -1, -1) if (kinds >= kind).sum() >= enough)
@@ -94,7 +94,7 @@ class Feedback(Ratings):
 
     @cached_property
     def users_by_item(self) -> tuple[Ints, Ints]:
-        """Where each item's goals start, and their users."""
+        """Where each item's targets start, and their users."""
         # Not `targets`, which would keep a copy of every column in each service.
         pairs = self.merged
         starts, order = grouped(pairs.items[pairs.is_target], self.item_count)
@@ -102,5 +102,5 @@ class Feedback(Ratings):
 
     @cached_property
     def positive(self) -> Bools:
-        """Likes, and the goals that have no rating to say otherwise."""
+        """Likes, and the targets that have no rating to say otherwise."""
         return np.asarray(self.liked | (self.is_target & (self.kinds != Kind.RATING.value)))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from palate.answers.items import ItemDetails
 from palate.arrays import Floats, Ints, grouped
-from palate.kernels import kernel
+from palate.kernels import finite_kernel, kernel
 from palate.text import folded
 
 NO_TAG = 0
@@ -96,6 +96,12 @@ def detail_columns(details: Collection[ItemDetails]) -> tuple[Floats, Floats]:
         return np.array([given.get(name) for given in details], float)
 
     return points_at(column("latitude"), column("longitude")), column("price")
+
+
+@finite_kernel
+def nearness(square: Any, km: float) -> Any:
+    """From a squared distance, or an array of them: 1 at the same spot, and a half at `km`."""
+    return np.float32(km * km) / (np.float32(km * km) + square)
 
 
 @kernel

@@ -7,22 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palate.arrays import Bools
+from palate.arrays import Bools, Floats, Ints
 from palate_criteria.data.feedback import UNDATED, Feedback
 
 FOLDS = 5
 VALIDATION_ROWS = 20_000
 
-# Shares of the goals, oldest first, at which one period ends and the next begins.
+# Shares of the targets, oldest first, at which one period ends and the next begins.
 _TEST_PERIOD = (0.8, 1.0)
+_GATE_SHARE = 0.1
 _VALIDATION_PERIODS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 # Rows that were all sent on one day are dated by their arrival, which says nothing.
 _SHORTEST_SPAN_SECONDS = 2 * 24 * 3600
 _FEWEST_RETURNING_USERS = 20
+_FEWEST_TO_HOLD_OUT = 50
 
 
 class Split(NamedTuple):
-    """`held` has a row for each later goal that was no goal of that user's in `train`."""
+    """Rows to train on, and the `held` targets that are new to their users."""
 
     train: Feedback
     held: Feedback
@@ -35,15 +37,46 @@ def evaluation_splits(feedback: Feedback, seed: int) -> list[Split]:
 
 
 def validation_splits(feedback: Feedback, seed: int, rows: int = VALIDATION_ROWS) -> list[Split]:
-    """As many as it takes to judge well: five for little data, and fewer for much."""
+    """As many splits as it takes to judge well: five for little data, and fewer for much."""
     wanted = math.ceil(rows * FOLDS / len(feedback.targets))
     # A period holds half as much as a fold.
     by_time = list(islice(_by_time(feedback, _VALIDATION_PERIODS), 2 * wanted))
     return by_time if _are_sound(by_time) else list(islice(_at_random(feedback, seed), wanted))
 
 
+def gate_split(
+    feedback: Feedback,
+    seed: int,
+    hashes: tuple[Ints, Ints] | None = None,
+    not_before: float = UNDATED,
+) -> Split:
+    """A tenth of the targets for the release gate, such that no earlier tuning has seen them.
+
+    That is the latest tenth, and none from `not_before` or earlier. Without dates it is a tenth of
+    the pairs, by the `hashes` of the users' and items' ids, which stays the same as data grows.
+    """
+    if validation_splits(feedback, seed)[0].by_time:
+        dates = feedback.dates[feedback.is_target]
+        start = max(float(np.quantile(dates, 1 - _GATE_SHARE, method="lower")), not_before)
+        return _split(feedback, feedback.dates <= start, feedback.dates > start, by_time=True)
+    users, items = feedback.users, feedback.items
+    if hashes:
+        users, items = hashes[0][users], hashes[1][items]
+    is_held = _uniform(users, items) < _GATE_SHARE
+    is_held &= len(feedback.targets) >= _FEWEST_TO_HOLD_OUT
+    return _split(feedback, ~is_held & ~_echoes(feedback, is_held), is_held, by_time=False)
+
+
+def _uniform(users: Ints, items: Ints) -> Floats:
+    """A fixed number from 0 to 1 for each pair, by the mixing function of SplitMix64."""
+    bits = users.astype(np.uint64) << np.uint64(32) | items.astype(np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+    return np.asarray(bits / 2.0**64)
+
+
 def _by_time(feedback: Feedback, shares: tuple[float, ...]) -> Iterator[Split]:
-    """The latest period first. Undated rows count as the oldest."""
+    """A split for each period, the latest first. Undated rows count as the oldest."""
     dates = feedback.dates[feedback.is_target]
     cuts = np.quantile(dates, shares, method="lower")
     dated = dates[dates > UNDATED]
@@ -56,7 +89,7 @@ def _by_time(feedback: Feedback, shares: tuple[float, ...]) -> Iterator[Split]:
 
 
 def _at_random(feedback: Feedback, seed: int) -> Iterator[Split]:
-    """All of a pair's rows go together."""
+    """A split for each random fold. All of a pair's rows go together."""
     pairs = feedback.merged
     labels = pairs.folds(FOLDS, seed)[np.searchsorted(pairs.pairs, feedback.pairs)]
     for fold in range(FOLDS):
@@ -65,7 +98,7 @@ def _at_random(feedback: Feedback, seed: int) -> Iterator[Split]:
 
 
 def _echoes(feedback: Feedback, is_held: Bools) -> Bools:
-    """Views and the like that follow a held-out goal. They came from lists that knew of it."""
+    """Views and the like that follow a held-out target. They came from lists that knew of it."""
     targets = feedback.take(is_held & feedback.is_target)
     first_held = np.full(feedback.user_count, np.inf)
     np.minimum.at(first_held, targets.users, targets.dates)

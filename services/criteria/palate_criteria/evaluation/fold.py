@@ -10,7 +10,7 @@ from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.places import Places
 from palate_criteria.data.ratings import Ratings
 from palate_criteria.data.tuning import Folds, Scorer, Setting, best_setting
-from palate_criteria.ranking.pipeline import Need
+from palate_criteria.ranking.query import Need
 from palate_criteria.training.fit import Fitted, TrainOptions, fit
 from palate_criteria.training.mf import TunedMF, tune_mf
 

@@ -124,7 +124,7 @@ def judge(
 
 
 def _describe(outcome: Outcome, fold: Fold, held: Ratings) -> None:
-    outcome.settings.append(fold.fitted.settings)
+    outcome.settings.append(fold.fitted.record)
     if not (fold.has("ratings") and len(held)):
         return
     model = fold.fitted.model

@@ -1,36 +1,29 @@
-"""The blend's causes. Each gain is the score, less the score with that cause's features undone."""
-
-import math
+"""What raised the network's score: a cause's gain is what the score loses without it."""
 
 import numpy as np
 
 from palate.arrays import Floats, Ints
-from palate.kernels import finite_kernel, quick_log
-from palate_criteria.components.item_stats import TRENDS
-from palate_criteria.explain.influence import strongest_rows
-from palate_criteria.ranking.causes import NOTHING, Cause, Causes
-from palate_criteria.ranking.features.build import LEAST_TREND, POPULARITY_IN_WALK
-from palate_criteria.ranking.features.columns import Feature
+from palate.kernels import finite_kernel
+from palate_criteria.components.item_knn import EASE, WALK, slots_of
+from palate_criteria.data.interaction_weights import Signal
+from palate_criteria.ranking.causes import CAUSE_COUNT, NOTHING, Cause, Causes
+from palate_criteria.ranking.features.build import COLUMNS, FEATURE_NAMES, undo_groups
+from palate_criteria.ranking.features.columns import FeatureInputs
 from palate_criteria.ranking.features.tags import LIFT, taste_for_tags
-from palate_criteria.ranking.model import FeatureInputs, Recommender, UserState
-from palate_criteria.ranking.network import Network, blend_scores
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.network import Network, network_scores
+from palate_criteria.ranking.query import Candidates
+from palate_criteria.ranking.user import UserState
 
-_CAUSES = len(Cause)
-# A tag is the user's taste where they pick it this much more often than usual.
-_LEAST_LIFT = 1.5
-# A mean nearness of 0.1, as for one place 3 km away, or one of five places 1 km away.
-_LEAST_NEARNESS = math.log(1 + 10)
+_CAUSES = np.array([NOTHING if column.cause is None else column.cause for column in COLUMNS])
+_NEUTRALS = np.array([column.neutral for column in COLUMNS], np.float32)
+_NEAR_DISTRICT = FEATURE_NAMES.index("near_district")
 
 
-def blend_causes(
-    model: Recommender, user: UserState, items: Ints, features: Floats, overall: Floats
-) -> Causes:
-    stats = model.stats
-    usual = (stats.usual_popularity + 1) / stats.smoothed_popularity
-    thresholds = usual, stats.liked_share, stats.trained_trends
-    shown = items, features, overall
+def network_causes(model: Recommender, user: UserState, shown: Candidates) -> Causes:
+    of_shown = shown.items, shown.features, shown.overall
     return Causes(
-        *_causes(user.items, user.signals, *shown, model.sources, model.blend.network, *thresholds)
+        *_causes(user.items, user.signals, *of_shown, model.feature_inputs, model.network)
     )
 
 
@@ -41,76 +34,72 @@ def _causes(
     items: Ints,
     features: Floats,
     overall: Floats,
-    sources: FeatureInputs,
+    inputs: FeatureInputs,
     network: Network,
-    usual: float,
-    liked_share: float,
-    trends: Floats,
 ) -> tuple[Floats, Ints, Ints]:
-    undone = _undone(features, usual, liked_share, trends)
-    scores = blend_scores(undone, overall.repeat(1 + _CAUSES), np.zeros(len(undone)), network)
-    gains = _gains(scores, features)
-    rows, falls = strongest_rows(own, signals, items, features, overall, sources, network)
-    for slot in range(len(items)):
-        gains[slot, Cause.HISTORY.value] = falls[slot]
-    tags = np.full(len(items), NOTHING)
-    if sources.has_details:
-        taste = taste_for_tags(own, signals, sources.tags, sources.tag_shares)
-        tags = _favourite_tags(taste, items, sources.tags)
-    return gains, rows, tags
+    count, config = len(items), inputs.config
+    # Side by side: the items with each cause undone, and then as they are.
+    table = np.empty((len(features), (CAUSE_COUNT + 1) * count), np.float32)
+    ratings, undone = np.empty(table.shape[1], np.float32), np.empty_like(features)
+    for cause in range(CAUSE_COUNT + 1):
+        for feature in range(len(features)):
+            for at in range(count):
+                is_undone = _CAUSES[feature] == cause
+                undone[feature, at] = _NEUTRALS[feature] if is_undone else features[feature, at]
+        undo_groups(undone, cause, items, inputs)
+        for at in range(count):
+            ratings[cause * count + at] = overall[at]
+            for feature in range(len(features)):
+                table[feature, cause * count + at] = undone[feature, at]
+    scores = network_scores(network, table, ratings, np.zeros(len(ratings)))
+    rows, shares = _strongest_links(own, signals, items, inputs)
+    gains = np.empty((count, CAUSE_COUNT))
+    for at in range(count):
+        for cause in range(CAUSE_COUNT):
+            gains[at, cause] = scores[CAUSE_COUNT * count + at] - scores[cause * count + at]
+        gains[at, Cause.HISTORY.value] *= shares[at]
+        if np.expm1(features[_NEAR_DISTRICT, at]) * config.least_sum < config.least_nearness:
+            gains[at, Cause.NEARNESS.value] = 0
+    return gains, rows, _favourite_tags(own, signals, items, inputs)
 
 
 @finite_kernel
-def _undone(features: Floats, usual: float, liked_share: float, trends: Floats) -> Floats:
-    """For each item, a row with each cause undone, and then its own row."""
-    table = np.empty((len(features) * (1 + _CAUSES), features.shape[1]), np.float32)
-    for row in range(len(table)):
-        own, cause = table[row], row % (1 + _CAUSES)
-        for feature in range(len(own)):
-            own[feature] = features[row // (1 + _CAUSES), feature]
-        popularity = math.exp(own[Feature.POPULARITY])
-        if cause == Cause.INTENT:
-            own[Feature.CLICKED] = own[Feature.SAVED] = 0
-        elif cause == Cause.TAG:
-            own[Feature.TAG_SHARE] = own[Feature.TAG_LIFT] = own[Feature.TAG_HABIT] = 0
-        elif cause == Cause.NEARNESS:
-            own[Feature.NEAR_STREET.value : Feature.NEAR_RECENT + 1] = 0
-        elif cause == Cause.TREND:
-            _as_if_steady(own, popularity, trends)
-        elif cause == Cause.LIKING:
-            own[Feature.LIKED_SHARE] = quick_log(liked_share)
-        elif cause == Cause.POPULARITY:
-            personal = max(0, math.exp(own[Feature.WALK]) - POPULARITY_IN_WALK * popularity)
-            own[Feature.WALK] = quick_log(personal + POPULARITY_IN_WALK * usual)
-            own[Feature.POPULARITY] = quick_log(usual)
-            _as_if_steady(own, usual, trends)
-    return table
+def _strongest_links(
+    own: Ints, signals: Floats, items: Ints, inputs: FeatureInputs
+) -> tuple[Ints, Floats]:
+    """For each item, the user's row that links to it most strongly in the kNN graph.
+
+    With it comes that link's lead over the user's other rows, as a share of all the links.
+    """
+    neighbours, weights = inputs.neighbours, inputs.weights
+    trained, width = neighbours.shape
+    slots, rows = slots_of(items, trained), np.full(len(items), NOTHING)
+    strongest, totals = np.zeros(len(items)), np.zeros(len(items))
+    for row, item in enumerate(own):
+        for k in range(width if item < trained else 0):
+            at = slots[neighbours[item, k]] - 1
+            if at >= 0:
+                link = weights[item, k, WALK] + inputs.config.ease_weight * weights[item, k, EASE]
+                link *= signals[row, Signal.WEIGHT]
+                totals[at] += link
+                if link > strongest[at]:
+                    rows[at], strongest[at] = row, link
+    shares = np.zeros(len(items))
+    for at in range(len(items)):
+        others = (totals[at] - strongest[at]) / max(len(own) - 1, 1)
+        shares[at] = (strongest[at] - others) / totals[at] if totals[at] else 0
+    return rows, shares
 
 
 @finite_kernel
-def _as_if_steady(own: Floats, popularity: float, trends: Floats) -> None:
-    for trend in range(TRENDS if trends.any() else 0):
-        own[Feature.TREND_FASTEST + trend] = quick_log(popularity * trends[trend] + LEAST_TREND)
-
-
-@finite_kernel
-def _gains(scores: Floats, features: Floats) -> Floats:
-    gains = np.empty((len(features), _CAUSES))
-    for slot in range(len(features)):
-        first = slot * (1 + _CAUSES)
-        for cause in range(_CAUSES):
-            gains[slot, cause] = scores[first + _CAUSES] - scores[first + cause]
-        if features[slot, Feature.NEAR_DISTRICT] < _LEAST_NEARNESS:
-            gains[slot, Cause.NEARNESS.value] = 0
-    return gains
-
-
-@finite_kernel
-def _favourite_tags(taste: Floats, items: Ints, tags: Ints) -> Ints:
-    found = np.full(len(items), NOTHING)
-    for slot, item in enumerate(items):
-        best = _LEAST_LIFT
-        for tag in tags[item]:
-            if taste[tag, LIFT] > best:
-                found[slot], best = tag, taste[tag, LIFT]
+def _favourite_tags(own: Ints, signals: Floats, items: Ints, inputs: FeatureInputs) -> Ints:
+    """For each item, its tag that the user picks most beyond the usual, if any is far enough."""
+    found, tags, config = np.full(len(items), NOTHING), inputs.tags, inputs.config
+    if inputs.has_details:
+        taste = taste_for_tags(own, signals, tags, inputs.tag_shares, config)
+        for at, item in enumerate(items):
+            best = config.least_tag_lift
+            for tag in tags[item]:
+                if taste[tag, LIFT] > best:
+                    found[at], best = tag, taste[tag, LIFT]
     return found

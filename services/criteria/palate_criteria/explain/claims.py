@@ -1,29 +1,22 @@
-"""What can truly be said of an item to anyone, and which of a card's causes are worth saying."""
+"""What may truly be said of an item, and which of its causes are large enough to say."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.components.item_stats import ItemStats, Stat
-from palate_criteria.ranking.causes import NOTHING, Cause
-from palate_criteria.ranking.model import FEWEST_RATINGS
-
-FEWEST_GUESTS = 3
-
-_LEAST_LIKED_SHARE = 0.6
-_FEWEST_FOR_POPULAR = 10
-# Trending is this many times the item's usual share of guests, at this half-life.
-_LEAST_RISE, _TREND = 1.5, 2
-# In log odds. Criteria, ratings and popularity need only gain, since their truth is the test.
-_LEAST_GAINS = np.array([0.1 * (cause < Cause.CRITERIA or cause == Cause.TREND) for cause in Cause])
-_CAUSES = len(Cause)
+from palate_criteria.components.item_stats import Stat
+from palate_criteria.config import RankerConfig
+from palate_criteria.ranking.causes import CAUSE_COUNT, NOTHING, Cause
+from palate_criteria.ranking.model import Recommender
 
 
 class ClaimThresholds(NamedTuple):
-    """What an item must beat. `steady` is the trend that goes with a popularity of 1."""
+    """What an item must beat in this model. `steady` is the trend of a popularity of 1."""
 
+    config: RankerConfig
     popularity: float
     liked_share: float
     bias: float
@@ -31,41 +24,70 @@ class ClaimThresholds(NamedTuple):
     trend_scale: float
 
     @classmethod
-    def of(cls, stats: ItemStats, bias: float) -> Self:
+    def of(cls, model: Recommender) -> Self:
+        config, stats = model.config, model.stats
         return cls(
-            popularity=float(max(_FEWEST_FOR_POPULAR, stats.usual_popularity)),
-            liked_share=max(stats.liked_share, _LEAST_LIKED_SHARE),
-            bias=bias,
-            steady=float(stats.trained_trends[_TREND] / stats.smoothed_popularity),
-            trend_scale=float(stats.trend_scales[_TREND]),
+            config.record,
+            float(max(config.fewest_for_popular, stats.usual_popularity)),
+            max(stats.liked_share, config.least_liked_share),
+            model.usual_bias,
+            stats.trained_trends.item(config.claimed_trend) / stats.smoothed_popularity,
+            stats.trend_scales.item(config.claimed_trend),
         )
 
 
+def true_causes(model: Recommender, items: Ints, gains: Floats) -> Ints:
+    """Each item's causes, padded with NOTHING: the user's own first, and then the larger first."""
+    return _in_order(gains, items, model.stats.table, model.mf.item_bias, ClaimThresholds.of(model))
+
+
+def margins(model: Recommender, items: Ints) -> Floats:
+    """How far a prediction must be from an expectation for the gap to be real: (items, criteria).
+
+    It is the standard error of the item's bias.
+    """
+    mf = model.mf
+    return _margins(items, model.stats.table, mf.deviation, mf.item_l2, model.config.least_margin)
+
+
 @finite_kernel
-def _is_true(cause: int, stats: Floats, bias: float, thresholds: ClaimThresholds) -> bool:
-    """False where an item with these totals is not trending, well rated or popular."""
+def _margins(items: Ints, stats: Floats, deviation: Floats, item_l2: float, least: float) -> Floats:
+    found = np.empty((len(items), len(deviation) - 1), np.float32)
+    for at, item in enumerate(items):
+        root = math.sqrt(stats[item, Stat.RATINGS] + item_l2)
+        for criterion in range(len(deviation) - 1):
+            found[at, criterion] = max(deviation[1 + criterion] / root, least)
+    return found
+
+
+@finite_kernel
+def _may_claim(cause: int, gain: float, stats: Floats, bias: float, least: ClaimThresholds) -> bool:
+    """Whether the cause is large enough. One that can be checked need only gain, and be true."""
+    config = least.config
     popularity, ratings = float(stats[Stat.POPULARITY]), float(stats[Stat.RATINGS])
     if cause == Cause.TREND:
-        lately = float(stats[Stat.TREND + _TREND]) * thresholds.trend_scale
-        return lately >= max(FEWEST_GUESTS, _LEAST_RISE * popularity * thresholds.steady)
+        lately = float(stats[Stat.TREND + config.claimed_trend]) * least.trend_scale
+        rising = max(config.fewest_guests, config.least_rise * popularity * least.steady)
+        return gain > config.least_gain and lately >= rising
     if cause == Cause.LIKING:
         # A diner will hold the words against the stars, so both must agree.
-        is_liked = float(stats[Stat.LIKES]) >= np.float32(thresholds.liked_share * ratings)
-        return bool(ratings >= FEWEST_RATINGS and bias >= thresholds.bias and is_liked)
-    return cause != Cause.POPULARITY or popularity > thresholds.popularity
+        is_liked = float(stats[Stat.LIKES]) >= np.float32(least.liked_share * ratings)
+        is_judged = ratings >= config.fewest_ratings
+        return bool(gain > 0 and is_judged and bias >= least.bias and is_liked)
+    if cause == Cause.POPULARITY:
+        return gain > 0 and popularity > least.popularity
+    return gain > (0 if cause == Cause.CRITERIA else config.least_gain)
 
 
 @finite_kernel
-def in_order(
+def _in_order(
     gains: Floats, items: Ints, stats: Floats, item_bias: Floats, thresholds: ClaimThresholds
 ) -> Ints:
-    """Each item's causes, padded with NOTHING: the user's own first, and then the larger first."""
     ranked = np.full(gains.shape, NOTHING)
     for slot, item in enumerate(items):
         count = 0
-        for cause in range(_CAUSES):
-            is_large = gains[slot, cause] > _LEAST_GAINS[cause]
-            if is_large and _is_true(cause, stats[item], item_bias[item, 0], thresholds):
+        for cause in range(CAUSE_COUNT):
+            if _may_claim(cause, gains[slot, cause], stats[item], item_bias[item, 0], thresholds):
                 at = count
                 while at and _comes_before(gains[slot], cause, ranked[slot, at - 1]):
                     ranked[slot, at] = ranked[slot, at - 1]

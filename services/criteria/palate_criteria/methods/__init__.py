@@ -1,7 +1,7 @@
 """Every method that is served, and evaluated. To add one, write its file and list it here."""
 
 from palate_criteria.methods import blend, ease, simple
-from palate_criteria.ranking.pipeline import Method
+from palate_criteria.ranking.query import Method
 from palate_criteria.utility.formula import UTILITY_METHODS
 
 DEFAULT_METHOD = "blend"

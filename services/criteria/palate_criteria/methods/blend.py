@@ -1,69 +1,52 @@
-"""The default: a few likely candidates, scored on their features, rating and utility."""
+"""The default method: a few likely candidates, scored by the network."""
 
 from palate.arrays import Floats, Ints
-from palate.kernels import finite_kernel
-from palate_criteria.data.interaction_weights import UNRATED, Signal
-from palate_criteria.explain.attribution import blend_causes
+from palate_criteria.explain.attribution import network_causes
+from palate_criteria.ranking import adjustments
 from palate_criteria.ranking.causes import Cause, Causes
-from palate_criteria.ranking.features.build import ranking_features
-from palate_criteria.ranking.features.columns import Feature
-from palate_criteria.ranking.model import ENJOYMENT_IN_COMPANY
-from palate_criteria.ranking.pipeline import Candidates, Method, Query
-from palate_criteria.ranking.retrieval import likeliest, likeliest_together
-
-_REGRETS = [Feature.REGRET, Feature.TAG_REGRET]
+from palate_criteria.ranking.network import network_scores
+from palate_criteria.ranking.query import Candidates, Method, Query
+from palate_criteria.ranking.retrieval import joint_likelihoods, likelihoods
+from palate_criteria.ranking.top_k import top_k
 
 
-def _candidates(query: Query, size: int) -> Ints:
-    if len(query.company) > 1:
-        return likeliest_together(query.model, query.company, query.allowed, size)
-    return likeliest(query.model, query.user, query.allowed, size)
+def _retrieve(query: Query, size: int) -> Ints:
+    model, inputs = query.model, query.model.retrieval_inputs
+    if len(query.members) > 1:
+        odds = joint_likelihoods(query.members, inputs, model.odds_in_company)
+    else:
+        odds = likelihoods(query.members[0].items, query.members[0].signals, inputs)
+    return top_k(odds, query.allowed, size)
 
 
-def _score(query: Query, candidates: Candidates) -> Floats:
-    """The network knows little of how far to trust a few bad meals, so it is told: a list departs
-    from a stranger's only as far as the user's best experience warrants.
-    """
-    model, predictions = query.model, (candidates.overall, candidates.utility)
-    scores = model.blend.score(candidates.features, *predictions)
-    if (trust := _best_experience(query.user.signals)) < 1:
-        features = ranking_features(model, model.cold_start_user(), candidates.items)
-        features[:, _REGRETS] = candidates.features[:, _REGRETS]
-        scores = trust * scores + (1 - trust) * model.blend.score(features, *predictions)
-    if len(query.company) > 1:
-        scores += ENJOYMENT_IN_COMPANY * (1 - 1 / len(query.company)) * candidates.overall
-    if preferences := query.user.utility_params.preferences:
-        scores += preferences.gains(candidates.predicted[:, 1:]).sum(1)
-    return scores
+def _features(query: Query, items: Ints) -> Floats:
+    return query.model.features(query.user, items)
+
+
+def _score(query: Query, found: Candidates) -> Floats:
+    return network_scores(query.model.network, found.features, found.overall, found.utility)
 
 
 def _causes(query: Query, shown: Candidates) -> Causes:
-    model, user = query.model, query.user
-    causes = blend_causes(model, user, shown.items, shown.features, shown.overall)
+    model = query.model
+    causes = network_causes(model, query.user, shown)
+    utility_weight = model.network.linear[-1]
     # Utility is 1 where each expectation is just met.
-    causes.gains[:, Cause.CRITERIA] = model.blend.utility_weight * (shown.utility - 1)
-    if preferences := user.utility_params.preferences:
-        gains = preferences.gains(shown.predicted[:, 1:]) - preferences.gains(model.mf.mean[1:])
-        causes.gains[:, Cause.CRITERIA] += gains.sum(1)
+    causes.gains[:, Cause.CRITERIA] = utility_weight * (shown.utility - 1)
+    if query.user.utility_params.preferences:
+        usual = adjustments.preference_gains(query, model.mf.mean[None, 1:])
+        gains = adjustments.preference_gains(query, shown.predicted[:, 1:])
+        causes.gains[:, Cause.CRITERIA] += gains - usual
     return causes
 
 
-@finite_kernel
-def _best_experience(signals: Floats) -> float:
-    """The largest weight, or 1 for a user who has rated nothing."""
-    best, has_rated = 0.0, False
-    for row in range(len(signals)):
-        best = max(best, signals[row, Signal.WEIGHT])
-        has_rated |= signals[row, Signal.OVERALL] != UNRATED
-    return best if has_rated else 1.0
-
-
 BLEND = Method(
+    "The default: would the user go, and be glad of it?",
     _score,
     _causes,
-    "The default: would the user go, and be glad of it?",
-    _candidates,
-    ranking_features,
+    _retrieve,
+    _features,
+    (adjustments.toward_a_stranger, adjustments.for_company, adjustments.for_stated_preferences),
     takes_weights=True,
     is_relative=True,
 )

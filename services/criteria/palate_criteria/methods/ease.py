@@ -12,7 +12,7 @@ from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.data.ratings import Ratings
 from palate_criteria.data.tuning import Scorer, best_setting
 from palate_criteria.ranking.causes import Cause, Causes
-from palate_criteria.ranking.pipeline import Candidates, Method, Query
+from palate_criteria.ranking.query import Candidates, Method, Query
 
 # The inverse is cubic in the items, so a larger catalogue keeps its most visited ones.
 _MOST_ITEMS = 2_000
@@ -23,9 +23,9 @@ _POPULARITY_WEIGHT = 1e-12
 
 def ease(most_items: int = _MOST_ITEMS) -> Method:
     return Method(
+        "A linear model of who went where, however they rated it",
         _score,
         _causes,
-        "A linear model of who went where, however they rated it",
         fit=partial(_fit, most_items=most_items),
         is_relative=True,
     )
@@ -73,19 +73,21 @@ def _scores(state: Arrays, rated: Ints, popularity: Floats | Ints) -> Floats:
 
 
 def _target_rows(query: Query) -> Ints:
-    """The user's rows that are goals, of items that training saw."""
+    """The user's rows that are targets, of items that training saw."""
     user = query.user
     is_target = user.signals[:, Signal.KIND] >= query.model.history.target_from
-    return np.flatnonzero(is_target & (user.items < len(query.state["rows"])))
+    return np.flatnonzero(is_target & (user.items < len(query.request.state["rows"])))
 
 
 def _score(query: Query, candidates: Candidates) -> Floats:
     popularity = query.model.stats.table[:, Stat.POPULARITY]
-    return _scores(query.state, query.user.items[_target_rows(query)], popularity)[candidates.items]
+    return _scores(query.request.state, query.user.items[_target_rows(query)], popularity)[
+        candidates.items
+    ]
 
 
 def _causes(query: Query, shown: Candidates) -> Causes:
-    causes, state = Causes.only(Cause.POPULARITY, len(shown.items)), query.state
+    causes, state = Causes.only(Cause.POPULARITY, len(shown.items)), query.request.state
     rows = _target_rows(query)
     rows = rows[state["rows"][query.user.items[rows]] >= 0]
     slots = np.flatnonzero(np.isin(shown.items, state["items"]))

@@ -7,7 +7,7 @@ import numpy as np
 from palate.arrays import Floats
 from palate_criteria.components.item_stats import Stat
 from palate_criteria.ranking.causes import Cause, Causes
-from palate_criteria.ranking.pipeline import Candidates, Method, Query
+from palate_criteria.ranking.query import Candidates, Method, Query
 from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
 
 
@@ -20,12 +20,12 @@ def _likes(query: Query, candidates: Candidates) -> Floats:
 
 
 MOST_LIKED = Method(
-    _likes, _by(Cause.POPULARITY), "The same for everyone: the most likes and unrated visits"
+    "The same for everyone: the most likes and unrated visits", _likes, _by(Cause.POPULARITY)
 )
 PREDICTED_RATING = Method(
+    "The predicted overall rating",
     lambda _, candidates: candidates.overall,
     _by(Cause.LIKING),
-    "The predicted overall rating",
     needs="ratings",
 )
 
@@ -39,9 +39,9 @@ _UTILITIES: dict[UtilityMethod, str] = {
 
 def by_utility(name: UtilityMethod) -> Method:
     return Method(
+        _UTILITIES[name],
         lambda _, candidates: candidates.utility,
         _by(Cause.CRITERIA),
-        _UTILITIES[name],
         utility=name,
         needs="criteria",
         takes_weights=name == DEFAULT_UTILITY,

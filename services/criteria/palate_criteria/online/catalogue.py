@@ -24,8 +24,8 @@ class Catalogue:
     """Trained items keep their numbers. Newer ones follow in the order of their ids, so that
     every replica breaks a tie alike. A change copies only the arrays that it touches.
 
-    `model` is the `published` one with the items' details, and with their `deltas` applied.
-    Those are kept by a trained item's number, or a newer one's id.
+    `model` is the live one: the `published` one with the items' details and `deltas` applied.
+    Deltas are kept by a trained item's number, or a newer one's id.
     `points` and `prices` are exact, for filters, and NaN where unknown.
     """
 
@@ -123,9 +123,6 @@ class Catalogue:
 
     def with_deltas(self, items: Ints, deltas: Ints) -> Self:
         """`deltas` has a row to add for each of `items`, which may repeat."""
-        if not self.published.follows_items:
-            is_new = items >= self.trained_count
-            items, deltas = items[is_new], deltas[is_new]
         if not len(items):
             return self
         touched, summed = summed_by_item(items, deltas)

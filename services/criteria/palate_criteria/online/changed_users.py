@@ -95,7 +95,7 @@ def deltas_of(catalogue: Catalogue, users: Iterable[int | ChangedUser]) -> tuple
         else:
             items.append(user.items_in(catalogue))
             deltas.append(user.records["deltas"])
-    if catalogue.published.follows_items and published:
+    if published:
         # Numbered afresh, so that the work does not grow with the users who have not changed.
         renumbered = np.arange(len(published), dtype=np.int32).repeat(list(map(len, published)))
         rows = history.take(np.concatenate(published))

@@ -8,9 +8,10 @@ from typing import Protocol
 import numpy as np
 
 from palate_criteria.data.feedback import Feedback, Kind
+from palate_criteria.online.fold_in import fold_in
 from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.online.item_updates import deltas_by
-from palate_criteria.ranking.model import UserState
+from palate_criteria.ranking.user import UserState
 from palate_criteria.utility.formula import UtilityMethod
 
 
@@ -25,7 +26,7 @@ def with_history(
     index: CriteriaIndex, history: Sequence[Visited], method: UtilityMethod
 ) -> tuple[CriteriaIndex, UserState, list[str]]:
     """The index and the user as they would be with these rows stored, and the unknown items."""
-    catalogue, model, scale = index.catalogue, index.model, index.schema.scale
+    catalogue, model, scale = index.catalogue, index.published, index.schema.scale
     overall: dict[int, float] = {}
     unknown = []
     for at, entry in enumerate(history):
@@ -40,12 +41,12 @@ def with_history(
         return index, model.cold_start_user(method), unknown
     rows = _rows(index, overall)
     catalogue = catalogue.with_deltas(rows.items, deltas_by(model, rows))
-    return index.with_catalogue(catalogue), model.fold_in(rows, method), unknown
+    return index.with_catalogue(catalogue), fold_in(model, rows, method), unknown
 
 
 def _rows(index: CriteriaIndex, overall: dict[int, float]) -> Feedback:
     """From each item's rating, or NaN for a visit. They are in the order of the items' ids."""
-    trained, count = index.model.history, len(overall)
+    trained, count = index.published.history, len(overall)
     items = sorted(overall, key=index.catalogue.ids.__getitem__)
     stars = np.full((count, 1 + len(index.schema.criteria)), np.nan, np.float32)
     stars[:, 0] = [overall[item] for item in items]

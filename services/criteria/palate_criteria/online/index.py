@@ -18,7 +18,9 @@ from palate.replica.overlay import Overlay
 from palate_criteria.data.feedback import Kind
 from palate_criteria.online.catalogue import Catalogue
 from palate_criteria.online.changed_users import ChangedUser, changed_users, deltas_of
-from palate_criteria.ranking.model import Recommender, UserState
+from palate_criteria.online.fold_in import fold_in, has_same_ratings
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.user import UserState
 from palate_criteria.storage import codec
 from palate_criteria.storage.events import read_events
 from palate_criteria.storage.ratings import read_ratings
@@ -30,15 +32,14 @@ _MOST_PENDING = 256
 
 @dataclass(frozen=True)
 class CriteriaIndex:
-    """`model` is as published. `users` has each user's row in it, or their changed rows.
+    """What a request is answered from. `users` has each one's trained row, or their changed rows.
 
-    Shifting items copies their arrays. So that a write costs the same in any catalogue, shifts are
+    Updating items copies their arrays. So that a write costs the same in any catalogue, deltas are
     `pending` until a request needs them, or there are enough to be worth the copy.
     """
 
     manifest: Manifest
     schema: Schema
-    model: Recommender
     settled: Catalogue
     published_users: Overlay[int]
     users: Overlay[int | ChangedUser]
@@ -46,6 +47,11 @@ class CriteriaIndex:
     revision: int = 0
     items_revision: int = 0
     pending: tuple[tuple[Ints, Ints], ...] = ()
+
+    @property
+    def published(self) -> Recommender:
+        """The model as it was trained. `catalogue.model` is the live one."""
+        return self.settled.published
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -62,7 +68,6 @@ class CriteriaIndex:
         return cls(
             manifest=artifact.manifest,
             schema=stored.schema,
-            model=stored.recommender,
             settled=Catalogue.of(stored.recommender, stored.item_ids, items),
             published_users=Overlay(rows),
             users=Overlay(rows),
@@ -113,9 +118,9 @@ class CriteriaIndex:
     def resolve(self, user_id: str, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         user = self.users.get(user_id)
         if user is None:
-            return self.model.cold_start_user(method)
+            return self.published.cold_start_user(method)
         if isinstance(user, int):
-            return self.model.user_state(user, method)
+            return self.published.user_state(user, method)
         key = user_id, user.revision, method
         state = self.cache(key, lambda: self._folded_in(user_id, user, method))
         return state._replace(items=user.items_in(self.catalogue))
@@ -123,7 +128,7 @@ class CriteriaIndex:
     def published_user(self, user_id: str) -> UserState:
         """The user as training knew them, whatever they have rated since."""
         user = self.published_users.get(user_id)
-        return self.model.cold_start_user() if user is None else self.model.user_state(user)
+        return self.published.cold_start_user() if user is None else self.published.user_state(user)
 
     def on_scale(self, unit: Floats) -> Floats:
         return self.schema.scale.from_unit(unit.astype(np.float64))
@@ -133,21 +138,23 @@ class CriteriaIndex:
 
     def _folded_in(self, user_id: str, user: ChangedUser, method: UtilityMethod) -> UserState:
         """Events alone leave what training learned from the user's ratings as it is."""
-        published, rows = self.published_users.get(user_id), user.rows(self.model.history)
-        if published is None or not self.model.has_ratings_of(published, rows.ratings):
-            return self.model.fold_in(rows, method)
-        signals = self.model.interaction_weights.signals(rows)
-        return self.model.user_state(published, method)._replace(items=rows.items, signals=signals)
+        published, rows = self.published_users.get(user_id), user.rows(self.published.history)
+        if published is None or not has_same_ratings(self.published, published, rows.ratings):
+            return fold_in(self.published, rows, method)
+        signals = self.published.interaction_weights.signals(rows)
+        return self.published.user_state(published, method)._replace(
+            items=rows.items, signals=signals
+        )
 
     @property
     def _informative_types(self) -> tuple[str, ...]:
         """Views are most of what is stored, and usually count for nothing."""
-        is_informative = self.model.interaction_weights.is_informative.tolist()
+        is_informative = self.published.interaction_weights.is_informative.tolist()
         return tuple(kind.name.lower() for kind in Kind if any(is_informative[: kind + 1]))
 
     def _current_schema(self, connection: Connection) -> Schema:
         """A model of events alone was trained before any rating could set the scale."""
-        recorded = None if self.model.has_ratings else read_schema(connection)
+        recorded = None if self.published.has_ratings else read_schema(connection)
         return replace(self.schema, scale=recorded.scale) if recorded else self.schema
 
 

@@ -1,6 +1,6 @@
-"""Keeping items' totals and biases current between trainings.
+"""Keeping items' statistics and biases current between trainings.
 
-A shift is the change since training in an item's totals and in its sums of ratings. Shifts are
+A delta is the change since training in an item's statistics and in its sums of ratings. Deltas are
 whole numbers, so every replica reaches the same ones in whatever order the changes came.
 """
 
@@ -15,9 +15,6 @@ from palate_criteria.data.feedback import Feedback
 from palate_criteria.ranking.model import Recommender
 
 _UNIT = 2**24
-# A new item has had less time to be found, so its popularity gains this many times itself, up to
-# a usual item's.
-_HEAD_START = 2
 
 
 def delta_width(model: Recommender) -> int:
@@ -26,7 +23,7 @@ def delta_width(model: Recommender) -> int:
 
 def deltas_by(published: Recommender, rows: Feedback) -> Ints:
     """What each merged row adds to its item. `rows` must hold all of each user's."""
-    shares = contributions(rows, published.interaction_weights), published.rating_shares(rows)
+    shares = contributions(rows, published.interaction_weights), published.mf.contributions(rows)
     return np.rint(np.concatenate(shares, axis=1) * _UNIT).astype(np.int64)
 
 
@@ -44,28 +41,31 @@ def summed_by_item(items: Ints, deltas: Ints) -> tuple[Ints, Ints]:
 def with_updated_items(
     live: Recommender, published: Recommender, items: Ints, deltas: Ints
 ) -> Recommender:
-    """`live`, with these items as published and then shifted. `deltas` has a row for each."""
-    stats, mf = published.stats, published.mf
-    head_start = stats.usual_popularity if published.follows_items else 0.0
-    rows = _totals(items, deltas, stats.table, head_start, stats.lightness)
-    sums = published.rating_sums if published.follows_items else np.zeros((0, 0))
+    """`live`, with these items as published plus their deltas. `deltas` has a row for each."""
+    stats, mf, boost = published.stats, published.mf, float(published.config.new_item_boost)
+    rows = _stats(items, deltas, stats.table, boost, stats.usual_popularity, stats.lightness)
     item_bias = live.mf.item_bias.copy()
-    item_bias[items] = _biases(items, deltas, mf.item_bias, sums, mf.item_l2)
+    item_bias[items] = _biases(items, deltas, mf.item_bias, published.rating_sums, mf.item_l2)
     moved = replace(live.mf, item_bias=item_bias)
     return replace(live, mf=moved, stats=live.stats.with_rows(items, rows))
 
 
 @finite_kernel
-def _totals(
-    items: Ints, deltas: Ints, trained: Floats, most_head_start: float, lightness: float
+def _stats(
+    items: Ints,
+    deltas: Ints,
+    trained: Floats,
+    boost: float,
+    most_head_start: float,
+    lightness: float,
 ) -> Floats:
     rows = np.empty((len(items), STAT_COUNT))
     for slot, item in enumerate(items):
         own, is_new = rows[slot], item >= len(trained)
         for total in range(STAT_COUNT):
             own[total] = deltas[slot, total] / _UNIT
-        if is_new:
-            head_start = _HEAD_START * own[Stat.POPULARITY]
+        if is_new:  # it has had less time to be found
+            head_start = boost * own[Stat.POPULARITY]
             own[Stat.POPULARITY] += min(max(head_start, 0), most_head_start)
         own[Stat.BY_LIGHT_USERS] = own[Stat.POPULARITY] * lightness
         for total in range(STAT_COUNT):

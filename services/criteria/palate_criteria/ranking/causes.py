@@ -11,7 +11,7 @@ NOTHING = -1
 
 
 class Cause(IntEnum):
-    """A column. Those before TREND are the user's own."""
+    """A column of gains. Those before TREND are the user's own."""
 
     INTENT = 0  # they saved or clicked it
     HISTORY = 1  # it is a neighbour of one of their items
@@ -21,6 +21,9 @@ class Cause(IntEnum):
     TREND = 5
     LIKING = 6
     POPULARITY = 7
+
+
+CAUSE_COUNT = len(Cause)
 
 
 class Causes(NamedTuple):

@@ -1,133 +1,104 @@
-"""Ranking, for serving and evaluation alike: query → candidates → scores → top n → causes."""
+"""The ranker. Serving, export, evaluation and the release gate all call `rank`."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from palate.arrays import Arrays, Bools, Floats, Ints
-from palate_criteria.data.feedback import Feedback
+from palate.arrays import Floats, Ints
 from palate_criteria.ranking.causes import Causes
-from palate_criteria.ranking.model import Recommender, UserState
-from palate_criteria.ranking.retrieval import CANDIDATES
-from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
-
-# What the data must hold for a method to mean anything.
-Need = Literal["ratings", "criteria", "dates"]
-
-_TIER_GROWTH = 10
-_BETWEEN_TIERS = 1e-3
+from palate_criteria.ranking.query import Candidates, Query, RankRequest, every_allowed
+from palate_criteria.ranking.rerank import rerank
+from palate_criteria.ranking.user import as_one
 
 
-class Query(NamedTuple):
-    """`allowed` is every filter's mask in one. At least `size` items are wanted.
+class Ranking(NamedTuple):
+    """A page of a list, best first. It has `causes` if its request `explains`."""
 
-    `state` is what the method's own `fit` returned. With `is_chosen`, the caller picked the
-    allowed items, and each is scored on an equal footing. `company` is all who go together.
-    """
-
-    model: Recommender
-    user: UserState
-    allowed: Bools
-    size: int
-    state: Arrays
-    is_chosen: bool = False
-    company: Sequence[UserState] = ()
+    query: Query
+    shown: Candidates
+    scores: Floats
+    causes: Causes | None
 
 
-class Candidates(NamedTuple):
-    """`predicted` is (items, 1 + criteria), with the overall rating first."""
-
-    items: Ints
-    predicted: Floats
-    utility: Floats
-    features: Floats
-
-    @property
-    def overall(self) -> Floats:
-        return self.predicted[:, 0].copy()  # kernels then meet one layout
-
-    def take(self, rows: Ints) -> "Candidates":
-        items, predicted, utility, features = self
-        return Candidates(
-            items[rows], predicted.take(rows, 0), utility[rows], features.take(rows, 0)
-        )
+def rank(requests: Sequence[RankRequest]) -> list[Ranking]:
+    """A ranking for each request. Each stage takes the whole batch before the next begins."""
+    queries = list(map(read_history, requests))
+    queries = list(map(filter_visited, queries))
+    tiers = list(map(retrieve, queries))
+    candidates = list(map(featurise, queries, tiers))
+    scores = list(map(score, queries, candidates))
+    scores = list(map(adjust, queries, candidates, scores))
+    scores = list(map(rerank, queries, tiers, scores))
+    pages = list(map(top_n, queries, candidates, scores))
+    return list(map(explain, pages))
 
 
-def every_allowed(query: Query, _size: int) -> Ints:
-    return np.flatnonzero(query.allowed).astype(np.int32)
+def read_history(request: RankRequest) -> Query:
+    """Whom the list is for, with any stated preferences, and where they have all been."""
+    members = [user.stating(request.preferences) for user in request.users]
+    user = as_one(members) if request.is_party else members[0]
+    visited = reduce(np.intersect1d, [member.been_to for member in members])
+    return Query(request, request.model, user, members, visited, request.passing)
 
 
-def _no_features(_model: Recommender, _user: UserState, items: Ints) -> Floats:
-    return np.empty((len(items), 0), np.float32)
+def filter_visited(query: Query) -> Query:
+    if query.request.include_visited:
+        return query
+    allowed = query.allowed.copy()
+    allowed.put(query.visited, False)
+    return query._replace(allowed=allowed)
 
 
-class Method(NamedTuple):
-    """A way to rank. `fit` takes feedback, a seed and any earlier state whose settings it may keep.
-    Its arrays are stored with the model.
-
-    `candidates` gives at least that many items, in ascending order. They include items added
-    since training, numbered after those that `fit` saw. Where a method `is_relative`, two users'
-    scores cannot be compared.
-    """
-
-    score: Callable[[Query, Candidates], Floats]
-    causes: Callable[[Query, Candidates], Causes]
-    about: str
-    candidates: Callable[[Query, int], Ints] = every_allowed
-    features: Callable[[Recommender, UserState, Ints], Floats] = _no_features
-    utility: UtilityMethod = DEFAULT_UTILITY
-    fit: Callable[[Feedback, int, Arrays], Arrays] | None = None
-    needs: Need | None = None
-    takes_weights: bool = False
-    is_relative: bool = False
+def retrieve(query: Query) -> list[Ints]:
+    """The items to score, in tiers. A long list adds ever wider ones until it has enough."""
+    request, config = query.request, query.model.config
+    choose = every_allowed if request.is_chosen else request.method.retrieve
+    size, wanted = config.candidates, request.offset + request.limit
+    found = choose(query, size)
+    tiers = [found]
+    while len(found) < wanted and len(found) < np.count_nonzero(query.allowed):
+        size *= config.tier_growth
+        tiers.append(np.setdiff1d(choose(query, size), found))
+        found = np.concatenate(tiers)
+    return tiers
 
 
-def scored(method: Method, query: Query, items: Ints) -> tuple[Candidates, Floats]:
-    model, user = query.model, query.user
-    predicted = model.predict(user, items)
-    utility = user.utility_params.utility(predicted)
-    candidates = Candidates(items, predicted, utility, method.features(model, user, items))
-    return candidates, method.score(query, candidates)
+def featurise(query: Query, tiers: list[Ints]) -> Candidates:
+    """The items with their predicted ratings, their utility, and the method's features."""
+    items = tiers[0] if len(tiers) == 1 else np.concatenate(tiers)
+    predicted = query.model.predict(query.user, items)
+    utility = query.user.utility_params.utility(predicted)
+    features = query.request.method.features(query, items)
+    return Candidates(items, predicted, predicted[:, 0].copy(), utility, features)
 
 
-def first_candidates(method: Method, query: Query) -> Ints:
-    choose = every_allowed if query.is_chosen else method.candidates
-    return choose(query, CANDIDATES)
+def score(query: Query, candidates: Candidates) -> Floats:
+    return query.request.method.score(query, candidates)
 
 
-def first_tier(method: Method, query: Query) -> tuple[Candidates, Floats]:
-    return scored(method, query, first_candidates(method, query))
+def adjust(query: Query, candidates: Candidates, scores: Floats) -> Floats:
+    for adjustment in query.request.method.adjustments:
+        scores = adjustment(query, candidates, scores)
+    return scores
 
 
-def score_candidates(method: Method, query: Query) -> tuple[Candidates, Floats]:
-    """A long list goes on in ever wider tiers of candidates, so that its start never changes."""
-    (candidates, scores), size = first_tier(method, query), CANDIDATES
-    while len(scores) < query.size and len(scores) < np.count_nonzero(query.allowed):
-        size *= _TIER_GROWTH
-        items = np.setdiff1d(method.candidates(query, size), candidates.items)
-        later, lower = scored(method, query, items)
-        overlap = lower.max(initial=-np.inf) - scores.min() + _BETWEEN_TIERS
-        candidates = Candidates._make(map(np.concatenate, zip(candidates, later, strict=True)))
-        scores = np.concatenate([scores, lower - max(overlap, 0)])
-    return candidates, scores
-
-
-def most_scored(method: Method | None, size: int, item_count: int) -> int:
-    """The most items that a list of `size` scores. With no `method`, it is one that retrieves."""
-    if method and method.candidates is every_allowed:
-        return item_count
-    tier = CANDIDATES
-    while tier < size:
-        tier *= _TIER_GROWTH
-    return min(tier, item_count)
-
-
-def top_n(scores: Floats, items: Ints, ids: list[str], limit: int) -> Ints:
-    """The places of the best scores, best first. Ties break by the items' ids."""
-    order = (-scores).argsort()
-    leading = scores[order[: limit + 1]].tolist()
+def top_n(query: Query, candidates: Candidates, scores: Floats) -> Ranking:
+    """The page that was asked for."""
+    request, items = query.request, candidates.items
+    end, order = request.offset + request.limit, (-scores).argsort()
+    leading = scores[order[: end + 1]].tolist()
     if len(set(leading)) < len(leading):
+        ids = request.ids or range(len(query.allowed))
         contenders = np.flatnonzero(scores >= leading[-1]).tolist()
-        order = np.array(sorted(contenders, key=lambda at: (-scores[at], ids[items[at]])))
-    return order[:limit]
+        order = np.array(sorted(contenders, key=lambda at: (-scores[at], ids[items.item(at)])))
+    page = order[request.offset : end]
+    return Ranking(query, candidates.take(page), scores[page], None)
+
+
+def explain(ranking: Ranking) -> Ranking:
+    query, shown, scores, _ = ranking
+    if not query.request.explains:
+        return ranking
+    return Ranking(query, shown, scores, query.request.method.causes(query, shown))

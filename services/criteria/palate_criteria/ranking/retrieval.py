@@ -1,87 +1,93 @@
-"""The few items worth scoring: neighbours of the user's, near or like their places, or popular."""
+"""A quick score for every item, by which the few that are worth scoring properly are picked.
+
+An item is likely if it is popular, a neighbour of the user's items, near them, or of their kind.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, Ints
+from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.components.item_knn import EASE, WALK
+from palate_criteria.components.item_knn import EASE, WALK, ItemKNN
+from palate_criteria.components.item_stats import ItemStats
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Kind
 from palate_criteria.data.interaction_weights import Signal
+from palate_criteria.data.places import Places, nearness
 from palate_criteria.ranking.features.tags import LIFT, taste_for_tags
-from palate_criteria.ranking.model import Recommender, RetrievalInputs, UserState
 from palate_criteria.ranking.top_k import top_k
-
-CANDIDATES = 100
-
-# Beside the walk.
-_EASE_WEIGHT = 0.2
-# The prior grows by this much at one of the user's places, and by half that at this distance.
-_NEARNESS_WEIGHT, _NEAR_KM = 10.0, 1.5
-_MOST_ANCHORS = 6
-_MOST_TAGS = 3
+from palate_criteria.ranking.user import UserState
 
 
-def likelihoods(model: Recommender, user: UserState) -> Floats:
-    """A quick score for every item."""
-    return _likelihoods(user.items, user.signals, model.retrieval_inputs)
+class RetrievalInputs(NamedTuple):
+    """The parts of a model that candidates come from, as kernels take them."""
 
+    config: RankerConfig
+    prior: Floats
+    discounts: Floats
+    neighbours: Ints
+    weights: Floats
+    has_details: bool
+    axes: Floats
+    tags: Ints
+    tag_shares: Floats
+    tag_starts: Ints
+    tagged: Ints
 
-def likeliest(model: Recommender, user: UserState, allowed: Bools, size: int) -> Ints:
-    """In ascending order."""
-    return top_k(likelihoods(model, user), allowed, size)
-
-
-def likeliest_together(
-    model: Recommender, members: Sequence[UserState], allowed: Bools, size: int
-) -> Ints:
-    """By the product of the members' odds, as the mean of their scores is its logarithm."""
-    odds = likelihoods(model, members[0]).astype(np.float64)
-    for member in members[1:]:
-        _multiply(odds, likelihoods(model, member), model.odds_in_company)
-    return top_k(odds, allowed, size)
+    @classmethod
+    def of(cls, config: RankerConfig, stats: ItemStats, knn: ItemKNN, places: Places) -> Self:
+        learned = stats.prior, stats.discounts, knn.neighbours, knn.weights
+        details = places.has_details, places.axes, places.tags, places.tag_shares
+        return cls(config.record, *learned, *details, *places.items_by_tag)
 
 
 @finite_kernel
-def _multiply(odds: Floats, own: Floats, in_company: Floats) -> None:
-    for item in range(len(odds)):
-        odds[item] = odds[item] * own[item] * in_company[item]
-
-
-@finite_kernel
-def _likelihoods(items: Ints, signals: Floats, retrieval_inputs: RetrievalInputs) -> Floats:
-    scores = retrieval_inputs.prior.copy()
-    if retrieval_inputs.is_placed:
-        _lift_by_nearness(scores, items, signals, retrieval_inputs.prior, retrieval_inputs.axes)
-    _add_neighbours(scores, items, signals, retrieval_inputs.neighbours, retrieval_inputs.weights)
-    if retrieval_inputs.is_placed:
-        taste = taste_for_tags(items, signals, retrieval_inputs.tags, retrieval_inputs.tag_shares)
-        _lift_by_tags(scores, taste, retrieval_inputs.tag_starts, retrieval_inputs.tagged)
+def likelihoods(items: Ints, signals: Floats, inputs: RetrievalInputs) -> Floats:
+    """Each item's odds, for the user who has these `items` and `signals`."""
+    scores, discounts = inputs.prior.copy(), inputs.discounts
+    if inputs.has_details:
+        _lift_by_nearness(scores, items, signals, inputs)
+    _add_neighbours(scores, items, signals, inputs)
+    if inputs.has_details:
+        _lift_by_tags(scores, items, signals, inputs)
     for item in range(len(scores)):
-        scores[item] *= retrieval_inputs.discounts[item]
+        scores[item] *= discounts[item]
     return scores
+
+
+def joint_likelihoods(
+    members: Sequence[UserState], inputs: RetrievalInputs, odds_in_company: Floats
+) -> Floats:
+    """The product of the members' odds, since the mean of their scores is its logarithm."""
+    first, *others = (likelihoods(member.items, member.signals, inputs) for member in members)
+    odds = first.astype(np.float64)
+    for own in others:
+        odds *= own * odds_in_company
+    return odds
 
 
 @finite_kernel
 def _lift_by_nearness(
-    scores: Floats, items: Ints, signals: Floats, prior: Floats, axes: Floats
+    scores: Floats, items: Ints, signals: Floats, inputs: RetrievalInputs
 ) -> None:
-    east, north, up = axes[0], axes[1], axes[2]
-    anchors = _anchors(items, signals, east)
+    """From the few of the user's items that have a place and count the most."""
+    config, prior, (east, north, up) = inputs.config, inputs.prior, inputs.axes
+    weights = signals[:, Signal.RECENT_WEIGHT].copy()
+    anchors, km = items[top_k(weights, east[items] != 0, config.most_anchors)], config.near_km
     for anchor in anchors:
         x, y, z = east[anchor], north[anchor], up[anchor]
-        height = np.float32(_NEARNESS_WEIGHT * _NEAR_KM**2 / len(anchors))
+        height = np.float32(config.nearness_weight / len(anchors))
         for item in range(len(prior)):
             square = (east[item] - x) ** 2 + (north[item] - y) ** 2 + (up[item] - z) ** 2
-            scores[item] += prior[item] * height / (square + np.float32(_NEAR_KM**2))
+            scores[item] += prior[item] * height * nearness(square, km)
 
 
 @finite_kernel
-def _add_neighbours(
-    scores: Floats, items: Ints, signals: Floats, neighbours: Ints, weights: Floats
-) -> None:
-    length = np.float32(max(len(items), 1))
+def _add_neighbours(scores: Floats, items: Ints, signals: Floats, inputs: RetrievalInputs) -> None:
+    neighbours, weights = inputs.neighbours, inputs.weights
+    length, ease_weight = np.float32(max(len(items), 1)), np.float32(inputs.config.ease_weight)
     for row, item in enumerate(items):
         share = signals[row, Signal.WEIGHT] / length
         if Kind.CLICK <= int(signals[row, Signal.KIND]) <= Kind.SAVE:
@@ -89,22 +95,14 @@ def _add_neighbours(
         for k in range(neighbours.shape[1] if item < len(neighbours) else 0):
             if neighbours[item, k] < 0:
                 break
-            weight = weights[item, k, WALK] + np.float32(_EASE_WEIGHT) * weights[item, k, EASE]
+            weight = weights[item, k, WALK] + ease_weight * weights[item, k, EASE]
             scores[neighbours[item, k]] += weight * share
 
 
 @finite_kernel
-def _anchors(items: Ints, signals: Floats, east: Floats) -> Ints:
-    """The few of the user's items that have a place and count the most."""
-    weights, is_located = np.empty(len(items), np.float32), np.empty(len(items), np.bool_)
-    for row, item in enumerate(items):
-        weights[row], is_located[row] = signals[row, Signal.RECENT_WEIGHT], east[item] != 0
-    return items[top_k(weights, is_located, _MOST_ANCHORS)]
-
-
-@finite_kernel
-def _lift_by_tags(scores: Floats, taste: Floats, starts: Ints, tagged: Ints) -> None:
-    lifts = taste[:, LIFT].copy()
-    for tag in top_k(lifts, lifts > 1, _MOST_TAGS):
-        for item in tagged[starts[tag] : starts[tag + 1]]:
+def _lift_by_tags(scores: Floats, items: Ints, signals: Floats, inputs: RetrievalInputs) -> None:
+    taste = taste_for_tags(items, signals, inputs.tags, inputs.tag_shares, inputs.config)
+    lifts, starts = taste[:, LIFT].copy(), inputs.tag_starts
+    for tag in top_k(lifts, lifts > 1, inputs.config.most_tags):
+        for item in inputs.tagged[starts[tag] : starts[tag + 1]]:
             scores[item] *= np.sqrt(lifts[tag])

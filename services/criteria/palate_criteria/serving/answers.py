@@ -15,15 +15,16 @@ from palate.answers.criteria import (
     Utility,
 )
 from palate.errors import BadInput
+from palate_criteria.explain.claims import margins
 from palate_criteria.online.index import CriteriaIndex
-from palate_criteria.ranking.model import UserState
-from palate_criteria.ranking.pipeline import Need
+from palate_criteria.ranking.query import Need
+from palate_criteria.ranking.user import UserState
 from palate_criteria.utility.formula import DEFAULT_UTILITY, OVER, UNDER, UtilityMethod, slopes
 from palate_criteria.utility.preferences import StatedPreferences
 
 
 class NamedPreferences(NamedTuple):
-    """By the criteria's names, as a request gives them."""
+    """Stated preferences by the criteria's names, as a request gives them."""
 
     expectations: Mapping[str, float] | None = None
     weights: Mapping[str, float] | None = None
@@ -63,7 +64,7 @@ def utilities(
         raise BadInput(f"body.weights: the method {method} takes none")
     catalogue, user = (
         index.catalogue,
-        with_preferences(index, index.resolve(user_id, method), preferences),
+        index.resolve(user_id, method).stating(stated(index, preferences)),
     )
     items, unknown = catalogue.find(dict.fromkeys(item_ids))
     predicted = catalogue.model.predict(user, items)
@@ -71,7 +72,7 @@ def utilities(
     if user.utility_params.monotone:  # the paper's methods have no margin
         surplus = (predicted[:, 1:] - user.utility_params.expectation).mean(1)
         found = found._replace(
-            side=np.sign(surplus) * (abs(surplus) > catalogue.model.margins(items).mean(1))
+            side=np.sign(surplus) * (abs(surplus) > margins(catalogue.model, items).mean(1))
         )
     terms = np.transpose(found).tolist()
     results = [
@@ -118,19 +119,17 @@ def expectations(index: CriteriaIndex, user_id: str, method: UtilityMethod) -> E
 
 
 def require(index: CriteriaIndex, need: Need, purpose: str) -> None:
-    if not index.model.has_ratings or (need == "criteria" and not index.schema.criteria):
+    if not index.published.has_ratings or (need == "criteria" and not index.schema.criteria):
         raise BadInput(f"the model was trained with no {need}, so it cannot give {purpose}")
 
 
-def basis_of(user: UserState) -> Basis:
-    return "personal" if len(user.items) else "fallback"
+def basis_of(*users: UserState) -> Basis:
+    return "personal" if any(len(user.items) for user in users) else "fallback"
 
 
-def with_preferences(
-    index: CriteriaIndex, user: UserState, preferences: NamedPreferences
-) -> UserState:
+def stated(index: CriteriaIndex, preferences: NamedPreferences) -> StatedPreferences | None:
     if not (preferences.expectations or preferences.weights):
-        return user
+        return None
     schema = index.schema
     levels = schema.scale.to_unit(
         schema.vector(preferences.expectations or {}, "body.expectations")
@@ -140,8 +139,7 @@ def with_preferences(
         weights[schema.column(name, "body.weights")] = weight
     if not weights.any():
         raise BadInput("body.weights: all are 0")
-    stated = StatedPreferences(levels, weights / weights.mean())
-    return user._replace(utility_params=user.utility_params.with_preferences(stated))
+    return StatedPreferences(levels, weights / weights.mean())
 
 
 def expected(index: CriteriaIndex, user: UserState) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """A ranked list as the cards of a page."""
 
-from collections.abc import Collection
 from functools import lru_cache
 
 import numpy as np
@@ -8,29 +7,32 @@ import numpy as np
 from palate.answers.criteria import Recommendation
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
+from palate_criteria.explain.claims import margins
 from palate_criteria.online.index import CriteriaIndex
-from palate_criteria.ranking.causes import NOTHING, Causes
-from palate_criteria.ranking.model import UtilityParams
-from palate_criteria.ranking.pipeline import Candidates
+from palate_criteria.ranking.causes import NOTHING
+from palate_criteria.ranking.pipeline import Ranking
 from palate_criteria.serving.filters import Near
 from palate_criteria.serving.wording import Wording
+from palate_criteria.utility.preferences import UtilityParams
 
 
 def cards(
-    index: CriteriaIndex,
-    shown: Candidates,
-    scores: Floats,
-    causes: Causes,
-    params: UtilityParams,
-    wording: Wording,
-    been_to: Collection[int],
-    near: Near | None,
+    index: CriteriaIndex, ranking: Ranking, wording: Wording, near: Near | None
 ) -> list[Recommendation]:
-    catalogue, names = index.catalogue, tuple(index.schema.criteria)
-    margins, ignored = catalogue.model.margins(shown.items), _played_down(index, params)
-    over, under, strongest = _judged(shown.predicted, params.expectation, margins, ignored).tolist()
+    query, shown, scores, causes = ranking
+    assert causes is not None
+    catalogue, names, params = (
+        index.catalogue,
+        tuple(index.schema.criteria),
+        query.user.utility_params,
+    )
+    # A party's cards tell of no member's outings.
+    shows_visits = query.request.include_visited and not query.request.is_party
+    been_to = set(query.visited.tolist()) if shows_visits else ()
+    least, ignored = margins(catalogue.model, shown.items), _played_down(index, params)
+    over, under, strongest = _judged(shown.predicted, params.expectation, least, ignored).tolist()
     strengths = [None if at == NOTHING else names[at] for at in strongest]
-    ids, details_of, has_ratings = catalogue.ids, catalogue.items.get, index.model.has_ratings
+    ids, details_of, has_ratings = catalogue.ids, catalogue.items.get, index.published.has_ratings
     listed: list[Recommendation] = []
     for item, score, utility, ratings, exceeds, misses, reasons in zip(
         shown.items.tolist(),
@@ -76,7 +78,7 @@ def _played_down(index: CriteriaIndex, params: UtilityParams) -> int:
     """A bit for each criterion with a low weight, or a level under everyone's mean."""
     if not (preferences := params.preferences):
         return 0
-    is_played_down = (preferences.levels < index.model.mf.mean[1:]) | (preferences.weights < 1)
+    is_played_down = (preferences.levels < index.published.mf.mean[1:]) | (preferences.weights < 1)
     return sum(1 << at for at in np.flatnonzero(is_played_down).tolist())
 
 

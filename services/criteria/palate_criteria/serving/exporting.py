@@ -13,10 +13,10 @@ from palate.home import Home
 from palate.progress import progress
 from palate.settings import Settings
 from palate_criteria.online.index import CriteriaIndex
-from palate_criteria.serving.lists import ListRequest, for_user
+from palate_criteria.serving.lists import ListRequest, for_each_user
 from palate_criteria.serving.replica import criteria_replica
 
-_USERS_A_BATCH = 500
+_USERS_A_BATCH = 200
 _FIRST_COLUMNS: dict[str, type] = {
     "user_id": str,
     "rank": int,
@@ -30,17 +30,17 @@ _FIRST_COLUMNS: dict[str, type] = {
 class _Recommend:
     def __init__(self, index: CriteriaIndex, limit: int) -> None:
         self._index = index
-        self._asked = ListRequest(limit)
+        self._request = ListRequest(limit)
 
     @classmethod
     def loading(cls, settings: Settings, version: str, limit: int) -> Self:
-        """For another machine."""
+        """One that loads the version itself, as on another machine."""
         return cls(criteria_replica(Home.open(settings)).serve(version), limit)
 
     def __call__(self, user_ids: list[str]) -> list[tuple[Any, ...]]:
         rows = []
-        for user_id in user_ids:
-            answer = for_user(self._index, user_id, self._asked)
+        answers = for_each_user(self._index, user_ids, self._request)
+        for user_id, answer in zip(user_ids, answers, strict=True):
             for rank, item in enumerate(answer["items"], 1):
                 first = item["item_id"], item["score"], item["utility"], answer["model_version"]
                 reasons = " ".join(reason["text"] for reason in item["reasons"])

@@ -10,10 +10,10 @@ from palate.answers.criteria import LeftOut
 from palate.arrays import Bools, Floats, Ints
 from palate_criteria.data.places import EARTH_KM, points_at
 from palate_criteria.online.catalogue import Catalogue
+from palate_criteria.ranking.query import Query
 
 # Of a cosine, so that a place is within any distance of itself.
 _ROUNDING = 1e-15
-_NONE: Ints = np.zeros(0, np.int32)
 
 
 class Near(NamedTuple):
@@ -51,46 +51,38 @@ class Filters(NamedTuple):
 NO_FILTERS = Filters()
 
 
-class Allowed(NamedTuple):
-    """With those of `item_ids` that are left out, and those that are unknown."""
-
-    mask: Bools
-    left_out: list[LeftOut]
-    unknown: list[str]
-
-
-def allowed_items(catalogue: Catalogue, filters: Filters, been_to: Ints) -> Allowed:
-    allowed = _passing(catalogue, filters)
-    rated = _NONE if filters.include_rated else been_to
-    allowed.put(rated, False)
-    excluded = _NONE
-    if filters.exclude:
-        excluded, _ = catalogue.find(filters.exclude)
-        allowed.put(excluded, False)
-    if filters.item_ids is None:
-        return Allowed(allowed, [], [])
-    listed, unknown = catalogue.find(dict.fromkeys(filters.item_ids))
-    reasons: dict[int, Literal["excluded", "rated"]] = dict.fromkeys(rated.tolist(), "rated")
-    reasons.update(dict.fromkeys(excluded.tolist(), "excluded"))
-    left_out = [
-        LeftOut(item_id=catalogue.ids[item], reason=reasons.get(item, "filtered"))
-        for item in listed[~allowed[listed]].tolist()
-    ]
-    return Allowed(allowed & _mask(catalogue, listed), left_out, unknown)
-
-
-def _passing(catalogue: Catalogue, filters: Filters) -> Bools:
-    """The visible items whose details pass."""
-    passing, places = catalogue.in_city(filters.city).copy(), catalogue.model.places
+def passing_items(catalogue: Catalogue, filters: Filters) -> Bools:
+    """The visible items that pass every filter, whoever asks."""
+    passing, places = catalogue.in_city(filters.city), catalogue.model.places
     for tag in filters.tags:
-        passing &= _mask(catalogue, places.tagged(tag))
+        passing = passing & _mask(catalogue, places.tagged(tag))
     for tag in filters.exclude_tags:
-        passing[places.tagged(tag)] = False
+        passing = passing & ~_mask(catalogue, places.tagged(tag))
     if filters.max_price is not None:
-        passing &= catalogue.prices <= filters.max_price
+        passing = passing & (catalogue.prices <= filters.max_price)
     if filters.near:
-        passing &= filters.near.holds(catalogue.points)
+        passing = passing & filters.near.holds(catalogue.points)
+    if filters.exclude:
+        passing = passing & ~_mask(catalogue, catalogue.find(filters.exclude)[0])
+    if filters.item_ids is not None:
+        passing = passing & _mask(catalogue, catalogue.find(filters.item_ids)[0])
     return passing
+
+
+def left_out(
+    catalogue: Catalogue, filters: Filters, query: Query
+) -> tuple[list[LeftOut], list[str]]:
+    """Those of `item_ids` that the list may not hold, with why, and those that are unknown."""
+    if filters.item_ids is None:
+        return [], []
+    listed, unknown = catalogue.find(dict.fromkeys(filters.item_ids))
+    visited = [] if query.request.include_visited else query.visited.tolist()
+    reasons: dict[int, Literal["excluded", "rated"]] = dict.fromkeys(visited, "rated")
+    reasons.update(dict.fromkeys(catalogue.find(filters.exclude)[0].tolist(), "excluded"))
+    omitted = listed[~query.allowed[listed]].tolist()
+    return [
+        LeftOut(item_id=catalogue.ids[at], reason=reasons.get(at, "filtered")) for at in omitted
+    ], unknown
 
 
 def _mask(catalogue: Catalogue, items: Ints) -> Bools:

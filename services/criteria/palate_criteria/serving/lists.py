@@ -5,50 +5,53 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palate.answers import Basis, plain_answer_id
+from palate.answers import plain_answer_id
 from palate.answers.criteria import Recommendations, Strategy
-from palate.arrays import Arrays, Ints
 from palate.errors import BadInput, NotFound
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
-from palate_criteria.methods.party import as_one, for_party
+from palate_criteria.methods.party import for_party
 from palate_criteria.methods.similar import similar_to, visitor_of
 from palate_criteria.online.history import Visited, with_history
 from palate_criteria.online.index import CriteriaIndex
-from palate_criteria.ranking.model import UserState
-from palate_criteria.ranking.pipeline import Method, Query, most_scored, score_candidates, top_n
-from palate_criteria.serving.answers import (
-    NO_PREFERENCES,
-    NamedPreferences,
-    basis_of,
-    expected,
-    require,
-    with_preferences,
-)
+from palate_criteria.ranking.pipeline import Ranking, rank
+from palate_criteria.ranking.query import Method, RankRequest, every_allowed
+from palate_criteria.ranking.user import UserState
+from palate_criteria.serving import answers
 from palate_criteria.serving.cards import cards
-from palate_criteria.serving.filters import NO_FILTERS, Allowed, Filters, allowed_items
+from palate_criteria.serving.filters import NO_FILTERS, Filters, left_out, passing_items
 from palate_criteria.serving.wording import SimilarWording, Wording
 
 
 class ListRequest(NamedTuple):
-    """All of a request but whom it is for."""
+    """All of a caller's request but whom it is for."""
 
     limit: int = 10
     offset: int = 0
     method: str = DEFAULT_METHOD
     filters: Filters = NO_FILTERS
-    preferences: NamedPreferences = NO_PREFERENCES
+    preferences: answers.NamedPreferences = answers.NO_PREFERENCES
     answer_id: str | None = None
 
 
 def for_user(index: CriteriaIndex, user_id: str, request: ListRequest) -> Recommendations:
-    return _for_one(index, index.resolve(user_id, METHODS[request.method].utility), request)
+    return for_each_user(index, [user_id], request)[0]
+
+
+def for_each_user(
+    index: CriteriaIndex, user_ids: Sequence[str], request: ListRequest
+) -> list[Recommendations]:
+    method = _checked(index, request)
+    users = [index.resolve(user_id, method.utility) for user_id in user_ids]
+    rankings = rank([_to_rank(index, request, method, [user]) for user in users])
+    return [_answer(index, request, ranking) for ranking in rankings]
 
 
 def for_history(
     index: CriteriaIndex, history: Sequence[Visited], request: ListRequest
 ) -> Recommendations:
-    index, user, unknown = with_history(index, history, METHODS[request.method].utility)
-    answer = _for_one(index, user, request)
+    method = _checked(index, request)
+    index, user, unknown = with_history(index, history, method.utility)
+    answer = _answer(index, request, rank([_to_rank(index, request, method, [user])])[0])
     answer["unknown_items"] = list(dict.fromkeys(unknown + answer["unknown_items"]))
     return answer
 
@@ -56,50 +59,42 @@ def for_history(
 def for_users(
     index: CriteriaIndex, user_ids: Sequence[str], strategy: Strategy, request: ListRequest
 ) -> Recommendations:
-    """Only places that all have been to are left out, and never those that the caller named."""
-    method, state = _checked(index, request)
-    resolved = [index.resolve(user_id, method.utility) for user_id in sorted(set(user_ids))]
-    members = [with_preferences(index, user, request.preferences) for user in resolved]
-    basis = basis_of(max(members, key=lambda user: len(user.items)))
-    shared = set.intersection(*(set(user.been_to.tolist()) for user in resolved))
-    been_to = np.fromiter(shared, np.int32)
-    nowhere, is_chosen = been_to[:0], request.filters.item_ids is not None
-    allowed = allowed_items(index.catalogue, request.filters, nowhere if is_chosen else been_to)
-    query = _query(index, as_one(members), allowed, request, state)
-    party, wording = (
-        for_party(method, query, members, strategy),
-        Wording(index.catalogue, query.user),
-    )
-    return _answer(index, party, query, allowed, request, wording, nowhere, basis)
+    """A party's list. It leaves out places that all have been to, unless they were named."""
+    method = for_party(_checked(index, request), strategy)
+    members = [index.resolve(user_id, method.utility) for user_id in sorted(set(user_ids))]
+    party = _to_rank(index, request, method, members)
+    party = party._replace(is_party=True, include_visited=party.include_visited or party.is_chosen)
+    return _answer(index, request, rank([party])[0])
 
 
 def similar(
     index: CriteriaIndex, item_id: str, user_id: str | None, request: ListRequest
 ) -> Recommendations:
-    """In the item's own city, where it has one, unless the filters say where."""
+    """Places like the item, in its own city unless the filters say where."""
     catalogue, filters = index.catalogue, request.filters
     found, _ = catalogue.find([item_id])
     if not len(found):
         raise NotFound(f"there is no item {item_id!r}")
     city = filters.city or (None if filters.near else catalogue.items[item_id].get("city"))
     filters = filters._replace(city=city, exclude=[*filters.exclude, item_id])
-    user = index.model.cold_start_user() if user_id is None else index.resolve(user_id)
-    visitor, been_to = visitor_of(catalogue.model, found[0]), user.been_to
-    allowed, request = (
-        allowed_items(catalogue, filters, been_to),
-        request._replace(method="similar"),
-    )
-    query, wording = _query(index, user, allowed, request, {}), SimilarWording(catalogue, visitor)
-    method = similar_to(visitor)
-    return _answer(index, method, query, allowed, request, wording, been_to, basis_of(user))
+    request = request._replace(method="similar", filters=filters)
+    user = index.published.cold_start_user() if user_id is None else index.resolve(user_id)
+    visitor = visitor_of(catalogue.model, found[0])
+    (ranking,) = rank([_to_rank(index, request, similar_to(visitor), [user])])
+    return _answer(index, request, ranking, SimilarWording(catalogue, visitor))
 
 
 def items_scored(index: CriteriaIndex, request: ListRequest) -> int:
     """The most items that the list scores for each user."""
     if request.filters.item_ids is not None:
         return len(request.filters.item_ids)
-    size = request.offset + request.limit
-    return most_scored(METHODS.get(request.method), size, len(index.settled.ids))
+    method, config = METHODS.get(request.method), index.published.config
+    if method and method.retrieve is every_allowed:
+        return len(index.settled.ids)
+    tier = config.candidates
+    while tier < request.offset + request.limit:
+        tier *= config.tier_growth
+    return min(tier, len(index.settled.ids))
 
 
 def check_methods(index: CriteriaIndex, methods: Iterable[str]) -> None:
@@ -115,58 +110,51 @@ def can_serve(index: CriteriaIndex, methods: Sequence[str]) -> bool:
     return True
 
 
-def _for_one(index: CriteriaIndex, user: UserState, request: ListRequest) -> Recommendations:
-    method, state = _checked(index, request)
-    user, been_to = with_preferences(index, user, request.preferences), user.been_to
-    allowed = allowed_items(index.catalogue, request.filters, been_to)
-    query, wording = _query(index, user, allowed, request, state), Wording(index.catalogue, user)
-    return _answer(index, method, query, allowed, request, wording, been_to, basis_of(user))
-
-
-def _checked(index: CriteriaIndex, request: ListRequest) -> tuple[Method, Arrays]:
-    name = request.method
-    method, state = METHODS[name], index.model.method_states.get(name, {})
-    if method.fit and not state:
+def _checked(index: CriteriaIndex, request: ListRequest) -> Method:
+    name, method = request.method, METHODS[request.method]
+    if method.fit and name not in index.published.method_states:
         raise BadInput(f"the model is older than the method {name}: train it again")
     if method.needs:
-        require(index, method.needs, f"the method {name}")
+        answers.require(index, method.needs, f"the method {name}")
     if request.preferences.weights and not method.takes_weights:
         raise BadInput(f"body.weights: the method {name} takes none")
-    return method, state
+    return method
 
 
-def _query(
-    index: CriteriaIndex, user: UserState, allowed: Allowed, request: ListRequest, state: Arrays
-) -> Query:
-    size, is_chosen = request.offset + request.limit, request.filters.item_ids is not None
-    return Query(index.catalogue.model, user, allowed.mask, size, state, is_chosen)
+def _to_rank(
+    index: CriteriaIndex, request: ListRequest, method: Method, users: Sequence[UserState]
+) -> RankRequest:
+    catalogue, filters = index.catalogue, request.filters
+    return RankRequest(
+        catalogue.model,
+        method,
+        users,
+        passing_items(catalogue, filters),
+        request.limit,
+        request.offset,
+        include_visited=filters.include_rated,
+        is_chosen=filters.item_ids is not None,
+        preferences=answers.stated(index, request.preferences),
+        state=catalogue.model.method_states.get(request.method, {}),
+        ids=catalogue.ids,
+        explains=True,
+    )
 
 
 def _answer(
-    index: CriteriaIndex,
-    method: Method,
-    query: Query,
-    allowed: Allowed,
-    request: ListRequest,
-    wording: Wording,
-    been_to: Ints,
-    basis: Basis,
+    index: CriteriaIndex, request: ListRequest, ranking: Ranking, wording: Wording | None = None
 ) -> Recommendations:
-    candidates, scores = score_candidates(method, query)
-    best = top_n(scores, candidates.items, index.catalogue.ids, query.size)[request.offset :]
-    shown, params = candidates.take(best), query.user.utility_params
-    causes = method.causes(query, shown)
-    rated = set(been_to.tolist()) if request.filters.include_rated else ()
+    query, version = ranking.query, index.manifest.version
+    wording = wording or Wording(index.catalogue, query.user)
+    omitted, unknown = left_out(index.catalogue, request.filters, query)
     return {
-        "model_version": index.manifest.version,
+        "model_version": version,
         "method": request.method,
-        "basis": basis,
-        "answer_id": request.answer_id or plain_answer_id(index.manifest.version, request.method),
-        "expectations": expected(index, query.user),
-        "items": cards(
-            index, shown, scores[best], causes, params, wording, rated, request.filters.near
-        ),
-        "total": int(np.count_nonzero(allowed.mask)),
-        "left_out": allowed.left_out,
-        "unknown_items": allowed.unknown,
+        "basis": answers.basis_of(*query.members),
+        "answer_id": request.answer_id or plain_answer_id(version, request.method),
+        "expectations": answers.expected(index, query.user),
+        "items": cards(index, ranking, wording, request.filters.near),
+        "total": int(np.count_nonzero(query.allowed)),
+        "left_out": omitted,
+        "unknown_items": unknown,
     }

@@ -11,6 +11,7 @@ from palate.replica.replica import Replica
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.ratings import Ratings
 from palate_criteria.methods import METHODS
+from palate_criteria.online.fold_in import fold_in
 from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters
@@ -30,13 +31,13 @@ def criteria_replica(home: Home) -> Replica[CriteriaIndex]:
 
 def _warm(index: CriteriaIndex) -> None:
     """numba compiles again for each layout of an array, and one row is laid out apart."""
-    model, catalogue = index.model, index.catalogue
+    model, catalogue = index.published, index.catalogue
     for count in (1, 2):
         items = np.zeros(count, np.int32)
         values = model.predict(model.cold_start_user(), items)
         rows = Feedback.of_ratings(Ratings(items, items, values, 1, len(catalogue.ids), 0))
         for method in UTILITY_METHODS:
-            model.fold_in(rows, method).utility_params.utility(values)
+            fold_in(model, rows, method).utility_params.utility(values)
     model.user_state(0)
     # An item of its own, since all the others may be hidden or deleted.
     probe = "\0"

@@ -9,12 +9,11 @@ from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.feedback import BEEN, Kind
 from palate_criteria.data.interaction_weights import UNRATED, Signal
 from palate_criteria.data.ratings import ROUNDING
-from palate_criteria.explain.claims import FEWEST_GUESTS, ClaimThresholds, in_order
+from palate_criteria.explain.claims import true_causes
 from palate_criteria.online.catalogue import Catalogue
 from palate_criteria.ranking.causes import NOTHING, Cause, Causes
-from palate_criteria.ranking.model import UserState
+from palate_criteria.ranking.user import UserState
 
-MOST_REASONS = 3
 # Where nothing stands out.
 USUAL = Reason(type="popular", text="Other diners go here.")
 LITTLE_KNOWN = Reason(type="new", text="Little known so far.")
@@ -29,7 +28,7 @@ _HISTORY, _TAG, _CRITERIA = int(Cause.HISTORY), int(Cause.TAG), int(Cause.CRITER
 
 
 class Wording:
-    """For one list."""
+    """The reasons of one user's list."""
 
     _fixed = _FOR_ANYONE | {
         Cause.NEARNESS: Reason(type="near_your_places", text="In an area you know.")
@@ -42,10 +41,9 @@ class Wording:
     def reasons(
         self, items: Ints, causes: Causes, strengths: list[str | None]
     ) -> list[list[Reason]]:
-        """`strengths` has the criterion to praise for each item, if any."""
+        """Each item's reasons, best first. `strengths` has its criterion to praise, if any."""
         model, fixed = self._catalogue.model, self._fixed
-        thresholds = ClaimThresholds.of(model.stats, model.usual_bias)
-        ranked = in_order(causes.gains, items, model.stats.table, model.mf.item_bias, thresholds)
+        ranked = true_causes(model, items, causes.gains)
         rows, tags = causes.rows.tolist(), causes.tags.tolist()
         of_rows = {row: self._of_row(row) for row in set(rows) if row != NOTHING}
         trained, listed = self._catalogue.trained_count, []
@@ -70,7 +68,7 @@ class Wording:
                     found.append(reason)
             if item >= trained:
                 found.append(_NEW)
-            listed.append(found[:MOST_REASONS] or [self._at_least(item)])
+            listed.append(found[: model.config.most_reasons] or [self._at_least(item)])
         return listed
 
     def _of_intent(self, item: int) -> Reason:
@@ -111,12 +109,13 @@ class Wording:
         return tag
 
     def _at_least(self, item: int) -> Reason:
-        is_known = self._catalogue.model.stats.table[item, Stat.POPULARITY] >= FEWEST_GUESTS
+        model = self._catalogue.model
+        is_known = model.stats.table[item, Stat.POPULARITY] >= model.config.fewest_guests
         return USUAL if is_known else LITTLE_KNOWN
 
 
 class SimilarWording(Wording):
-    """Where the user is a visitor of the item that the others are like."""
+    """The reasons of similar places. Its user is a visitor of the item that they are like."""
 
     _fixed = _FOR_ANYONE | {Cause.NEARNESS: Reason(type="nearby", text="Close by.")}
 

@@ -1,111 +1,41 @@
-"""A criteria model as stored arrays, and back. Stored keys are spelt out here and nowhere else.
-
-Format 3 has the whole history, with events and dates, and weighs it. Format 2 has only overall
-ratings, each of weight 1. Format 1 also leaves the blend's features to their positions.
-"""
+"""A criteria model as stored arrays, and back. An array's key is its part and its field's name."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from palate.arrays import Arrays
 from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.registry.artifacts import Artifact, Manifest, Validation
 from palate_criteria.components.item_knn import ItemKNN
-from palate_criteria.components.item_stats import STAT_COUNT, TRENDS, ItemStats, Stat
+from palate_criteria.components.item_stats import ItemStats
 from palate_criteria.components.low_rank import LowRank
 from palate_criteria.components.mf import BiasedMF
-from palate_criteria.data.feedback import UNDATED, Feedback, Kind
+from palate_criteria.config import RankerConfig
+from palate_criteria.data.feedback import UNDATED, Feedback
 from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.places import Places
-from palate_criteria.ranking.features.columns import FEATURE_NAMES
+from palate_criteria.ranking.features.build import FEATURE_NAMES
 from palate_criteria.ranking.model import Recommender
-from palate_criteria.ranking.network import BY_SHARE_ALONE, LEAST_LIKENESS_WEIGHT, Blend
+from palate_criteria.ranking.network import Network
 from palate_criteria.storage.schema import Schema
-from palate_criteria.utility.formula import UtilityMethod, UtilityModel
+from palate_criteria.storage.upgrades import BLANK, upgraded
+from palate_criteria.utility.formula import UTILITY_METHODS, UtilityModel
 
-FORMAT = 3
+FORMAT = 4
 
-_FORMAT_1_FEATURES = [
-    "walk",
-    "walk_peak",
-    "walk_breadth",
-    "log_ease",
-    "ease",
-    "ease_by_rating",
-    "popularity",
-    "liked_share",
-    "light_user_share",
-    "activity",
-    "typicality",
-]
-
-# For each part: its field, then its stored key.
-_HISTORY = {
-    "items": "items",
-    "values": "values",
-    "kinds": "kinds",
-    "dates": "dates",
-    "liked_from": "liked_from",
-    "target_from": "goal_from",
-}
-_WEIGHING = {"event_weights": "worth", "poor_weight": "poor_weight", "clock": "clock"}
-_TOTALS = {
-    "table": "table",
-    "smoothed_popularity": "smoothed_popularity",
-    "liked_share": "liked_share",
-    "trained_trends": "trained_trends",
-    "usual_satisfaction": "usual_gladness",
-    "least_satisfaction": "least_gladness",
-}
-_BLEND = {
-    "bias": "bias",
-    "outer": "outer",
-    "liking": "liking",
-    "liking_weight": "liking_weight",
-    "likeness_weight": "likeness_weight",
-}
-_LOW_RANK = {"vectors": "vectors", "scales": "scales"}
-_MF = {
-    "mean": "mean",
-    "deviation": "deviation",
-    "pooling": "pooling",
-    "user_bias": "user_bias",
-    "user_factors": "user_factors",
-    "item_bias": "item_bias",
-    "item_factors": "item_factors",
-    "factor_l2": "factor_l2",
-    "user_l2": "user_l2",
-    "item_l2": "item_l2",
-}
-_ITEM_KNN = {"neighbours": "neighbours", "weights": "weights"}
-_UTILITY = {
-    "expectations": "expectations",
-    "clusters": "clusters",
-    "centres": "centres",
-    "priors": "priors",
-    "shifts": "shifts",
-    "penalties": "penalties",
-    "anchor_l2": "pull",
-    "manhattan": "manhattan",
-    "monotone": "monotone",
-}
-_UTILITY_PREFIXES: dict[UtilityMethod, str] = {
-    "ubm": "ubm",
-    "pem": "pem",
-    "pem+": "pem_plus",
-    "pemc": "pemc",
-}
-_METHOD_PREFIX = "methods"
-_BLANK, _NO_DATE = -1, -1e18
+_PARTS = "history", "interaction_weights", "mf", "item_knn", "low_rank", "stats", "network"
+_UTILITY_PARTS = {method: method.replace("+", "_plus") for method in UTILITY_METHODS}
+# The config is in the manifest, and the rest follow from `history.starts` and the other parts.
+_NOT_ARRAYS = "config", "users", "user_count", "item_count"
+_NO_DATE = -1e18
 
 
 @dataclass(frozen=True)
 class StoredModel:
-    """The ids give each user and item its row in `recommender`."""
+    """A model with the ids of its users and items, in the order of their rows."""
 
     schema: Schema
     user_ids: list[str]
@@ -120,133 +50,88 @@ def encode(
     settings: dict[str, Any],
     validation: Validation | None,
 ) -> Artifact:
-    recommender = model.recommender
-    blend = recommender.blend
+    recommender, history = model.recommender, model.recommender.history
+    parts = {name: getattr(recommender, name) for name in _PARTS}
+    parts |= {name: recommender.utilities[method] for method, name in _UTILITY_PARTS.items()}
     arrays = {
-        **_pack("history", _HISTORY, recommender.history),
-        **_pack("mf", _MF, recommender.mf),
-        **_pack("interest", _ITEM_KNN, recommender.item_knn),
-        **_pack("weighing", _WEIGHING, recommender.interaction_weights),
-        **_pack("totals", _TOTALS, recommender.stats),
-        **_pack("low_rank", _LOW_RANK, recommender.low_rank),
-        "history.starts": recommender.history.starts,
-        # A version holds only finite numbers.
-        "history.values": np.nan_to_num(recommender.history.values, nan=_BLANK),
-        "history.dates": np.nan_to_num(recommender.history.dates, neginf=_NO_DATE),
-        **_pack("blend", _BLEND, blend),
-        "blend.linear": blend.linear,
-        "blend.inner": blend.inner,
+        f"{name}.{field}": np.asarray(getattr(part, field))
+        for name, part in parts.items()
+        for field in part.__match_args__
+        if field not in _NOT_ARRAYS
     }
-    for method, prefix in _UTILITY_PREFIXES.items():
-        arrays |= _pack(prefix, _UTILITY, recommender.utilities[method])
-    for method_name, state in recommender.method_states.items():
-        arrays |= {f"{_METHOD_PREFIX}.{method_name}.{key}": array for key, array in state.items()}
+    for method, state in recommender.method_states.items():
+        arrays |= {f"methods.{method}.{key}": array for key, array in state.items()}
+    arrays["history.starts"] = history.starts
+    # A version holds only finite numbers.
+    arrays["history.values"] = np.nan_to_num(history.values, nan=BLANK)
+    arrays["history.dates"] = np.nan_to_num(history.dates, neginf=_NO_DATE)
+    own = {"schema": asdict(model.schema), "config": asdict(recommender.config)}
     manifest = Manifest(
         format=FORMAT,
         position=position.own,
         events_position=position.events,
         items_position=position.items,
         seed=seed,
-        settings={"schema": asdict(model.schema), "features": FEATURE_NAMES} | settings,
+        settings=settings | own | {"features": FEATURE_NAMES},
         validation=validation,
     )
     return Artifact(manifest, arrays, {"users": model.user_ids, "items": model.item_ids})
 
 
 def decode(artifact: Artifact) -> StoredModel:
-    arrays, settings = artifact.arrays, artifact.manifest.settings
-    features = _FORMAT_1_FEATURES if artifact.manifest.format == 1 else settings["features"]
-    if artifact.manifest.format < 3:
-        arrays = _as_format_3(arrays)
-    item_count = len(arrays["interest.neighbours"])
+    arrays, settings = upgraded(artifact)
+    config, mf = RankerConfig(**settings["config"]), BiasedMF(**_part(arrays, "mf"))
+    history = _history(_part(arrays, "history"), len(mf.item_factors))
+    methods = {key.split(".")[1] for key in arrays if key.startswith("methods.")}
     recommender = Recommender(
-        history=_history(arrays, item_count),
-        interaction_weights=InteractionWeights(**_unpack("weighing", _WEIGHING, arrays)),
-        places=Places.blank(item_count),
-        mf=BiasedMF(**_unpack("mf", _MF, arrays)),
-        item_knn=ItemKNN(**_unpack("interest", _ITEM_KNN, arrays)),
-        low_rank=LowRank(**_unpack("low_rank", _LOW_RANK, arrays)),
-        stats=ItemStats(**_unpack("totals", _TOTALS, arrays)),
-        blend=_blend(arrays, features),
-        utilities={
-            method: UtilityModel(**_unpack(prefix, _UTILITY, arrays))
-            for method, prefix in _UTILITY_PREFIXES.items()
-        },
-        method_states=_method_states(arrays),
-        follows_items=artifact.manifest.format >= 3,
+        config=config,
+        history=history,
+        interaction_weights=InteractionWeights(
+            config=config, **_part(arrays, "interaction_weights")
+        ),
+        places=Places.blank(history.item_count),
+        mf=mf,
+        rating_sums=arrays["rating_sums"] if "rating_sums" in arrays else mf.rating_sums(history),
+        item_knn=ItemKNN(**_part(arrays, "item_knn")),
+        low_rank=LowRank(**_part(arrays, "low_rank")),
+        stats=ItemStats(config=config, **_part(arrays, "stats")),
+        network=_in_todays_order(Network(**_part(arrays, "network")), settings["features"]),
+        utilities={m: UtilityModel(**_part(arrays, name)) for m, name in _UTILITY_PARTS.items()},
+        method_states={name: _arrays_of(arrays, f"methods.{name}") for name in methods},
     )
     schema = Schema.parse(settings["schema"])
     return StoredModel(schema, artifact.ids["users"], artifact.ids["items"], recommender)
 
 
-def _as_format_3(arrays: Arrays) -> Arrays:
-    """With no weight for events, time or how people rated."""
-    overall, (ratings, likes, light) = arrays["history.overall"], arrays["interest.counts"]
-    table = np.zeros((len(ratings), STAT_COUNT), np.float32)
-    table[:, Stat.POPULARITY] = table[:, Stat.RATINGS] = ratings
-    table[:, Stat.LIKES] = table[:, Stat.POSITIVES] = likes
-    table[:, Stat.BY_LIGHT_USERS] = light
-    return {
-        **arrays,
-        **_pack("low_rank", _LOW_RANK, LowRank.none()),
-        **{f"{prefix}.monotone": np.asarray(False) for prefix in _UTILITY_PREFIXES.values()},
-        "history.values": overall[:, None],
-        "history.kinds": np.full(len(overall), Kind.RATING, np.int8),
-        "history.dates": np.full(len(overall), UNDATED),
-        "history.goal_from": np.asarray(Kind.RATING),
-        "weighing.worth": np.array([kind == Kind.RATING for kind in Kind], np.float32),
-        "weighing.poor_weight": np.asarray(1.0),
-        "weighing.clock": np.zeros(0),
-        "totals.table": table,
-        "totals.smoothed_popularity": np.asarray(
-            arrays["interest.rating_count"] + len(table), float
-        ),
-        "totals.liked_share": arrays["interest.liked_share"],
-        "totals.trained_trends": np.zeros(TRENDS),
-        "totals.usual_gladness": np.asarray(1.0),
-        "totals.least_gladness": np.asarray(0.0),
-        "blend.liking": BY_SHARE_ALONE,
-        "blend.liking_weight": np.asarray(0.0),
-        "blend.likeness_weight": np.asarray(LEAST_LIKENESS_WEIGHT),
-    }
+def _arrays_of(arrays: Arrays, part: str) -> Arrays:
+    prefix = f"{part}."
+    return {key.removeprefix(prefix): own for key, own in arrays.items() if key.startswith(prefix)}
 
 
-def _history(arrays: Arrays, item_count: int) -> Feedback:
-    sizes, parts = np.diff(arrays["history.starts"]), _unpack("history", _HISTORY, arrays)
+def _part(arrays: Arrays, part: str) -> dict[str, Any]:
+    """A part's fields, with single numbers as Python's own."""
+    return {key: own if own.ndim else own.item() for key, own in _arrays_of(arrays, part).items()}
+
+
+def _history(fields: dict[str, Any], item_count: int) -> Feedback:
+    sizes = np.diff(fields.pop("starts"))
     users = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-    parts["values"] = np.where(parts["values"] == _BLANK, np.nan, parts["values"])
-    parts["dates"] = np.where(parts["dates"] == _NO_DATE, UNDATED, parts["dates"])
-    return Feedback(users=users, user_count=len(sizes), item_count=item_count, **parts)
+    fields["values"] = np.where(fields["values"] == BLANK, np.nan, fields["values"])
+    fields["dates"] = np.where(fields["dates"] == _NO_DATE, UNDATED, fields["dates"])
+    return Feedback(users=users, user_count=len(sizes), item_count=item_count, **fields)
 
 
-def _pack(prefix: str, keys: dict[str, str], part: object) -> dict[str, NDArray[Any]]:
-    return {f"{prefix}.{key}": np.asarray(getattr(part, field)) for field, key in keys.items()}
-
-
-def _unpack(prefix: str, keys: dict[str, str], arrays: Arrays) -> dict[str, Any]:
-    found = {field: arrays[f"{prefix}.{key}"] for field, key in keys.items()}
-    return {field: array if array.ndim else array.item() for field, array in found.items()}
-
-
-def _blend(arrays: Arrays, features: list[str]) -> Blend:
-    """The weights in today's order of features. One that the model never saw weighs nothing."""
+def _in_todays_order(stored: Network, features: list[str]) -> Network:
+    """The network with its weights found by name. A feature that it never saw weighs nothing."""
     if unknown := set(features) - set(FEATURE_NAMES):
         raise UnusableModel(f"the model needs the feature {unknown.pop()}: upgrade Palate")
     columns = [FEATURE_NAMES.index(name) for name in features]
-    stored_linear, stored_inner = arrays["blend.linear"], arrays["blend.inner"]
-    of_features, of_predictions = np.split(stored_linear, [len(features)])
-    linear = np.zeros(len(FEATURE_NAMES), stored_linear.dtype)
-    linear[columns] = of_features
-    inner = np.zeros((len(FEATURE_NAMES), stored_inner.shape[1]), stored_inner.dtype)
-    inner[columns] = stored_inner
-    linear = np.concatenate([linear, of_predictions])
-    return Blend(linear, inner, **_unpack("blend", _BLEND, arrays))
-
-
-def _method_states(arrays: Arrays) -> dict[str, Arrays]:
-    states: dict[str, dict[str, NDArray[Any]]] = {}
-    for stored_key, array in arrays.items():
-        if stored_key.startswith(f"{_METHOD_PREFIX}."):
-            _, method_name, key = stored_key.split(".", 2)
-            states.setdefault(method_name, {})[key] = array
-    return dict(states)
+    of_features, of_predictions = np.split(stored.linear, [len(features)])
+    linear = np.zeros(len(FEATURE_NAMES), np.float32)
+    inner = np.zeros((len(FEATURE_NAMES), len(stored.bias)), np.float32)
+    linear[columns], inner[columns] = of_features, stored.inner
+    layers = np.append(linear, of_predictions), stored.bias, stored.outer
+    linear, bias, outer = (layer.astype(np.float32) for layer in layers)
+    return stored._replace(
+        linear=linear, inner=inner, bias=bias, outer=outer, liking=stored.liking.copy()
+    )

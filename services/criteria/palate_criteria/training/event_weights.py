@@ -23,7 +23,7 @@ _FEWEST_ROWS = 100
 
 
 def least_event_weights(feedback: Feedback) -> Floats:
-    """Goals are worth 1, and a kind with too few rows to judge has its usual worth."""
+    """The weights that tuning starts from. A kind with too few rows to judge has its usual one."""
     event_weights = USUAL_EVENT_WEIGHTS.copy()
     for kind in _judged_kinds(feedback):
         event_weights[kind] = _LEAST[kind]
@@ -34,7 +34,7 @@ def least_event_weights(feedback: Feedback) -> Floats:
 def tune_event_weights(
     feedback: Feedback, splits: list[Split], models: list[Recommender], watch: Watch
 ) -> Floats:
-    """From the least, each kind's worth rises only as far as it wins by a standard error.
+    """Each kind's weight, raised from the least only as far as it wins by a standard error.
 
     Hits on an item that the user had met before do not count: that a list's own items get
     visited says nothing of their taste.
@@ -53,7 +53,9 @@ def tune_event_weights(
             for user in users[even_sample(len(users), _JUDGES)].tolist():
                 items, hits = catalogue_case(train, held, user)
                 if hits.any():
-                    found.append(ndcg(likelihoods(tried, tried.user_state(user))[items], hits))
+                    state = tried.user_state(user)
+                    odds = likelihoods(state.items, state.signals, tried.retrieval_inputs)
+                    found.append(ndcg(odds[items], hits))
         return np.array(found)
 
     best = least_event_weights(feedback)

@@ -8,18 +8,16 @@ import numpy as np
 
 from palate.arrays import Bools, Floats, Ints
 from palate.ndcg import TOP, ndcg_of_hits
-from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.feedback import Feedback, Kind
 from palate_criteria.data.splits import Split
-from palate_criteria.ranking.features.build import ranking_features
-from palate_criteria.ranking.features.columns import FEATURE_COUNT
+from palate_criteria.ranking.features.build import FEATURE_COUNT
 from palate_criteria.ranking.model import Recommender
-from palate_criteria.ranking.retrieval import CANDIDATES, likeliest
+from palate_criteria.ranking.retrieval import likelihoods
 from palate_criteria.ranking.top_k import top_k
 from palate_criteria.training.network import Lists
 
 _LISTS = 20_000
-# Some users' histories are hidden, so that the blend also learns what to offer a new user.
+# Some users' histories are hidden, so that the network also learns what to offer a new user.
 _COLD_START_EVERY = 25
 
 # The last axis of `outcomes`.
@@ -28,9 +26,9 @@ _POSITIVE, _RATED, _POOR = 0, 1, 2
 
 @dataclass(frozen=True)
 class Examples:
-    """`overall` (lists, length) is predicted, and `outcomes` (lists, length, 3) is what happened.
+    """Lists to learn from, with the predicted `overall` ratings and the real `outcomes`.
 
-    For each list there is its user, the count of all their glad goals, and the most-liked NDCG.
+    Each list also has its user, and the count of all their positive held-out rows.
     """
 
     lists: Lists
@@ -38,7 +36,6 @@ class Examples:
     outcomes: Bools
     users: Ints
     positive_counts: Ints
-    most_liked: Floats
 
     def top(self, scores: Floats) -> Bools:
         """The outcomes of the best-scored, best first."""
@@ -63,44 +60,36 @@ class _Case(NamedTuple):
     hits: Floats
 
 
-def examples_of(
-    splits: list[Split], models: list[Recommender], seed: int, every: int = 1
-) -> Examples:
-    """Of the users whose number is a multiple of `every`."""
+def examples_of(splits: list[Split], models: list[Recommender], seed: int) -> Examples:
     random, most = np.random.default_rng(seed), _LISTS // len(splits)
     cases = [
         case
         for split, model in zip(splits, models, strict=True)
         for case in _cases(model, split.held, most, random)
-        if case.user % every == 0
     ]
     item_count = splits[0].train.item_count
-    shape = len(cases), min(CANDIDATES, item_count)
+    shape = len(cases), min(models[0].config.candidates, item_count)
     features = np.zeros((*shape, FEATURE_COUNT), np.float32)
     hits, overall = np.zeros((2, *shape), np.float32)
     padding, outcomes = np.ones(shape, bool), np.zeros((*shape, 3), bool)
-    popular_hits = np.zeros((len(cases), TOP), bool)
     for at, case in enumerate(cases):
         model, targets, allowed = case.model, case.model.history.targets, np.ones(item_count, bool)
         allowed[targets.items[targets.rows_of(case.user)]] = False
         cold_start = at % _COLD_START_EVERY == _COLD_START_EVERY - 1
         user = model.cold_start_user() if cold_start else model.user_state(case.user)
-        items = likeliest(model, user, allowed, CANDIDATES)
+        items = top_k(
+            likelihoods(user.items, user.signals, model.retrieval_inputs), allowed, shape[1]
+        )
         filled, is_held = slice(len(items)), items[:, None] == case.items
-        features[at, filled] = ranking_features(model, user, items)
+        features[at, filled] = model.features(user, items).T
         overall[at, filled] = model.predict(user, items)[:, 0]
         hits[at, filled] = is_held @ case.hits
         outcomes[at, filled] = is_held @ case.outcomes
         padding[at, filled] = False
-        popular = _most_liked(model, allowed)
-        popular_hits[at, : len(popular)] = (popular[:, None] == case.items) @ case.outcomes[
-            :, _POSITIVE
-        ]
     users = np.array([case.user for case in cases], int)
     positive_counts = np.array([case.outcomes[:, _POSITIVE].sum() for case in cases], int)
-    most_liked = ndcg_of_hits(popular_hits, positive_counts)
     lists = Lists(features, hits, padding)
-    return Examples(lists, overall, outcomes, users, positive_counts, most_liked)
+    return Examples(lists, overall, outcomes, users, positive_counts)
 
 
 def _cases(
@@ -113,9 +102,3 @@ def _cases(
         rows = held.rows_of(user)
         hits = weights[rows] / weights[rows].sum()
         yield _Case(model, user, held.items[rows], outcomes[rows], hits)
-
-
-def _most_liked(model: Recommender, allowed: Bools) -> Ints:
-    stats = model.stats.table[:, Stat.POSITIVES].copy()
-    best = top_k(stats, allowed, TOP)
-    return best[np.argsort(-stats[best], kind="stable")]

@@ -1,8 +1,9 @@
-"""From feedback to a tuned model. Everything is chosen inside the feedback given."""
+"""From feedback to a tuned model. Settings are tuned without the rows that the gate judges on."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat
 from threadpoolctl import threadpool_limits
 
@@ -10,25 +11,28 @@ from palate.arrays import Floats
 from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate_criteria.components.mf import BiasedMF
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Feedback, Kind
-from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.places import Places
-from palate_criteria.data.splits import Split, validation_splits
+from palate_criteria.data.ratings import Ratings
+from palate_criteria.data.splits import Split, gate_split, validation_splits
 from palate_criteria.data.tuning import Folds
-from palate_criteria.ranking.features.columns import Feature
 from palate_criteria.ranking.model import Recommender
-from palate_criteria.training.assembly import assemble, neutral_utilities
-from palate_criteria.training.blending import tune_blend
+from palate_criteria.ranking.network import Network
+from palate_criteria.training.blending import tune_network
 from palate_criteria.training.event_weights import least_event_weights, tune_event_weights
-from palate_criteria.training.mf import TunedMF, tune_mf
+from palate_criteria.training.gate import train_and_judge
+from palate_criteria.training.kept_utilities import KeptUtilities
+from palate_criteria.training.mf import out_of_fold, predictions_from, tune_mf
 from palate_criteria.training.similarity import tune_likeness_weight
+from palate_criteria.training.trainer import ModelSettings, train_model
 from palate_criteria.training.utilities import (
     Optimiser,
     UtilitySettings,
     UtilityTrainer,
     tune_utilities,
 )
-from palate_criteria.utility.formula import UtilityMethod
+from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
 
 
 class TrainOptions(BaseModel, frozen=True):
@@ -36,76 +40,90 @@ class TrainOptions(BaseModel, frozen=True):
     distance: Literal["euclidean", "manhattan"] = "euclidean"
     optimiser: Optimiser = "alternating"
     learning_rate: PositiveFloat | None = None
-    ignored_features: frozenset[Feature] = frozenset()
+    ignored_features: tuple[str, ...] = ()
+    config: RankerConfig = RankerConfig()
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """A tuned model. `record` has its settings in words, for the manifest and for reports."""
+
     model: Recommender
-    settings: dict[str, Any]
+    settings: ModelSettings
+    record: dict[str, Any]
     validation: Validation | None
     trainer: UtilityTrainer
 
 
 def fit(
-    feedback: Feedback, places: Places, options: TrainOptions, watch: Watch = unwatched
+    feedback: Feedback,
+    places: Places,
+    options: TrainOptions,
+    split: Split | None = None,
+    watch: Watch = unwatched,
 ) -> Fitted:
+    """Tune on `split.train`, judge on `split.held`, and train on all of `feedback`."""
+    split, ratings = split or gate_split(feedback, options.seed), feedback.ratings
     # The matrices are small, and on a busy machine BLAS threads only spin, waiting for each other.
     with threadpool_limits(1):
-        return _fit(feedback, places, options, watch)
-
-
-def _fit(feedback: Feedback, places: Places, options: TrainOptions, watch: Watch) -> Fitted:
-    ratings, seed = feedback.ratings, options.seed
-    folds = Folds(ratings, seed)
-    mf = tune_mf(folds, options.learning_rate, watch)
-    trainer = UtilityTrainer(ratings, mf.predicted, mf.model, options.distance == "manhattan", seed)
-    chosen: dict[UtilityMethod, UtilitySettings] = {}
-    utilities = neutral_utilities(ratings, mf.settings.factors)
-    if ratings.criteria.size:
-        chosen = tune_utilities(trainer, folds, mf.fold_models, watch)
-        for name in watch(chosen, "Learning expectations and penalties"):
-            utilities[name] = trainer.train(name, chosen[name], options.optimiser)
-
-    splits = validation_splits(feedback, seed)
-    by_time = splits[0].by_time
-
-    def model_of(train: Feedback, its_mf: BiasedMF, event_weights: Floats) -> Recommender:
-        return assemble(
-            train,
-            InteractionWeights.of(train, event_weights, by_time),
-            places,
-            its_mf,
-            utilities,
-            seed,
-        )
-
-    event_weights = least_event_weights(feedback)
-    models = [
-        model_of(split.train, _split_mf(split, mf, seed), event_weights)
-        for split in watch(splits, "Finding each item's neighbours")
-    ]
-    learned = tune_event_weights(feedback, splits, models, watch)
-    if (learned != event_weights).any():
-        pairs = zip(splits, models, strict=True)
-        models = [model_of(split.train, model.mf, learned) for split, model in pairs]
-    blend, decay, validation = tune_blend(splits, models, options.ignored_features, seed, watch)
-    blend = replace(blend, likeness_weight=tune_likeness_weight(blend, splits, models))
-    model = replace(model_of(feedback, mf.model, learned), blend=blend)
-    settings = {
+        settings, chosen = _tune(split.train, places, options, watch)
+        model, validation = train_and_judge(feedback, split, places, settings, threads=1)
+        predicted = ratings.values
+        if chosen:
+            terms, _ = out_of_fold(Folds(ratings, options.seed), settings.mf, watch)
+            predicted = predictions_from(terms, model.mf, ratings)
+        trainer = _utility_trainer(ratings, predicted, model.mf, options)
+        # The paper's methods fit each user's expectations to all their ratings. The gate uses none.
+        papers = [name for name in chosen if name != DEFAULT_UTILITY]
+        for name in watch(papers, "Learning expectations and penalties"):
+            model.utilities[name] = trainer.train(name, chosen[name], options.optimiser)
+    record = {
         "distance": options.distance,
         "optimiser": options.optimiser,
-        "mf": mf.settings.model_dump(),
+        "mf": settings.mf.model_dump(),
         "utilities": {method: picked._asdict() for method, picked in chosen.items()},
-        "validated_by_time": by_time,
-        "worth": {kind.name.lower(): round(float(learned[kind]), 2) for kind in Kind},
-        "blend_decay": decay,
-        "liking_weight": blend.liking_weight,
-        "likeness_weight": blend.likeness_weight,
+        "validated_by_time": settings.by_time,
+        "worth": {
+            kind.name.lower(): round(float(settings.event_weights[kind]), 2) for kind in Kind
+        },
+        "liking_weight": settings.network.liking_weight,
+        "likeness_weight": settings.network.likeness_weight,
     }
-    return Fitted(model, settings, validation, trainer)
+    return Fitted(model, settings, record, validation, trainer)
 
 
-def _split_mf(split: Split, tuned: TunedMF, seed: int) -> BiasedMF:
-    model = BiasedMF.fit(split.train.ratings, tuned.settings, seed)
-    return replace(model, pooling=tuned.model.pooling)
+def _tune(
+    feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
+) -> tuple[ModelSettings, dict[UtilityMethod, UtilitySettings]]:
+    ratings, seed = feedback.ratings, options.seed
+    folds, splits = Folds(ratings, seed), validation_splits(feedback, seed)
+    mf = tune_mf(folds, options.learning_rate, watch)
+    least, untrained = least_event_weights(feedback), Network.untrained()
+    settings = ModelSettings(
+        options.config, seed, mf.settings, mf.model.pooling, splits[0].by_time, least, untrained
+    )
+
+    def split_models(settings: ModelSettings) -> list[Recommender]:
+        watched = watch(splits, "Finding each item's neighbours")
+        return [train_model(split.train, places, settings) for split in watched]
+
+    models = split_models(settings)
+    settings = replace(settings, event_weights=tune_event_weights(feedback, splits, models, watch))
+    if (settings.event_weights != least).any():
+        models = split_models(settings)
+    network = tune_network(splits, models, options.ignored_features, seed, watch)
+    network = network._replace(likeness_weight=tune_likeness_weight(network, splits, models))
+    if not ratings.criteria.size:
+        return replace(settings, network=network), {}
+    trainer = _utility_trainer(ratings, mf.predicted, mf.model, options)
+    chosen = tune_utilities(trainer, folds, mf.fold_models, watch)
+    default = {DEFAULT_UTILITY: trainer.train(DEFAULT_UTILITY, chosen[DEFAULT_UTILITY])}
+    utilities = KeptUtilities(default, ratings, np.arange(ratings.user_count))
+    return replace(settings, network=network, utilities=utilities), chosen
+
+
+def _utility_trainer(
+    ratings: Ratings, predicted: Floats, mf: BiasedMF, options: TrainOptions
+) -> UtilityTrainer:
+    manhattan = options.distance == "manhattan"
+    return UtilityTrainer(ratings, predicted, mf, manhattan, options.seed, options.config)

@@ -1,22 +1,22 @@
-"""Fitting the blend's network: Adam on the softmax likelihood of the hits within each list."""
+"""Fitting the network: Adam on the softmax likelihood of the hits within each list."""
 
-from collections.abc import Set
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import log_softmax
 
 from palate.arrays import Bools, Floats, Ints
-from palate_criteria.ranking.features.columns import FEATURE_COUNT, SIGNS, Feature
-from palate_criteria.ranking.network import HIDDEN, Blend
+from palate_criteria.ranking.features.build import COLUMNS, FEATURE_COUNT
+from palate_criteria.ranking.network import HIDDEN, Network
 
 _BATCH, _STEPS, _RATE = 128, 500, 0.03
 _SAMPLED_LISTS = 2_000
 _LEAST_SPREAD = 1e-2
 _FAR_BELOW = 1e4
 # Training starts from these weights, and decays toward them.
-_START = Blend.untrained().linear[:FEATURE_COUNT]
-_SIGNS = np.array([SIGNS.get(feature, 0) for feature in Feature])
+_START = Network.untrained().linear[:FEATURE_COUNT]
+_SIGNS = np.array([column.sign for column in COLUMNS])
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,19 @@ class Lists:
     padding: Bools
 
 
-def fit_network(lists: Lists, rows: Bools, ignored: Set[Feature], decay: float, seed: int) -> Blend:
-    """On the lists in `rows`. A feature that is ignored, or never varies, gets no weight."""
+def fit_network(
+    lists: Lists, rows: Bools, ignored: Collection[str], decay: float, seed: int
+) -> Network:
+    """A network fitted to the lists in `rows`. An ignored or constant feature is not learned."""
     random = np.random.default_rng(seed)
     useful = np.flatnonzero(rows & lists.hits.any(1))
     inner = random.normal(0, 0.3, (FEATURE_COUNT, HIDDEN)).astype(np.float32)
     if not len(useful):
-        return Blend.untrained()
+        return Network.untrained()
     sampled = random.permutation(useful)[:_SAMPLED_LISTS]
     sample = lists.features[sampled][~lists.padding[sampled]]
-    is_used = np.ptp(sample, axis=0) > 0
-    is_used[list(ignored)] = False
-    used = np.flatnonzero(is_used)
+    is_learned = [column.is_learned and column.name not in ignored for column in COLUMNS]
+    used = np.flatnonzero((np.ptp(sample, axis=0) > 0) & is_learned)
     mean, spread = sample.mean(0)[used], sample.std(0)[used] + _LEAST_SPREAD
     standard = lists.features[useful].take(used, axis=2)
     standard -= mean
@@ -53,7 +54,7 @@ def fit_network(lists: Lists, rows: Bools, ignored: Set[Feature], decay: float, 
     shift, found, bias, outer = _adam(scaled, start, inner[used], _SIGNS[used], decay, random)
     linear, inner = _START.copy(), np.zeros_like(inner)
     linear[used], inner[used] = (start + shift) / spread, found / spread[:, None]
-    return Blend.of_network(linear, inner, bias - mean @ inner[used], outer)
+    return Network.of_layers(linear, inner, bias - mean @ inner[used], outer)
 
 
 def _adam(

@@ -1,5 +1,6 @@
 """`palate criteria train`."""
 
+import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,23 +13,25 @@ from palate.progress import say, watched
 from palate.registry.artifacts import Manifest, Validation
 from palate.registry.tuning import Tuning
 from palate_criteria.components.mf import MFSettings
-from palate_criteria.data.feedback import Kind
-from palate_criteria.data.splits import Split, validation_splits
+from palate_criteria.data.feedback import UNDATED, Kind
+from palate_criteria.data.splits import Split, gate_split
 from palate_criteria.methods import METHODS
-from palate_criteria.ranking.features.columns import FEATURE_NAMES
+from palate_criteria.ranking.features.build import FEATURE_NAMES
 from palate_criteria.ranking.model import Recommender
 from palate_criteria.storage import codec
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.expiry import expire_events
 from palate_criteria.training.fit import TrainOptions, fit
-from palate_criteria.training.refit import NEW_USER, Earlier, refit
+from palate_criteria.training.gate import train_and_judge
+from palate_criteria.training.kept_utilities import NEW_USER, KeptUtilities
+from palate_criteria.training.trainer import ModelSettings
 
 
 class _Trained(NamedTuple):
-    """Its `method_states` are those of the earlier version, if it kept that one's settings."""
+    """A model and its record. With kept settings, it has the earlier one's `method_states`."""
 
     model: Recommender
-    settings: dict[str, Any]
+    record: dict[str, Any]
     validation: Validation | None
 
 
@@ -36,14 +39,13 @@ def train(home: Home, options: TrainOptions, force: bool = False, retune: bool =
     expire_events(home.database, home.settings.view_days)
     data = Dataset.read(home.database)
     say(f"Training on {data}")
-    splits = validation_splits(data.feedback, options.seed)
-    tuning = _tuning_of(data, options, splits[0].by_time)
+    split = held_for_the_gate(data, options.seed)
+    tuning = _tuning_of(data, options, split.by_time)
     # The paper's optimiser has no settings apart from its result.
     may_keep = not retune and options.optimiser != "single-swarm"
     with threadpool_limits(1):
-        trained = _with_served_settings(home, data, splits, tuning) if may_keep else None
-        del splits
-        model, settings, validation = trained or _tuned(data, options, tuning)
+        trained = _with_served_settings(home, data, split, tuning) if may_keep else None
+        model, record, validation = trained or _tuned(data, split, options, tuning)
         learning = {name: method.fit for name, method in METHODS.items() if method.fit}
         states = {
             name: learning[name](data.feedback, options.seed, model.method_states.get(name, {}))
@@ -51,8 +53,16 @@ def train(home: Home, options: TrainOptions, force: bool = False, retune: bool =
         }
     model = replace(model, method_states=states)
     stored = codec.StoredModel(data.schema, data.user_ids, data.item_ids, model)
-    artifact = codec.encode(stored, data.position, options.seed, settings, validation)
+    artifact = codec.encode(stored, data.position, options.seed, record, validation)
     return home.releases("criteria").publish(artifact, force)
+
+
+def held_for_the_gate(data: Dataset, seed: int, not_before: float = UNDATED) -> Split:
+    users, items = (
+        np.array([zlib.crc32(name.encode()) for name in ids])
+        for ids in (data.user_ids, data.item_ids)
+    )
+    return gate_split(data.feedback, seed, (users, items), not_before)
 
 
 def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
@@ -75,16 +85,17 @@ def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
     return Tuning.now(given, counts)
 
 
-def _tuned(data: Dataset, options: TrainOptions, tuning: Tuning) -> _Trained:
-    fitted = fit(data.feedback, data.places, options, watched)
-    settings = fitted.settings | tuning.as_setting(fitted.validation)
-    return _Trained(fitted.model, settings, fitted.validation)
+def _tuned(data: Dataset, split: Split, options: TrainOptions, tuning: Tuning) -> _Trained:
+    fitted = fit(data.feedback, data.places, options, split, watched)
+    seen = {"tuned_until": float(split.train.dates.max()) if split.by_time else None}
+    record = fitted.record | seen | tuning.as_setting(fitted.validation)
+    return _Trained(fitted.model, record, fitted.validation)
 
 
 def _with_served_settings(
-    home: Home, data: Dataset, splits: list[Split], tuning: Tuning
+    home: Home, data: Dataset, split: Split, tuning: Tuning
 ) -> _Trained | None:
-    """None where the data calls for tuning."""
+    """A model with the served version's settings, or None where the data calls for tuning."""
     releases = home.releases("criteria", codec.FORMAT)
     served = releases.current_manifest()
     kept = tuning.kept_from(served)
@@ -95,13 +106,29 @@ def _with_served_settings(
     except (UnusableModel, KeyError) as error:
         say(f"Tuning again: {error}")
         return None
-    numbers = {user_id: number for number, user_id in enumerate(earlier.user_ids)}
-    users = np.array([numbers.get(user_id, NEW_USER) for user_id in data.user_ids])
-    known = Earlier(earlier.recommender, users, MFSettings.model_validate(served.settings["mf"]))
-    model, validation = refit(
-        data.feedback, splits, data.places, known, served.seed, home.settings.threads
+    if split.by_time and split.train.dates.max() < served.settings["tuned_until"]:
+        split = held_for_the_gate(data, served.seed, served.settings["tuned_until"])
+    settings = _settings_of(earlier, served, data)
+    model, validation = train_and_judge(
+        data.feedback, split, data.places, settings, home.settings.threads
     )
     if not kept.holds_up(validation):
         return None
     model = replace(model, method_states=earlier.recommender.method_states)
     return _Trained(model, served.settings, validation)
+
+
+def _settings_of(earlier: codec.StoredModel, manifest: Manifest, data: Dataset) -> ModelSettings:
+    model = earlier.recommender
+    numbers = {user_id: number for number, user_id in enumerate(earlier.user_ids)}
+    users = np.array([numbers.get(user_id, NEW_USER) for user_id in data.user_ids])
+    return ModelSettings(
+        config=model.config,
+        seed=manifest.seed,
+        mf=MFSettings.model_validate(manifest.settings["mf"]),
+        pooling=model.mf.pooling,
+        by_time=manifest.settings["validated_by_time"],
+        event_weights=model.interaction_weights.event_weights,
+        network=model.network,
+        utilities=KeptUtilities(model.utilities, model.history.ratings, users),
+    )

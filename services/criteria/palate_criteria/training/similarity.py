@@ -13,29 +13,31 @@ from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.splits import Split
 from palate_criteria.methods.similar import likeness, similar_to, visitor_of
 from palate_criteria.ranking.model import Recommender
-from palate_criteria.ranking.network import LEAST_LIKENESS_WEIGHT, Blend
-from palate_criteria.ranking.pipeline import Query, first_tier
+from palate_criteria.ranking.network import LEAST_LIKENESS_WEIGHT, Network
+from palate_criteria.ranking.pipeline import rank
+from palate_criteria.ranking.query import RankRequest
 
 _WEIGHTS = np.array([LEAST_LIKENESS_WEIGHT, 0.75, 1, 1.5, 2, 4])
 _JUDGES = 1_000
-# The blend has learned from these same cases, so they flatter it.
+# The network has learned from these same cases, so they flatter it.
 _STANDARD_ERRORS = 3
 # With too few cases to judge by, the diner's expectation decides.
 _FEWEST_CASES, _UNJUDGED_WEIGHT = 500, 4.0
 
 
-def tune_likeness_weight(blend: Blend, splits: list[Split], models: list[Recommender]) -> float:
-    """A diner expects the same kind, though their next visit is often of another. So this is the
-    largest weight at which the list is still ahead of the most-liked one.
+def tune_likeness_weight(network: Network, splits: list[Split], models: list[Recommender]) -> float:
+    """The largest weight at which similar places still predict better than the most-liked list.
+
+    A diner expects the same kind of place, though their next visit is often of another.
     """
     if not models[0].places.has_details:
         return LEAST_LIKENESS_WEIGHT
-    unweighted = replace(blend, likeness_weight=0)
+    unweighted = network._replace(likeness_weight=0.0)
     leads = np.array(
         [
             lead
             for split, model in zip(splits, models, strict=True)
-            for lead in _leads(replace(model, blend=unweighted), split.held)
+            for lead in _leads(replace(model, network=unweighted), split.held)
         ]
     ).reshape(-1, len(_WEIGHTS))
     if len(leads) < _FEWEST_CASES:
@@ -54,8 +56,10 @@ def _leads(model: Recommender, held: Feedback) -> Iterator[Floats]:
         visitor = visitor_of(model, been[before.dates[before.rows_of(user)].argmax()])
         allowed = np.ones(before.item_count, bool)
         allowed[been] = False
-        query = Query(model, model.cold_start_user(), allowed, TOP, {})
-        found, scores = first_tier(similar_to(visitor), query)
+        stranger, size = [model.cold_start_user()], model.config.candidates
+        ((_, found, scores, _),) = rank(
+            [RankRequest(model, similar_to(visitor), stranger, allowed, size)]
+        )
         weighted = scores + _WEIGHTS[:, None] * likeness(model, visitor, found.items)
         leading = popular[: TOP + len(been)]
         tops = np.vstack(

@@ -13,6 +13,7 @@ from palate.ndcg import ndcg
 from palate.progress import Watch
 from palate.statistics import wins_by_a_standard_error
 from palate_criteria.components.mf import BiasedMF
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.ratings import Ratings
 from palate_criteria.data.tuning import Folds
 from palate_criteria.utility.clusters import nearest, user_embeddings_of
@@ -56,17 +57,18 @@ class UtilitySettings(NamedTuple):
 
 @dataclass(frozen=True)
 class UtilityTrainer:
-    """`predicted` holds out-of-fold predictions for each row of `ratings`."""
+    """Fits the utility methods. `predicted` has out-of-fold predictions for each rating."""
 
     ratings: Ratings
     predicted: Floats
     mf: BiasedMF
     manhattan: bool
     seed: int
+    config: RankerConfig
 
     @cached_property
     def lists(self) -> RatedLists:
-        return RatedLists.of(self.ratings, self.predicted, self.manhattan)
+        return RatedLists.of(self.ratings, self.predicted, self.manhattan, self.config)
 
     @cached_property
     def user_embeddings(self) -> Floats:
@@ -86,14 +88,14 @@ class UtilityTrainer:
     ) -> UtilityModel:
         centres = self._centres(settings.clusters)
         clusters, count = nearest(self.user_embeddings, centres), len(centres)
-        priors = cluster_priors(self.ratings, clusters, count)
+        priors = cluster_priors(self.ratings, clusters, count, self.config)
         if optimiser == "single-swarm":
             expectations, differences = single_swarm(
                 self.lists, clusters, count, penalised, self.seed
             )
             shifts: Floats = np.zeros(count)
         else:
-            anchors = anchors_of(self.ratings, priors[clusters])
+            anchors = anchors_of(self.ratings, priors[clusters], self.config)
             expectations, differences, shifts = alternate(
                 self.lists, anchors, clusters, count, settings.anchor_l2, penalised
             )
@@ -121,7 +123,7 @@ class UtilityTrainer:
     def _graded(self, settings: UtilitySettings) -> UtilityModel:
         centres, label_weight = self._centres(settings.clusters), settings.label_weight
         clusters, count = nearest(self.user_embeddings, centres), len(centres)
-        expectations = usual_levels(self.mf, self.mf.user_bias, self.ratings)
+        expectations = usual_levels(self.mf, self.mf.user_bias, self.ratings, self.config)
         targets = label_weight * self.ratings.overall + (1 - label_weight) * self.predicted[:, 0]
         lists = replace(self.lists, gains=targets)
         return UtilityModel(

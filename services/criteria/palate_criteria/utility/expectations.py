@@ -15,21 +15,16 @@ from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate.ndcg import DISCOUNTS, TOP, dcg, inverse_ideals
 from palate_criteria.components.mf import BiasedMF
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.ratings import Ratings, column_means, means_by
-from palate_criteria.utility.formula import ANCHORED, compare, pem_utility
+from palate_criteria.utility.formula import ANCHORED, UtilityModel, compare, pem_utility
 
-# The cluster's expectation counts as this many liked items.
-_PRIOR_WEIGHT = 2.0
-# A user's places are averaged with this many average ones.
-_PRIOR_ITEMS = 5
 # Smallest first, so that a tie goes to the smaller penalty.
 _SIZES = np.array([0, 0.03, 0.1, 0.3, 1])
 _SHIFTS = np.array([0, 0.05, 0.1])
 # (steps, particles)
-_SWARM, _TRIAL_SWARM = (5, 6), (8, 10)
+_TRIAL_SWARM = 8, 10
 _TRIAL_SIZE, _TRIAL_ANCHOR_L2, _JUDGES = 0.3, 1.0, 1_000
-_SPREAD = 0.15
-INERTIA, ATTRACTION = 0.6, 1.5
 
 
 @dataclass(frozen=True)
@@ -44,13 +39,14 @@ class RatedLists:
     gains: Floats
     weights: Floats
     manhattan: bool
+    config: RankerConfig
 
     @classmethod
-    def of(cls, ratings: Ratings, predicted: Floats, manhattan: bool) -> Self:
+    def of(cls, ratings: Ratings, predicted: Floats, manhattan: bool, config: RankerConfig) -> Self:
         criteria = np.ascontiguousarray(predicted[:, 1:])
         gains = ratings.overall.copy()
         weights = inverse_ideals(ratings.starts, gains, DISCOUNTS)
-        return cls(ratings.starts, criteria, gains, weights, manhattan)
+        return cls(ratings.starts, criteria, gains, weights, manhattan, config)
 
     def sampled(self, clusters: Ints, size: int) -> Self:
         """The same, with about `size` users of each cluster counting."""
@@ -70,41 +66,57 @@ class RatedLists:
         anchors: Floats,
         differences: Floats,
         anchor_l2: float,
-        swarm: tuple[int, int] = _SWARM,
+        swarm: tuple[int, int] | None = None,
     ) -> Floats:
         """For each user, maximise NDCG − anchor_l2 · mean((expectation − anchor)²)."""
         if anchor_l2 >= ANCHORED:
             return anchors
-        draws = np.random.default_rng(0).random((*swarm, anchors.shape[1], 2))
-        return _swarms(*self._arrays, anchors, differences, anchor_l2, draws.astype(np.float32))
+        swarm = swarm or (self.config.swarm_steps, self.config.swarm_particles)
+        draws = np.random.default_rng(0).random((*swarm, anchors.shape[1], 2)).astype(np.float32)
+        return _swarms(*self._arrays, anchors, differences, anchor_l2, draws, self.config.record)
 
     @property
     def _arrays(self) -> tuple[Ints, Floats, Floats, Floats, bool]:
         return self.starts, self.criteria, self.gains, self.weights, self.manhattan
 
 
-def cluster_priors(ratings: Ratings, clusters: Ints, count: int) -> Floats:
+def cluster_priors(ratings: Ratings, clusters: Ints, count: int, config: RankerConfig) -> Floats:
     """The criterion ratings that each cluster gives to what it likes: (count, criteria)."""
     liked = ratings.take(ratings.liked)
     everyone = column_means(liked.criteria if len(liked) else ratings.criteria)
-    return means_by(clusters[liked.users], liked.criteria, count, everyone, _PRIOR_WEIGHT)
+    return means_by(clusters[liked.users], liked.criteria, count, everyone, config.anchor_prior)
 
 
-def anchors_of(ratings: Ratings, priors: Floats) -> Floats:
-    """The same for each user, shrunk toward their row of `priors`: (users, criteria)."""
+def anchors_of(ratings: Ratings, priors: Floats, config: RankerConfig) -> Floats:
+    """The criterion ratings that each user gives to what they like, shrunk toward `priors`."""
     liked = ratings.take(ratings.liked)
-    return means_by(liked.users, liked.criteria, ratings.user_count, priors, _PRIOR_WEIGHT)
+    return means_by(liked.users, liked.criteria, ratings.user_count, priors, config.anchor_prior)
 
 
-def usual_levels(mf: BiasedMF, user_bias: Floats, ratings: Ratings) -> Floats:
+def usual_levels(mf: BiasedMF, user_bias: Floats, ratings: Ratings, config: RankerConfig) -> Floats:
     """What each user is predicted to give the places that they go to: (users, criteria).
 
     These are PEMC's expectations. They shrink as predictions do, so the two can be compared.
     """
-    item_bias = mf.item_bias[ratings.items]
-    usual_item = means_by(ratings.users, item_bias, len(user_bias), np.array(0.0), _PRIOR_ITEMS)
+    is_trained = ratings.items < len(mf.item_factors)
+    users, item_bias = ratings.users[is_trained], mf.item_bias[ratings.items[is_trained]]
+    usual_item = means_by(users, item_bias, len(user_bias), np.array(0.0), config.usual_level_prior)
     terms = np.hstack([user_bias, usual_item, np.zeros_like(user_bias)])
     return np.ascontiguousarray(mf.combine(terms)[:, 1:], np.float32)
+
+
+def expectations_of(
+    model: UtilityModel,
+    mf: BiasedMF,
+    user_bias: Floats,
+    ratings: Ratings,
+    clusters: Ints,
+    config: RankerConfig,
+) -> Floats:
+    """These users' expectations under a trained model, before any swarm refines them."""
+    if model.monotone:
+        return usual_levels(mf, user_bias, ratings, config)
+    return shifted(anchors_of(ratings, model.priors[clusters], config), model.shifts[clusters])
 
 
 def shifted(anchors: Floats, shifts: Floats) -> Floats:
@@ -201,8 +213,10 @@ def _swarms(
     differences: Floats,
     anchor_l2: float,
     draws: Floats,
+    config: RankerConfig,
 ) -> Floats:
-    """Every user gets the same draws, so a user's result depends on their ratings alone."""
+    """Each user's best expectation. All get the same draws, so only their ratings count."""
+    spread, inertia, attraction = config.swarm_spread, config.swarm_inertia, config.swarm_attraction
     steps, particles, width, _ = draws.shape
     expectations = anchors.copy()
     scores, order = np.empty(np.diff(starts).max()), np.empty(TOP, np.int64)
@@ -220,9 +234,9 @@ def _swarms(
                 own_draw, shared_draw = draws[step, particle, c, 0], draws[step, particle, c, 1]
                 if step == 0:
                     position[c] = anchors[user, c]
-                    velocity = 2 * _SPREAD * (own_draw - shared_draw) if particle else 0.0
+                    velocity = 2 * spread * (own_draw - shared_draw) if particle else 0.0
                 else:
-                    velocity = INERTIA * velocities[particle, c] + ATTRACTION * (
+                    velocity = inertia * velocities[particle, c] + attraction * (
                         own_draw * (bests[particle, c] - position[c])
                         + shared_draw * (bests[leader, c] - position[c])
                     )

@@ -1,25 +1,46 @@
-"""What a user asks for in one request: levels that they expect, and weights on the criteria."""
+"""What one user expects: as learned, and as they state it in a request."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from palate.arrays import Floats
-
-# The blend is in log odds, and predictions differ by a tenth of the scale or so. So these let a
-# wish reorder the likely items, without calling up unlikely ones.
-_FOR_SHORTFALL, _FOR_WEIGHT = 10, 30
+from palate_criteria.utility.formula import UtilityModel, UtilityTerms, utility_terms
 
 
 class StatedPreferences(NamedTuple):
-    """`levels` is NaN where none is stated. `weights` has a mean of 1."""
+    """For each criterion, a level or NaN, and a weight. The weights have a mean of 1."""
 
     levels: Floats
     weights: Floats
 
-    def gains(self, criteria: Floats) -> Floats:
-        """What each of (items, criteria) adds to the blend. A better rating never adds less."""
-        shortfall = np.nan_to_num(self.levels - criteria).clip(0)
-        emphasis = (self.weights - 1).clip(0) / len(self.weights)
-        gains = _FOR_WEIGHT * emphasis * (criteria - 1) - _FOR_SHORTFALL * self.weights * shortfall
-        return np.asarray(gains)
+
+class UtilityParams(NamedTuple):
+    """One user's expectations and penalties, under one utility method."""
+
+    expectation: Floats
+    cluster: int
+    penalties: Floats
+    manhattan: bool
+    monotone: bool
+    preferences: StatedPreferences | None = None
+
+    @classmethod
+    def of(cls, model: UtilityModel, expectation: Floats, cluster: int) -> Self:
+        return cls(expectation, cluster, model.penalties[cluster], model.manhattan, model.monotone)
+
+    def with_preferences(self, preferences: StatedPreferences) -> Self:
+        """A copy in which stated levels replace the learned ones, criterion by criterion."""
+        expectation = np.where(np.isnan(preferences.levels), self.expectation, preferences.levels)
+        return self._replace(expectation=expectation, preferences=preferences)
+
+    def terms(self, predicted: Floats) -> UtilityTerms:
+        if self.preferences and (self.preferences.weights != 1).any():
+            gaps, predicted = predicted[:, 1:] - self.expectation, predicted.copy()
+            predicted[:, 1:] += gaps * (self.preferences.weights - 1)
+        formula = self.penalties, self.manhattan, self.monotone
+        return UtilityTerms(*utility_terms(self.expectation, predicted[:, 1:], *formula))
+
+    def utility(self, predicted: Floats) -> Floats:
+        """Each item's utility, or 0 where there are no criteria."""
+        return self.terms(predicted).utility if len(self.expectation) else np.zeros(len(predicted))

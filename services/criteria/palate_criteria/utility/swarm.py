@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from palate.arrays import Floats, Ints
-from palate_criteria.utility.expectations import ATTRACTION, INERTIA, RatedLists
+from palate_criteria.config import RankerConfig
+from palate_criteria.utility.expectations import RatedLists
 
 PARTICLES, STEPS = 50, 100
 
@@ -23,9 +24,10 @@ def maximise(fitness: Callable[[Floats], float], size: int, seed: int) -> Floats
         scores = np.array([fitness(position) for position in positions])
         better = scores > records
         records[better], bests[better] = scores[better], positions[better]
-        velocities *= INERTIA
+        velocities *= RankerConfig.swarm_inertia
         for target in (bests, bests[records.argmax()]):
-            velocities += ATTRACTION * random.random(bests.shape, np.float32) * (target - positions)
+            pulls = random.random(bests.shape, np.float32) * (target - positions)
+            velocities += RankerConfig.swarm_attraction * pulls
         positions = (positions + velocities).clip(0, 1)
     return np.asarray(bests[records.argmax()])
 

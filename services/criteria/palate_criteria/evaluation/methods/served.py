@@ -2,28 +2,35 @@
 
 import numpy as np
 
-from palate.arrays import Floats, Ints
-from palate.ndcg import TOP
+from palate.arrays import Arrays, Floats, Ints
 from palate_criteria.data.tuning import Scorer
 from palate_criteria.evaluation.fold import Fold, ScorerBuilder
-from palate_criteria.ranking.pipeline import Method, Query, score_candidates
+from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.pipeline import rank
+from palate_criteria.ranking.query import Method, RankRequest
 
-_NOT_A_CANDIDATE = -1e9
+_NOT_SHOWN = -1e9
 
 
 def served(method: Method) -> ScorerBuilder:
     def build(fold: Fold) -> Scorer:
-        model = fold.fitted.model
         state = method.fit(fold.feedback, fold.options.seed, {}) if method.fit else {}
-
-        def score(user: int, items: Ints) -> Floats:
-            allowed = np.bincount(items, minlength=fold.train.item_count) > 0
-            query = Query(model, model.user_state(user, method.utility), allowed, TOP, state)
-            candidates, scores = score_candidates(method, query)
-            everywhere = np.full(len(allowed), _NOT_A_CANDIDATE)
-            everywhere[candidates.items] = scores
-            return everywhere[items]
-
-        return score
+        return scorer_of(fold.fitted.model, method, state)
 
     return build
+
+
+def scorer_of(model: Recommender, method: Method, state: Arrays) -> Scorer:
+    """Gives the top ten of a user's items their scores, and all the rest a lower one."""
+
+    def score(user: int, items: Ints) -> Floats:
+        passing = np.bincount(items, minlength=model.history.item_count) > 0
+        users = [model.user_state(user, method.utility)]
+        (ranking,) = rank(
+            [RankRequest(model, method, users, passing, include_visited=True, state=state)]
+        )
+        everywhere = np.full(len(passing), _NOT_SHOWN)
+        everywhere[ranking.shown.items] = ranking.scores
+        return everywhere[items]
+
+    return score

@@ -18,5 +18,5 @@ def _decayed(train: Feedback, half_life: float) -> Scorer:
     targets = train.targets
     days_old = (targets.dates.max() - targets.dates) / _DAY_SECONDS
     weights = targets.positive * 0.5 ** (days_old / half_life)
-    stats = np.bincount(targets.items, weights, targets.item_count).astype(float)
-    return lambda _, items: stats[items]
+    totals = np.bincount(targets.items, weights, targets.item_count).astype(float)
+    return lambda _, items: totals[items]

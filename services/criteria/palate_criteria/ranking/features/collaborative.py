@@ -1,4 +1,4 @@
-"""Features that reach past the nearest neighbours of the user's items."""
+"""Features from who else went where: the kNN graph, and a low-rank view that sees past it."""
 
 import math
 
@@ -6,23 +6,98 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel, quick_log
-from palate_criteria.components.item_knn import WALK
-from palate_criteria.components.low_rank import RANK
-from palate_criteria.data.interaction_weights import Signal
-from palate_criteria.ranking.features.columns import Feature
+from palate_criteria.components.item_knn import EASE, WALK, slots_of
+from palate_criteria.data.interaction_weights import UNRATED, Signal
+from palate_criteria.ranking.causes import Cause
+from palate_criteria.ranking.features.columns import (
+    Column,
+    FeatureGroup,
+    FeatureInputs,
+    popularity_of,
+)
 from palate_criteria.ranking.top_k import top_k
 
-_STEPPING_STONES = 16
-_COARSE_RANK = RANK // 4
-# Each logarithm is of 1 + the value / this.
-_LEAST = 1e-3
 _TINY = 1e-18
 
 
 @finite_kernel
-def fill_second_walk(
-    table: Floats, items: Ints, signals: Floats, candidates: Ints, neighbours: Ints, weights: Floats
+def _fill_neighbours(
+    out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
 ) -> None:
+    """Sums over those of the user's items that have the candidate as a neighbour."""
+    walks, peaks, breadths, _, eases, eases_by_rating, recent_walks = out
+    config, neighbours, weights = inputs.config, inputs.neighbours, inputs.weights
+    trained, width = neighbours.shape
+    slots = slots_of(candidates, trained)
+    total, count = config.rating_prior * config.usual_rating, config.rating_prior
+    for row, item in enumerate(items):
+        if item < trained and signals[row, Signal.OVERALL] != UNRATED:
+            total, count = total + signals[row, Signal.OVERALL], count + 1
+    length = max((items < trained).sum(), 1)
+    recent = signals[:, Signal.RECENT_WEIGHT].sum() + config.least_sum
+    for row, item in enumerate(items):
+        weight, overall = signals[row, Signal.WEIGHT], signals[row, Signal.OVERALL]
+        surprise = 0.0 if overall == UNRATED else overall - total / count
+        for k in range(width if item < trained else 0):
+            slot = slots[neighbours[item, k]] - 1
+            if slot >= 0:
+                walk, ease = weights[item, k, WALK], weight * weights[item, k, EASE]
+                walks[slot] += weight * walk
+                peaks[slot] += (weight * walk) ** 2
+                breadths[slot] += weight * math.sqrt(walk)
+                eases[slot] += ease
+                eases_by_rating[slot] += ease * surprise
+                recent_walks[slot] += signals[row, Signal.RECENT_WEIGHT] * walk
+    _take_logs(out, length, recent, candidates, inputs)
+
+
+@finite_kernel
+def _take_logs(
+    out: Floats, length: int, recent: float, candidates: Ints, inputs: FeatureInputs
+) -> None:
+    walks, peaks, breadths, log_eases, eases, _, recent_walks = out
+    least, by_popularity = inputs.config.least_sum, inputs.config.popularity_in_walk
+    for at, item in enumerate(candidates):
+        walks[at] = quick_log(walks[at] / length + by_popularity * popularity_of(item, inputs))
+        peaks[at] = quick_log(math.sqrt(peaks[at]) + least)
+        breadths[at] = quick_log(breadths[at] / length + least)
+        log_eases[at] = quick_log(eases[at] + least)
+        recent_walks[at] = quick_log(recent_walks[at] / recent + least) if inputs.has_time else 0
+
+
+@finite_kernel
+def _undo_neighbours(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
+    walks, by_popularity = out[0], inputs.config.popularity_in_walk
+    if cause == Cause.HISTORY:
+        out[:] = 0
+        _take_logs(out, 1, 1.0, candidates, inputs)
+    for at, item in enumerate(candidates if cause == Cause.POPULARITY else candidates[:0]):
+        personal = max(0, math.exp(walks[at]) - by_popularity * popularity_of(item, inputs))
+        walks[at] = quick_log(personal + by_popularity * inputs.usual_popularity)
+
+
+NEIGHBOURS = FeatureGroup(
+    (
+        Column("walk", weight=1),  # log of the mean walk from the user's items, plus popularity
+        Column("walk_peak"),  # log √Σ walk²
+        Column("walk_breadth"),  # log of the mean √walk
+        Column("log_ease"),
+        Column("ease"),  # Σ EASE weight
+        Column("ease_by_rating", sign=1),  # Σ EASE weight · (the rating − the user's usual one)
+        Column("recent_walk"),  # the walk, with the user's later items counting more
+    ),
+    _fill_neighbours,
+    _undo_neighbours,
+)
+
+
+@finite_kernel
+def _fill_second_walk(
+    out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
+) -> None:
+    if not len(inputs.scales):
+        return
+    config, neighbours, weights = inputs.config, inputs.neighbours, inputs.weights
     trained, width = neighbours.shape
     # The padding, −1, falls on the spare last entry, with no weight.
     first, second = np.zeros(trained + 1, np.float32), np.zeros(trained + 1, np.float32)
@@ -32,29 +107,33 @@ def fill_second_walk(
     for item in items:
         first[min(item, trained)] = 0
     total = _TINY
-    for stone in top_k(first, first > 0, _STEPPING_STONES):
+    for stone in top_k(first, first > 0, config.stepping_stones):
         total += first[stone]
         for k in range(width):
             second[neighbours[stone, k]] += first[stone] * weights[stone, k, WALK]
-    for slot, item in enumerate(candidates):
-        walk = second[min(item, trained)] / total
-        table[slot, Feature.SECOND_WALK] = quick_log(1 + walk / _LEAST)
+    for at, item in enumerate(candidates):
+        out[0, at] = quick_log(1 + second[min(item, trained)] / total / config.least_affinity)
+
+
+# The log of the walk onward from the nearest neighbours of the user's items.
+SECOND_WALK = FeatureGroup((Column("second_walk"),), _fill_second_walk)
 
 
 @finite_kernel
-def fill_low_rank(
-    table: Floats, items: Ints, signals: Floats, candidates: Ints, vectors: Floats, scales: Floats
+def _fill_low_rank(
+    out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
 ) -> None:
-    taste = np.zeros(RANK, np.float32)
+    affinities, cosines, coarse_cosines = out
+    config, vectors, scales = inputs.config, inputs.vectors, inputs.scales
+    taste = np.zeros(vectors.shape[1], np.float32)
     for row, item in enumerate(items):
-        for k in range(RANK if item < len(scales) else 0):
+        for k in range(len(taste) if item < len(scales) else 0):
             taste[k] += signals[row, Signal.WEIGHT] / scales[item] / len(items) * vectors[item, k]
-    for slot, item in enumerate(candidates):
+    for at, item in enumerate(candidates):
         if item < len(scales):
-            product, cosine = _compare(taste, vectors, item, RANK)
-            table[slot, Feature.LOW_RANK] = quick_log(1 + max(product, 0) * scales[item] / _LEAST)
-            table[slot, Feature.LOW_RANK_COSINE] = cosine
-            table[slot, Feature.COARSE_COSINE] = _compare(taste, vectors, item, _COARSE_RANK)[1]
+            product, cosines[at] = _compare(taste, vectors, item, len(taste))
+            affinities[at] = quick_log(1 + max(product, 0) * scales[item] / config.least_affinity)
+            _, coarse_cosines[at] = _compare(taste, vectors, item, config.coarse_rank)
 
 
 @finite_kernel
@@ -66,3 +145,13 @@ def _compare(taste: Floats, vectors: Floats, item: int, width: int) -> tuple[flo
         own += taste[k] * taste[k]
         other += vectors[item, k] * vectors[item, k]
     return float(product), float(product) / math.sqrt(float(own) * float(other) + _TINY)
+
+
+LOW_RANK = FeatureGroup(
+    (
+        Column("low_rank"),  # log of the user's entry for the candidate in the low-rank matrix
+        Column("low_rank_cosine"),  # between the user's vector and the candidate's
+        Column("coarse_cosine"),  # the same over the first few dimensions
+    ),
+    _fill_low_rank,
+)

@@ -1,66 +1,69 @@
-"""The named features by which the blend judges a candidate."""
+"""What a feature group declares, and what its kernels are given."""
 
-from enum import IntEnum
+from collections.abc import Callable
+from typing import NamedTuple
+
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel
+from palate_criteria.components.item_stats import Stat
+from palate_criteria.config import RankerConfig
+from palate_criteria.ranking.causes import Cause
 
 
-class Feature(IntEnum):
-    """A column. Sums and means run over the user's items, each by its weight.
+class FeatureInputs(NamedTuple):
+    """The parts of a model that features come from, as kernels take them."""
 
-    Models store these names, so add to them freely and rename none.
+    config: RankerConfig
+    neighbours: Ints
+    weights: Floats
+    vectors: Floats
+    scales: Floats
+    stats: Floats
+    total_popularity: float
+    usual_popularity: float
+    liked_shares: Floats
+    usual_liked_share: float
+    shortfalls: Floats
+    has_time: bool
+    trend_scales: Floats
+    trained_trends: Floats
+    has_details: bool
+    points: Floats
+    tags: Ints
+    tag_shares: Floats
+    prices: Floats
+
+
+class Column(NamedTuple):
+    """One feature. Models store its weights under its `name`, so never rename one.
+
+    With a `sign` of 1 it can only raise a score, and with −1 only lower it. Its linear weight
+    starts at `weight`, and stays there unless it `is_learned`. To measure what its `cause` added to
+    a score, attribution sets it to `neutral` and scores the item again.
     """
 
-    WALK = 0  # log of the mean walk from the user's items to the candidate
-    WALK_PEAK = 1  # log √Σ walk²
-    WALK_BREADTH = 2  # log of the mean √walk
-    LOG_EASE = 3
-    EASE = 4  # Σ EASE weight
-    EASE_BY_RATING = 5  # Σ EASE weight · (the rating − the user's usual one)
-    POPULARITY = 6  # log of the item's share of all weight
-    LIKED_SHARE = 7  # log of the share of its ratings that are likes
-    LIGHT_USER_SHARE = 8  # log of how much of it comes from users who do little
-    ACTIVITY = 9  # log of the user's count of items
-    TYPICALITY = 10  # log of the mean popularity of the user's items
-    CLICKED = 11  # 1 if the user has clicked the candidate, and done no more
-    SAVED = 12
-    TREND_FASTEST = 13  # log of the item's decayed weight, for each half-life
-    TREND_FAST = 14
-    TREND_SLOW = 15
-    TREND_SLOWEST = 16
-    RECENT_WALK = 17  # as WALK, with the user's later items counting more
-    USER_RECENCY = 18  # log of the user's decayed weight
-    NEAR_STREET = 19  # log of the mean nearness to the user's places, at each distance
-    NEAR_DISTRICT = 20
-    NEAR_TOWN = 21
-    NEAR_RECENT = 22  # as NEAR_DISTRICT, with the user's later places counting more
-    TAG_SHARE = 23  # the share of the user's items, but for poor ones, with the candidate's tags
-    TAG_LIFT = 24  # log of how much more often than usual the user picks one of its tags
-    PRICE_GAP = 25  # from the user's usual price
-    SECOND_WALK = 26  # log of the walk onward from the user's nearest neighbours
-    LOW_RANK = 27  # log of the user's row in the low-rank matrix
-    LOW_RANK_COSINE = 28  # between the user's vector and the candidate's
-    COARSE_COSINE = 29  # the same over the first few dimensions
-    TAG_HABIT = 30  # the share of the user's items with one of its tags, beyond the usual
-    TAG_REGRET = 31  # how poorly the user rates one of its tags
-    SHORTFALL = 32  # how far it is rated below most items
-    REGRET = 33  # how poorly the user rated the candidate itself
+    name: str
+    sign: int = 0
+    weight: float = 0
+    is_learned: bool = True
+    cause: Cause | None = None
+    neutral: float = 0
 
 
-FEATURE_NAMES = [feature.name.lower() for feature in Feature]
-FEATURE_COUNT = len(Feature)
+class FeatureGroup(NamedTuple):
+    """Features that one kernel computes together.
+
+    `fill(out, items, signals, candidates, inputs)` is given zeros of (columns, candidates), and the
+    user's items and signals. It leaves a feature at 0 where the data for it is absent.
+    Where a neutral value depends on the data, `undo(out, cause, candidates, inputs)` writes it.
+    """
+
+    columns: tuple[Column, ...]
+    fill: Callable[[Floats, Ints, Floats, Ints, FeatureInputs], None]
+    undo: Callable[[Floats, int, Ints, FeatureInputs], None] | None = None
 
 
-def _from(first: Feature, last: Feature) -> frozenset[Feature]:
-    return frozenset(feature for feature in Feature if first <= feature <= last)
-
-
-TIME_FEATURES = _from(Feature.TREND_FASTEST, Feature.USER_RECENCY) | {Feature.NEAR_RECENT}
-
-# These only ever help, or with −1 only ever hurt, whatever noise training sees.
-SIGNS = {
-    **dict.fromkeys(_from(Feature.CLICKED, Feature.TREND_SLOWEST), 1),
-    **dict.fromkeys(_from(Feature.NEAR_STREET, Feature.TAG_LIFT), 1),
-    Feature.EASE_BY_RATING: 1,
-    Feature.PRICE_GAP: -1,
-    Feature.TAG_HABIT: 1,
-    Feature.TAG_REGRET: -1,
-}
+@finite_kernel
+def popularity_of(item: int, inputs: FeatureInputs) -> float:
+    """The item's smoothed share of all weight."""
+    return float((inputs.stats[item, Stat.POPULARITY] + 1) / inputs.total_popularity)

@@ -6,25 +6,21 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel, quick_log
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.data.places import NO_TAG
-from palate_criteria.ranking.features.columns import Feature
+from palate_criteria.ranking.causes import Cause
+from palate_criteria.ranking.features.columns import Column, FeatureGroup, FeatureInputs
 
 # Columns of a user's taste, which has a row for each tag.
 SHARE, LIFT, HABIT, REGRET = 0, 1, 2, 3
 
-# A user's mix of tags is shrunk toward the catalogue's by this many items.
-_PRIOR_ITEMS = 20
-# Or one visit to a rare kind of place would fill a list with it.
-_RAREST_SHARE = 0.02
-_PRIOR_UNREGRETTED = 4
-# It takes this many more of a kind than usual to begin a habit, and this many to half form it.
-_BY_CHANCE, _HALF_A_HABIT = 1, 6
-
 
 @finite_kernel
-def taste_for_tags(items: Ints, signals: Floats, tags: Ints, tag_shares: Floats) -> Floats:
-    """All are 0 for a tag that the user has not met. For the others:
+def taste_for_tags(
+    items: Ints, signals: Floats, tags: Ints, tag_shares: Floats, config: RankerConfig
+) -> Floats:
+    """A row for each tag, which is all 0 for one that the user has not met.
 
     lift = max(1, the user's shrunk share of the tag / its share of the catalogue)
     habit = the user's count of the tag beyond the usual, as a shrunk share of all their items
@@ -44,19 +40,24 @@ def taste_for_tags(items: Ints, signals: Floats, tags: Ints, tag_shares: Floats)
         for tag in tags[item]:
             if tag == NO_TAG or taste[tag, LIFT]:
                 continue
-            usual = max(tag_shares[tag], _RAREST_SHARE)
-            shrunk = (picked[tag] + _PRIOR_ITEMS * usual) / (total + _PRIOR_ITEMS)
+            usual = max(tag_shares[tag], config.rarest_tag_share)
+            shrunk = (picked[tag] + config.tag_prior * usual) / (total + config.tag_prior)
             taste[tag, SHARE] = picked[tag] / (len(items) + 1)
             taste[tag, LIFT] = max(1, shrunk / usual)
-            surplus = picked[tag] - total * tag_shares[tag] - _BY_CHANCE
-            taste[tag, HABIT] = max(0, surplus) / (total + _HALF_A_HABIT)
-            taste[tag, REGRET] *= (1 - tag_shares[tag]) / (met[tag] + _PRIOR_UNREGRETTED)
+            surplus = picked[tag] - total * tag_shares[tag] - config.habit_start
+            taste[tag, HABIT] = max(0, surplus) / (total + config.habit_prior)
+            taste[tag, REGRET] *= (1 - tag_shares[tag]) / (met[tag] + config.regret_prior)
     return taste
 
 
 @finite_kernel
-def fill_tags(table: Floats, taste: Floats, candidates: Ints, tags: Ints) -> None:
-    for slot, item in enumerate(candidates):
+def _fill(
+    out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
+) -> None:
+    shares, lifts, habits, regrets = out
+    tags = inputs.tags
+    taste = taste_for_tags(items, signals, tags, inputs.tag_shares, inputs.config)
+    for at, item in enumerate(candidates):
         share, lift, habit, regret, count = 0.0, 1.0, 0.0, 0.0, 0
         for tag in tags[item]:
             if tag == NO_TAG:
@@ -67,7 +68,17 @@ def fill_tags(table: Floats, taste: Floats, candidates: Ints, tags: Ints) -> Non
             regret = max(regret, taste[tag, REGRET])
             count += 1
         if count:
-            table[slot, Feature.TAG_SHARE] = math.sqrt(share / count)
-            table[slot, Feature.TAG_LIFT] = quick_log(lift)
-            table[slot, Feature.TAG_HABIT] = habit
-            table[slot, Feature.TAG_REGRET] = regret
+            shares[at], lifts[at] = math.sqrt(share / count), quick_log(lift)
+            habits[at], regrets[at] = habit, regret
+
+
+# The share is a mean over the candidate's tags, and the others are their largest.
+TAGS = FeatureGroup(
+    (
+        Column("tag_share", sign=1, cause=Cause.TAG),
+        Column("tag_lift", sign=1, cause=Cause.TAG),
+        Column("tag_habit", sign=1, weight=1.5, cause=Cause.TAG),
+        Column("tag_regret", sign=-1, weight=-2),
+    ),
+    _fill,
+)

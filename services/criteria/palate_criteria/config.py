@@ -1,0 +1,106 @@
+"""The constants that a model ranks by.
+
+Each model is stored with its own copy, so a change to a default here takes effect at the next
+training and never alters a published model. A new field also needs a line in
+`storage/earlier_config.json`, with the value that models without it should use.
+
+Ratings are on a scale of 0 to 1, scores are in log odds, and distances are in km. A "prior" is the
+number of average observations that are mixed into a mean, so that a few real ones move it little.
+"""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Self, cast
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class RankerConfig:
+    # Interaction weights. Ages and half-lives are fractions of the targets in time order.
+    poor_weight: float = 0.4  # of a like, since a poor meal still shows where the user goes
+    user_half_life: float = 0.15
+
+    # Item statistics
+    trend_half_lives: tuple[float, ...] = (0.004, 0.016, 0.064, 0.25)
+    most_trend_per_user: float = 10
+    liked_share_prior: float = 3
+    shortfall_prior: float = 8
+    prior_per_visit: float = 0.1  # so that two reviews cannot outweigh hundreds of unrated visits
+    new_item_boost: float = 2  # times its own popularity, up to the median item's
+
+    # Expectations of users who are folded in
+    anchor_prior: float = 2
+    usual_level_prior: float = 5
+    fold_in_folds: int = 5
+    swarm_steps: int = 5
+    swarm_particles: int = 6
+    swarm_spread: float = 0.15
+    swarm_inertia: float = 0.6
+    swarm_attraction: float = 1.5
+
+    # Retrieval. A walk from the user's items has a weight of 1.
+    candidates: int = 100
+    tier_growth: int = 10
+    popularity_weight: float = 0.2
+    ease_weight: float = 0.2
+    shortfall_weight: float = 10
+    nearness_weight: float = 10
+    near_km: float = 1.5  # where nearness is a half
+    most_anchors: int = 6  # the user's places that nearness is measured from
+    most_tags: int = 3
+
+    # Features. Each "least" keeps a logarithm finite.
+    popularity_in_walk: float = 0.1
+    usual_rating: float = 0.7
+    rating_prior: float = 3
+    light_user_prior: float = 0.5
+    least_sum: float = 0.01
+    least_popularity: float = 1e-4
+    least_history: float = 0.1
+    least_trend: float = 0.5
+    least_affinity: float = 1e-3
+    stepping_stones: int = 16
+    coarse_rank: int = 8
+    street_km: float = 0.2
+    district_km: float = 1
+    town_km: float = 5
+    most_places: int = 64  # of a longer history, an even sample is measured from
+    tag_prior: float = 20
+    rarest_tag_share: float = 0.02  # or one visit to a rare kind would fill a list with it
+    regret_prior: float = 4
+    habit_start: float = 1  # visits beyond the usual number that are put down to chance
+    habit_prior: float = 6
+
+    # Adjustments. Stated preferences should reorder likely items, and not call up unlikely ones.
+    enjoyment_in_company: float = 16
+    stated_level_weight: float = 10
+    stated_emphasis_weight: float = 30
+    tier_gap: float = 1e-3
+
+    # Similar places
+    popularity_discount: float = 0.5  # where items have no details to be alike in
+    rare_tag_share: float = 0.13  # a tag that is this rare fully marks a kind
+    least_named_rarity: float = 0.55  # a tag that over a third of the items have is not named
+    next_door_likeness: float = 0.7
+    own_taste_weight: float = 0.25
+
+    # Claims: what must be true before a card gives a reason or a label.
+    least_gain: float = 0.1
+    least_tag_lift: float = 1.5
+    least_nearness: float = 0.1  # as for one place 3 km away, or one of five places 1 km away
+    fewest_guests: int = 3
+    fewest_ratings: int = 5
+    fewest_for_popular: float = 10
+    least_liked_share: float = 0.6
+    least_rise: float = 1.5  # times the item's usual share of guests
+    claimed_trend: int = 2  # a place in `trend_half_lives`
+    least_margin: float = 0.025  # a tenth of a point on 1–5
+    most_reasons: int = 3
+
+    @cached_property
+    def record(self) -> Self:
+        """The single numbers as a NumPy record, which a kernel reads by the same names."""
+        numbers = {name: own for name, own in asdict(self).items() if np.isscalar(own)}
+        layout = [(name, self.__annotations__[name]) for name in numbers]
+        return cast(Self, np.array([tuple(numbers.values())], layout)[0])

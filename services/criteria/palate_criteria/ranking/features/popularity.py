@@ -1,0 +1,92 @@
+"""Features of how many go to the candidate, in all and lately, and of how the user compares."""
+
+import math
+
+from palate.arrays import Floats, Ints
+from palate.kernels import finite_kernel, quick_log
+from palate_criteria.components.item_stats import TREND_COUNT, Stat
+from palate_criteria.data.interaction_weights import Signal
+from palate_criteria.ranking.causes import Cause
+from palate_criteria.ranking.features.columns import (
+    Column,
+    FeatureGroup,
+    FeatureInputs,
+    popularity_of,
+)
+
+
+@finite_kernel
+def _fill_popularity(
+    out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
+) -> None:
+    popularities, light_user_shares, activity, typicality = out
+    config, stats = inputs.config, inputs.stats
+    mainstream, count = config.least_popularity, 0
+    for item in items:
+        if item < len(inputs.neighbours):
+            mainstream += popularity_of(item, inputs)
+            count += 1
+    activity[:] = math.log1p(count)
+    typicality[:] = math.log(mainstream / (count + config.least_history))
+    for at, item in enumerate(candidates):
+        light = stats[item, Stat.BY_LIGHT_USERS] + config.light_user_prior
+        popularities[at] = quick_log(popularity_of(item, inputs))
+        light_user_shares[at] = quick_log(
+            light / (stats[item, Stat.POPULARITY] + config.rating_prior)
+        )
+
+
+@finite_kernel
+def _undo_popularity(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
+    if cause == Cause.POPULARITY:
+        out[0] = quick_log(inputs.usual_popularity)
+
+
+POPULARITY = FeatureGroup(
+    (
+        Column("popularity"),  # log of the candidate's share of all weight
+        Column("light_user_share"),  # log of how much of that comes from users who do little
+        Column("activity"),  # log of the user's number of items
+        Column("typicality"),  # log of the mean popularity of the user's items
+    ),
+    _fill_popularity,
+    _undo_popularity,
+)
+
+
+@finite_kernel
+def _fill_trends(
+    out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
+) -> None:
+    if not inputs.has_time:
+        return
+    out[TREND_COUNT] = quick_log(signals[:, Signal.RECENT_WEIGHT].sum() + inputs.config.least_sum)
+    for at, item in enumerate(candidates):
+        for trend in range(TREND_COUNT):
+            decayed = inputs.stats[item, Stat.TREND + trend] * inputs.trend_scales[trend]
+            out[trend, at] = quick_log(decayed + inputs.config.least_trend)
+
+
+@finite_kernel
+def _undo_trends(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
+    """As if the item had always had its present share of guests, or else the usual share."""
+    if not inputs.has_time or (cause != Cause.TREND and cause != Cause.POPULARITY):
+        return
+    for at, item in enumerate(candidates):
+        share = popularity_of(item, inputs) if cause == Cause.TREND else inputs.usual_popularity
+        for trend in range(TREND_COUNT):
+            steady = share * inputs.trained_trends[trend]
+            out[trend, at] = quick_log(steady + inputs.config.least_trend)
+
+
+TRENDS = FeatureGroup(
+    (
+        Column("trend_fastest", sign=1),  # log of the candidate's decayed weight, by half-life
+        Column("trend_fast", sign=1),
+        Column("trend_slow", sign=1),
+        Column("trend_slowest", sign=1),
+        Column("user_recency"),  # log of the user's decayed weight
+    ),
+    _fill_trends,
+    _undo_trends,
+)

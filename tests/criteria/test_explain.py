@@ -1,0 +1,63 @@
+"""Attribution and claims, on the planted town."""
+
+import numpy as np
+import pytest
+
+from harness.planted import ADORED, FAMOUS, ITEMS, LOATHED, RISING, diner
+from palate_criteria.data.feedback import Kind
+from palate_criteria.explain.claims import true_causes
+from palate_criteria.methods import METHODS
+from palate_criteria.ranking.causes import CAUSE_COUNT, NOTHING, Cause
+from palate_criteria.ranking.pipeline import rank
+from palate_criteria.ranking.query import RankRequest
+
+
+def explained(model, user, item):
+    """The item's gain for each cause, and the user's item and the tag that are named."""
+    request = RankRequest(model, METHODS["blend"], [user], np.arange(ITEMS) == item, explains=True)
+    gains, (row,), (tag,) = rank([request])[0].causes
+    return gains[0], None if row == NOTHING else user.items[row], tag
+
+
+def test_a_cause_gains_only_where_it_was_planted(model):
+    user = diner(model, dict.fromkeys(range(5), Kind.VISIT) | {50: Kind.SAVE})
+    personal = [Cause.INTENT, Cause.HISTORY, Cause.TAG, Cause.NEARNESS]
+    gains, _, tag = explained(model, user, 8)
+    assert (gains[personal] > 0).tolist() == [False, True, True, True]
+    assert tag == model.places.tag_codes["kind 0"]
+    assert explained(model, user, 50)[0][Cause.INTENT] > 1
+    gains, named, tag = explained(model, user, 108)
+    assert (gains[personal].tolist(), named, tag) == ([0] * 4, None, NOTHING)
+
+
+def test_the_place_that_is_named_is_the_one_that_shares_guests(model):
+    user = diner(model, {0: Kind.VISIT, 10: Kind.VISIT, 20: Kind.VISIT})
+    assert [explained(model, user, item)[1] for item in (5, 15, 25)] == [0, 10, 20]
+
+
+@pytest.mark.parametrize(
+    ("cause", "item"), [(Cause.POPULARITY, FAMOUS), (Cause.TREND, RISING), (Cause.LIKING, ADORED)]
+)
+def test_what_holds_for_anyone_gains_most_at_its_planted_item(model, cause, item):
+    stranger, items = model.cold_start_user(), [0, FAMOUS, RISING, ADORED, LOATHED]
+    assert max(items, key=lambda own: explained(model, stranger, own)[0][cause]) == item
+
+
+def test_a_gain_is_claimed_only_where_it_is_true(model):
+    items = np.array([0, FAMOUS, RISING, ADORED, LOATHED], np.int32)
+    claimed = true_causes(model, items, np.ones((len(items), CAUSE_COUNT)))
+
+    def where(cause):
+        return items[(claimed == cause).any(1)].tolist()
+
+    assert where(Cause.TREND) == [RISING]
+    assert set(where(Cause.LIKING)) - {0} == {ADORED}
+    assert FAMOUS in where(Cause.POPULARITY)
+    assert 0 not in where(Cause.POPULARITY)
+
+
+def test_the_diners_own_causes_come_first_and_small_ones_not_at_all(model):
+    gains = np.zeros((1, CAUSE_COUNT))
+    gains[0, [Cause.POPULARITY, Cause.TAG, Cause.NEARNESS, Cause.HISTORY]] = 9, 1, 2, 0.01
+    (claimed,) = true_causes(model, np.array([FAMOUS], np.int32), gains).tolist()
+    assert claimed[:4] == [Cause.NEARNESS, Cause.TAG, Cause.POPULARITY, NOTHING]
