@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from fastapi import Request
 
@@ -16,6 +18,8 @@ from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.storage.expiry import EXPIRED_AT_ONCE, expire_some
 from palate_criteria.storage.ratings import delete_all_of
+
+Answer = TypeVar("Answer")
 
 _SECONDS_BETWEEN_EXPIRIES = 60
 
@@ -43,6 +47,11 @@ class CriteriaContext(Context[CriteriaIndex]):
 def context_of(request: Request) -> CriteriaContext:
     context: CriteriaContext = request.scope["context"]
     return context
+
+
+async def computed(request: Request, work: Callable[[], Answer], is_small: bool) -> Answer:
+    """Small work is done at once. Larger work goes to a thread, so that others are answered."""
+    return work() if is_small else await context_of(request).computing.run(work)
 
 
 def index_of(request: Request) -> CriteriaIndex:

@@ -29,7 +29,7 @@ from palate.web.fields import (
     example,
 )
 from palate.web.routes import v1_router
-from palate_criteria.api.context import context_of, index_of
+from palate_criteria.api.context import computed, context_of, index_of
 from palate_criteria.api.fields import Plus, PreferenceFields
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.serving import lists
@@ -73,7 +73,7 @@ class Paged(Strict):
     city: Text | None = None
     include_rated: bool = False
 
-    def list_request(self, method: str | None = None) -> ListRequest:
+    def asked(self, method: str | None = None) -> ListRequest:
         filters = Filters(self.city, include_rated=self.include_rated)
         return ListRequest(self.limit, self.offset, method or DEFAULT_METHOD, filters)
 
@@ -83,7 +83,7 @@ class Filtered(Paged):
     exclude: ListedIds = Field(default_factory=list)
     filter: FilterFields | None = None
 
-    def list_request(self, method: str | None = None) -> ListRequest:
+    def asked(self, method: str | None = None) -> ListRequest:
         filters = Filters(self.city, self.item_ids, self.exclude, include_rated=self.include_rated)
         if self.filter:
             filters = self.filter.added_to(filters)
@@ -137,26 +137,25 @@ class SimilarBody(Filtered):
 busiest = v1_router(READERS)
 
 
-def _assigned(request: Request, user_id: str, list_request: ListRequest) -> ListRequest:
+def _assigned(request: Request, user_id: str, asked: ListRequest) -> ListRequest:
     experiment = context_of(request).experiment
     # A training or a rollback can bring a model that lacks one of its methods.
     if not (experiment and lists.can_serve(index_of(request), experiment.methods)):
-        return list_request
+        return asked
     own = experiment.assign(user_id)
-    return list_request._replace(method=own.method, answer_id=own.answer_id)
+    return asked._replace(method=own.method, answer_id=own.answer_id)
 
 
 async def _run(
     request: Request,
     answer: Callable[[ListRequest], Recommendations],
-    list_request: ListRequest,
+    asked: ListRequest,
     users: int = 1,
 ) -> Recommendations:
-    scored = lists.items_scored(index_of(request), list_request)
-    work = scored * users + len(list_request.filters.exclude)
-    if work <= _QUICK_PAIRS and min(list_request.limit, scored) <= _QUICK_CARDS:
-        return answer(list_request)
-    return await context_of(request).computing.run(answer, list_request)
+    scored = lists.items_scored(index_of(request), asked)
+    work = scored * users + len(asked.filters.exclude)
+    is_small = work <= _QUICK_PAIRS and min(asked.limit, scored) <= _QUICK_CARDS
+    return await computed(request, partial(answer, asked), is_small)
 
 
 @busiest.get("/recommendations")
@@ -165,42 +164,42 @@ async def recommend(
 ) -> Recommendations:
     """The best items that the user has not rated, booked or visited, each with its reasons."""
     answer = partial(lists.for_user, index_of(request), query.user_id)
-    list_request = query.list_request(query.method)
+    asked = query.asked(query.method)
     return await _run(
         request,
         answer,
-        list_request if query.method else _assigned(request, query.user_id, list_request),
+        asked if query.method else _assigned(request, query.user_id, asked),
     )
 
 
 @busiest.post("/recommendations")
 async def search(request: Request, body: RecommendationsBody) -> Recommendations:
     """The same, with filters and wishes; for a user, a logged-out visitor or a party."""
-    index, list_request = (
+    index, asked = (
         index_of(request),
-        body.list_request(body.method)._replace(preferences=body.preferences),
+        body.asked(body.method)._replace(preferences=body.preferences),
     )
     if body.user_id:
         answer = partial(lists.for_user, index, body.user_id)
         # Not every method can follow wishes, so such a request is outside any experiment.
         if not (body.method or body.weights or body.expectations):
-            list_request = _assigned(request, body.user_id, list_request)
+            asked = _assigned(request, body.user_id, asked)
     elif body.user_ids:
         answer = partial(lists.for_users, index, body.user_ids, body.strategy)
     else:
         answer = partial(lists.for_history, index, body.history or [])
-    return await _run(request, answer, list_request, len(body.user_ids or ()) or 1)
+    return await _run(request, answer, asked, len(body.user_ids or ()) or 1)
 
 
 @busiest.get("/similar")
 async def similar(request: Request, query: Annotated[SimilarQuery, Query()]) -> Recommendations:
     """Places like this one. With `user_id`, those that suit the user and are new to them."""
     answer = partial(lists.similar, index_of(request), query.item_id, query.user_id)
-    return await _run(request, answer, query.list_request())
+    return await _run(request, answer, query.asked())
 
 
 @busiest.post("/similar")
 async def search_similar(request: Request, body: SimilarBody) -> Recommendations:
     """The same, with filters."""
     answer = partial(lists.similar, index_of(request), body.item_id, body.user_id)
-    return await _run(request, answer, body.list_request())
+    return await _run(request, answer, body.asked())

@@ -1,8 +1,7 @@
 """Routes that predict ratings and compare them with expectations."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from fastapi import Query, Request
 
@@ -10,13 +9,11 @@ from palate.answers.criteria import Expectations, ItemExpectations, Predictions,
 from palate.web.auth.access import EVERYONE, READERS, caller
 from palate.web.fields import Id, ItemId, ScoredIds, Strict, UserId, example
 from palate.web.routes import v1_router
-from palate_criteria.api.context import context_of, index_of
+from palate_criteria.api.context import computed, context_of, index_of
 from palate_criteria.api.fields import Plus, PreferenceFields
 from palate_criteria.dashboard.expectations import item_expectations
 from palate_criteria.serving import answers
 from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
-
-Answer = TypeVar("Answer")
 
 _QUICK_ITEMS = 500
 
@@ -43,24 +40,19 @@ class ExpectationsQuery(Strict):
 readers, everyone = v1_router(READERS), v1_router(EVERYONE)
 
 
-async def _run(request: Request, answer: Callable[[], Answer], item_ids: list[str]) -> Answer:
-    if len(item_ids) <= _QUICK_ITEMS:
-        return answer()
-    return await context_of(request).computing.run(answer)
-
-
 @readers.post("/predictions")
 async def predict(request: Request, body: PredictionsBody) -> Predictions:
     """Predicted overall and criterion ratings, in the order asked."""
     answer = partial(answers.predictions, index_of(request), body.user_id, body.item_ids)
-    return await _run(request, answer, body.item_ids)
+    return await computed(request, answer, len(body.item_ids) <= _QUICK_ITEMS)
 
 
 @readers.post("/utilities")
 async def utilities(request: Request, body: UtilitiesBody) -> Utilities:
     """The items by utility, best first."""
     asked = body.user_id, body.item_ids, body.preferences, body.method
-    return await _run(request, partial(answers.utilities, index_of(request), *asked), body.item_ids)
+    answer = partial(answers.utilities, index_of(request), *asked)
+    return await computed(request, answer, len(body.item_ids) <= _QUICK_ITEMS)
 
 
 @readers.get("/expectations")
