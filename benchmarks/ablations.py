@@ -14,7 +14,6 @@ from palate_criteria.data.splits import evaluation_splits
 from palate_criteria.training.fit import TrainOptions, fit
 
 WITHOUT = {
-    "The second walk": ("second_walk",),
     "The low-rank cosines": ("low_rank_cosine", "coarse_cosine"),
     "Two of the four trends": ("trend_fastest", "trend_slow"),
 }
@@ -36,7 +35,6 @@ def compare(name):
         else ""
         for features in WITHOUT.values()
     ]
-    print(name, f"{np.mean(whole):.4f}", *changes, file=sys.stderr)
     return [name, f"{np.mean(whole):.4f}", *changes]
 
 

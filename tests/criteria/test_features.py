@@ -15,7 +15,7 @@ OF_THEIR_CIRCLE, ELSEWHERE = 8, 108
 @pytest.mark.parametrize(
     "name",
     [
-        *("walk", "walk_peak", "walk_breadth", "log_ease", "ease", "recent_walk", "second_walk"),
+        *("walk", "walk_peak", "walk_breadth", "log_ease", "ease", "recent_walk"),
         *("low_rank", "low_rank_cosine", "coarse_cosine"),
         *("near_street", "near_district", "near_town", "near_recent"),
         *("tag_share", "tag_lift", "tag_habit"),

@@ -60,7 +60,6 @@ class RankerConfig:
     least_history: float = 0.1
     least_trend: float = 0.5
     least_affinity: float = 1e-3
-    stepping_stones: int = 16
     coarse_rank: int = 8
     street_km: float = 0.2
     district_km: float = 1

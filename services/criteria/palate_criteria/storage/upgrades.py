@@ -1,7 +1,7 @@
 """Bringing a model of an older format up to today's, so that it ranks by today's path.
 
-Format 3 had other keys, and no config. Format 2 also had only overall ratings in its history, each
-of weight 1. Format 1 also left the network's features to their positions.
+Format 3 had other keys, no config, and one more feature. Format 2 also had only overall ratings
+in its history, each of weight 1. Format 1 also left the network's features to their positions.
 """
 
 from importlib.resources import files
@@ -43,11 +43,19 @@ def upgraded(artifact: Artifact) -> tuple[Arrays, dict[str, Any]]:
     if artifact.manifest.format < 4:
         settings["config"] = {"poor_weight": arrays.pop("weighing.poor_weight").item()}
         arrays = {_todays_key(key): array for key, array in arrays.items()}
+        _drop_feature("second_walk", arrays, settings)
     return arrays, settings | {"config": EARLIER_CONFIG | settings["config"]}
 
 
 def _todays_key(key: str) -> str:
     return ".".join(_RENAMED.get(word, word) for word in key.split("."))
+
+
+def _drop_feature(name: str, arrays: dict[str, Any], settings: dict[str, Any]) -> None:
+    rows = [row for row, own in enumerate(settings["features"]) if own == name]
+    settings["features"] = [own for own in settings["features"] if own != name]
+    for key in ("network.linear", "network.inner"):
+        arrays[key] = np.delete(arrays[key], rows, axis=0)
 
 
 def _to_format_3(arrays: dict[str, Any]) -> None:

@@ -12,7 +12,6 @@ from palate_criteria.ranking.features.columns import FeatureInputs
 
 GROUPS = (
     collaborative.NEIGHBOURS,
-    collaborative.SECOND_WALK,
     collaborative.LOW_RANK,
     popularity.POPULARITY,
     popularity.TRENDS,

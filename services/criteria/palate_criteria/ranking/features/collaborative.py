@@ -15,7 +15,6 @@ from palate_criteria.ranking.features.columns import (
     FeatureInputs,
     popularity_of,
 )
-from palate_criteria.ranking.top_k import top_k
 
 _TINY = 1e-18
 
@@ -89,34 +88,6 @@ NEIGHBOURS = FeatureGroup(
     _fill_neighbours,
     _undo_neighbours,
 )
-
-
-@finite_kernel
-def _fill_second_walk(
-    out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
-) -> None:
-    if not len(inputs.scales):
-        return
-    config, neighbours, weights = inputs.config, inputs.neighbours, inputs.weights
-    trained, width = neighbours.shape
-    # The padding, −1, falls on the spare last entry, with no weight.
-    first, second = np.zeros(trained + 1, np.float32), np.zeros(trained + 1, np.float32)
-    for row, item in enumerate(items):
-        for k in range(width if item < trained else 0):
-            first[neighbours[item, k]] += signals[row, Signal.WEIGHT] * weights[item, k, WALK]
-    for item in items:
-        first[min(item, trained)] = 0
-    total = _TINY
-    for stone in top_k(first, first > 0, config.stepping_stones):
-        total += first[stone]
-        for k in range(width):
-            second[neighbours[stone, k]] += first[stone] * weights[stone, k, WALK]
-    for at, item in enumerate(candidates):
-        out[0, at] = quick_log(1 + second[min(item, trained)] / total / config.least_affinity)
-
-
-# The log of the walk onward from the nearest neighbours of the user's items.
-SECOND_WALK = FeatureGroup((Column("second_walk"),), _fill_second_walk)
 
 
 @finite_kernel
