@@ -45,8 +45,7 @@ def test_kept_settings_report_what_their_tuning_did(install):
 
 def test_the_held_rows_have_no_part_in_the_settings():
     split = gate_split(CITY, 0)
-    is_held = CITY.dates > split.train.dates.max()
-    other = replace(CITY, items=np.where(is_held, 59 - CITY.items, CITY.items)).in_order()
+    other = replace(CITY, items=np.where(split.tunable, CITY.items, 59 - CITY.items)).in_order()
     first, second = (fit(own, Places.blank(60), TrainOptions()) for own in (CITY, other))
     assert all(map(np.array_equal, first.model.network, second.model.network))
     assert first.validation.score > second.validation.score
@@ -61,8 +60,9 @@ def test_as_data_grows_no_row_that_a_tuning_saw_is_held_out(is_dated):
         data = Dataset(Schema([], Scale()), user_ids, item_ids, own, None, Position(0, 0, 0))
         split = held_for_the_gate(data, 0, not_before)
         assert split.by_time == is_dated
+        parts = own.take(split.tunable), split.held
         return split, [
-            {(user_ids[u], i) for u, i in zip(p.users, p.items, strict=True)} for p in split[:2]
+            {(user_ids[u], i) for u, i in zip(p.users, p.items, strict=True)} for p in parts
         ]
 
     user_ids = [f"u{user}" for user in range(400)]

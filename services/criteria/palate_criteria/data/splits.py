@@ -31,17 +31,32 @@ class Split(NamedTuple):
     by_time: bool
 
 
+class GateSplit(NamedTuple):
+    """A split for the release gate, with a mask of the rows that settings may be tuned on."""
+
+    train: Feedback
+    held: Feedback
+    by_time: bool
+    tunable: Bools
+
+
 def evaluation_splits(feedback: Feedback, seed: int) -> list[Split]:
-    by_time = list(_by_time(feedback, _TEST_PERIOD))
+    by_time = list(_by_time(feedback, _TEST_PERIOD, feedback))
     return by_time if _are_sound(by_time) else list(_at_random(feedback, seed))
 
 
-def validation_splits(feedback: Feedback, seed: int, rows: int = VALIDATION_ROWS) -> list[Split]:
-    """As many splits as it takes to judge well: five for little data, and fewer for much."""
+def validation_splits(
+    feedback: Feedback, seed: int, rows: int = VALIDATION_ROWS, usable: Bools | None = None
+) -> list[Split]:
+    """As many splits as it takes to judge well: five for little data, and fewer for much.
+
+    They hold only the `usable` rows, but their periods are those of all the feedback.
+    """
+    part = feedback if usable is None else feedback.take(usable)
     wanted = math.ceil(rows * FOLDS / len(feedback.targets))
     # A period holds half as much as a fold.
-    by_time = list(islice(_by_time(feedback, _VALIDATION_PERIODS), 2 * wanted))
-    return by_time if _are_sound(by_time) else list(islice(_at_random(feedback, seed), wanted))
+    by_time = list(islice(_by_time(part, _VALIDATION_PERIODS, feedback), 2 * wanted))
+    return by_time if _are_sound(by_time) else list(islice(_at_random(part, seed), wanted))
 
 
 def gate_split(
@@ -49,22 +64,27 @@ def gate_split(
     seed: int,
     hashes: tuple[Ints, Ints] | None = None,
     not_before: float = UNDATED,
-) -> Split:
-    """A tenth of the targets for the release gate, such that no earlier tuning has seen them.
+) -> GateSplit:
+    """A tenth of the targets for the release gate, picked by the `hashes` of users' and items' ids.
 
-    That is the latest tenth, and none from `not_before` or earlier. Without dates it is a tenth of
-    the pairs, by the `hashes` of the users' and items' ids, which stays the same as data grows.
+    So as the data grows, no row that an earlier tuning saw is held out. With dates they are half of
+    the users' rows in the latest fifth, and after `not_before`. Tuning needs the other half, to
+    learn what moves lists now.
     """
-    if validation_splits(feedback, seed)[0].by_time:
-        dates = feedback.dates[feedback.is_target]
-        start = max(float(np.quantile(dates, 1 - _GATE_SHARE, method="lower")), not_before)
-        return _split(feedback, feedback.dates <= start, feedback.dates > start, by_time=True)
     users, items = feedback.users, feedback.items
     if hashes:
         users, items = hashes[0][users], hashes[1][items]
-    is_held = _uniform(users, items) < _GATE_SHARE
-    is_held &= len(feedback.targets) >= _FEWEST_TO_HOLD_OUT
-    return _split(feedback, ~is_held & ~_echoes(feedback, is_held), is_held, by_time=False)
+    if by_time := validation_splits(feedback, seed)[0].by_time:
+        dates = feedback.dates[feedback.is_target]
+        start = max(float(np.quantile(dates, 1 - 2 * _GATE_SHARE, method="lower")), not_before)
+        is_earlier = feedback.dates <= start
+        is_held = ~is_earlier & (_uniform(users, users) < 1 / 2)
+    else:
+        is_held = _uniform(users, items) < _GATE_SHARE
+        is_held &= len(feedback.targets) >= _FEWEST_TO_HOLD_OUT
+        is_earlier = ~is_held & ~_echoes(feedback, is_held)
+    tunable = ~is_held if by_time else is_earlier
+    return GateSplit(*_split(feedback, is_earlier, is_held, by_time), tunable)
 
 
 def _uniform(users: Ints, items: Ints) -> Floats:
@@ -75,9 +95,9 @@ def _uniform(users: Ints, items: Ints) -> Floats:
     return np.asarray(bits / 2.0**64)
 
 
-def _by_time(feedback: Feedback, shares: tuple[float, ...]) -> Iterator[Split]:
-    """A split for each period, the latest first. Undated rows count as the oldest."""
-    dates = feedback.dates[feedback.is_target]
+def _by_time(feedback: Feedback, shares: tuple[float, ...], whole: Feedback) -> Iterator[Split]:
+    """A split for each period of `whole`, the latest first. Undated rows count as the oldest."""
+    dates = whole.dates[whole.is_target]
     cuts = np.quantile(dates, shares, method="lower")
     dated = dates[dates > UNDATED]
     if not len(dated) or np.ptp(np.quantile(dated, [0.1, 0.9])) < _SHORTEST_SPAN_SECONDS:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, NonNegativeInt, PositiveFloat
 from threadpoolctl import threadpool_limits
 
-from palate.arrays import Floats
+from palate.arrays import Bools, Floats
 from palate.progress import Watch, unwatched
 from palate.registry.artifacts import Validation
 from palate_criteria.components.mf import BiasedMF
@@ -15,7 +15,7 @@ from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Feedback, Kind
 from palate_criteria.data.places import Places
 from palate_criteria.data.ratings import Ratings
-from palate_criteria.data.splits import Split, gate_split, validation_splits
+from palate_criteria.data.splits import GateSplit, gate_split, validation_splits
 from palate_criteria.data.tuning import Folds
 from palate_criteria.ranking.model import Recommender
 from palate_criteria.ranking.network import Network
@@ -59,14 +59,14 @@ def fit(
     feedback: Feedback,
     places: Places,
     options: TrainOptions,
-    split: Split | None = None,
+    split: GateSplit | None = None,
     watch: Watch = unwatched,
 ) -> Fitted:
-    """Tune on `split.train`, judge on `split.held`, and train on all of `feedback`."""
+    """Tune without the rows of `split.held`, judge on those, and train on all of `feedback`."""
     split, ratings = split or gate_split(feedback, options.seed), feedback.ratings
     # The matrices are small, and on a busy machine BLAS threads only spin, waiting for each other.
     with threadpool_limits(1):
-        settings, chosen = _tune(split.train, places, options, watch)
+        settings, chosen = _tune(feedback, split.tunable, places, options, watch)
         model, validation = train_and_judge(feedback, split, places, settings, threads=1)
         predicted = ratings.values
         if chosen:
@@ -93,10 +93,11 @@ def fit(
 
 
 def _tune(
-    feedback: Feedback, places: Places, options: TrainOptions, watch: Watch
+    whole: Feedback, tunable: Bools, places: Places, options: TrainOptions, watch: Watch
 ) -> tuple[ModelSettings, dict[UtilityMethod, UtilitySettings]]:
-    ratings, seed = feedback.ratings, options.seed
-    folds, splits = Folds(ratings, seed), validation_splits(feedback, seed)
+    feedback, seed = whole.take(tunable), options.seed
+    ratings, splits = feedback.ratings, validation_splits(whole, seed, usable=tunable)
+    folds = Folds(ratings, seed)
     mf = tune_mf(folds, options.learning_rate, watch)
     least, untrained = least_event_weights(feedback), Network.untrained()
     settings = ModelSettings(

@@ -13,7 +13,7 @@ from palate.statistics import standard_error
 from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.places import Places
-from palate_criteria.data.splits import Split
+from palate_criteria.data.splits import GateSplit
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.ranking.model import Recommender
 from palate_criteria.ranking.pipeline import Ranking, rank
@@ -25,7 +25,7 @@ _PROTOCOL = 2
 
 
 def train_and_judge(
-    feedback: Feedback, split: Split, places: Places, settings: ModelSettings, threads: int
+    feedback: Feedback, split: GateSplit, places: Places, settings: ModelSettings, threads: int
 ) -> tuple[Recommender, Validation | None]:
     """The model of all the feedback, and how a twin that never saw `split.held` does on it."""
     with ThreadPoolExecutor(threads) as pool:

@@ -14,7 +14,7 @@ from palate.registry.artifacts import Manifest, Validation
 from palate.registry.tuning import Tuning
 from palate_criteria.components.mf import MFSettings
 from palate_criteria.data.feedback import UNDATED, Kind
-from palate_criteria.data.splits import Split, gate_split
+from palate_criteria.data.splits import GateSplit, gate_split
 from palate_criteria.methods import METHODS
 from palate_criteria.ranking.features.build import FEATURE_NAMES
 from palate_criteria.ranking.model import Recommender
@@ -57,7 +57,7 @@ def train(home: Home, options: TrainOptions, force: bool = False, retune: bool =
     return home.releases("criteria").publish(artifact, force)
 
 
-def held_for_the_gate(data: Dataset, seed: int, not_before: float = UNDATED) -> Split:
+def held_for_the_gate(data: Dataset, seed: int, not_before: float = UNDATED) -> GateSplit:
     users, items = (
         np.array([zlib.crc32(name.encode()) for name in ids])
         for ids in (data.user_ids, data.item_ids)
@@ -85,7 +85,7 @@ def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
     return Tuning.now(given, counts)
 
 
-def _tuned(data: Dataset, split: Split, options: TrainOptions, tuning: Tuning) -> _Trained:
+def _tuned(data: Dataset, split: GateSplit, options: TrainOptions, tuning: Tuning) -> _Trained:
     fitted = fit(data.feedback, data.places, options, split, watched)
     seen = {"tuned_until": float(split.train.dates.max()) if split.by_time else None}
     record = fitted.record | seen | tuning.as_setting(fitted.validation)
@@ -93,7 +93,7 @@ def _tuned(data: Dataset, split: Split, options: TrainOptions, tuning: Tuning) -
 
 
 def _with_served_settings(
-    home: Home, data: Dataset, split: Split, tuning: Tuning
+    home: Home, data: Dataset, split: GateSplit, tuning: Tuning
 ) -> _Trained | None:
     """A model with the served version's settings, or None where the data calls for tuning."""
     releases = home.releases("criteria", codec.FORMAT)
