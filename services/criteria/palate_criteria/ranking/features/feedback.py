@@ -49,10 +49,11 @@ def _fill_intent(
                 clicked[at], saved[at], regrets[at] = kind == Kind.CLICK, kind == Kind.SAVE, regret
 
 
+# A click also lifts the item's neighbours, so the item itself must start by gaining more.
 INTENT = FeatureGroup(
     (
-        Column("clicked", sign=1, weight=1, cause=Cause.INTENT),
-        Column("saved", sign=1, weight=1.5, cause=Cause.INTENT),
+        Column("clicked", sign=1, weight=2, cause=Cause.INTENT),
+        Column("saved", sign=1, weight=2.5, cause=Cause.INTENT),
         Column("regret", weight=-10, is_learned=False),
     ),
     _fill_intent,
