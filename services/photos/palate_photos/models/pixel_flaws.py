@@ -32,13 +32,13 @@ def pixel_flaws(features: Floats) -> Ints:
     has_shadows = features[:, _GREY_2] < _MIDDLE_GREY
     is_on_white = has_plain_border & has_shadows  # such as a dish that was cut out
     clipped = features[:, _CLIPPED_SHARE]
-    is_glaring = (clipped > _MOST_CLIPPED) & (features[:, _GREY_50] > _MIDDLE_GREY)
+    is_bright = features[:, _GREY_50] > _MIDDLE_GREY
     is_washed_out = (clipped > _SOME_CLIPPED) & (features[:, _DARKEST_CHANNEL_2] > _WASHED_OUT)
     sharpness = features[:, _FINE_EDGES] - features[:, _COARSE_EDGES]
     proven = {
         "blank": features[:, _COARSE_EDGES] < _FAINTEST_EDGES,
         "dark": features[:, _GREY_98] < _DIMMEST_HIGHLIGHTS,
-        "blown_out": (is_glaring | is_washed_out) & ~is_on_white,
+        "blown_out": is_bright & ((clipped > _MOST_CLIPPED) | is_washed_out) & ~is_on_white,
         "blurred": (sharpness < _LEAST_SHARPNESS) & (features[:, _FINE_EDGES] < _SHARP_EDGES),
     }
     return np.select(list(proven.values()), [*map(FLAWS.index, proven)], SOUND)
