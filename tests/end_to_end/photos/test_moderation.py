@@ -135,8 +135,6 @@ def test_an_upload_can_wait_hidden_where_only_staff_see_its_image(world):
         staff.update_photo("p", hidden=False)
         staff.upload_photo("guest", "cafe", drawing(0), photo_id="p", hidden=True)
         assert len(photos.album("cafe")) == 2
-        staff.upload_photo("first", "cafe", drawing(0), photo_id="copy", hidden=True)
-        assert [photo["photo_id"] for photo in photos.album("cafe")] == ["p"]
 
 
 def test_photos_that_wait_for_approval_reach_the_owners_groups(world):

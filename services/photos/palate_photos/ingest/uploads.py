@@ -9,13 +9,12 @@ from palate.database.connection import Write
 from palate.errors import BadInput, Conflict, Unavailable
 from palate.home import Home
 from palate_photos.ingest.arrivals import store_arrivals
-from palate_photos.ingest.moderation import as_hidden, correct
+from palate_photos.ingest.moderation import correct
 from palate_photos.models.labeller import Labeller
 from palate_photos.storage.contents import digest_of, read_backbone, store_vectors
-from palate_photos.storage.decisions import read_decisions
 from palate_photos.storage.identifiers import default_ids
 from palate_photos.storage.photo import Photo
-from palate_photos.storage.photos import Schema, put_photos, read_photos, read_schema
+from palate_photos.storage.photos import Schema, read_photos, read_schema
 from palate_photos.storage.teacher_scores import read_teacher, store_scores
 from palate_photos.vision.extractor import Extracted, Extractor
 from palate_photos.vision.images import decode
@@ -66,8 +65,8 @@ class UploadProcessor:
 def store_upload(write: Write, photo: Photo, upload: ProcessedUpload) -> str:
     """Returns the photo's id. An empty one asks for the default.
 
-    A repeat adds nothing. It may correct the rating or credit, or hide the photo, but it never
-    undoes what staff have decided.
+    A repeat adds nothing, though it may correct the rating or credit. It does not hide the photo,
+    or a retry could undo an approval.
     """
     connection = write.connection
     if photo.photo_id:
@@ -87,12 +86,4 @@ def store_upload(write: Write, photo: Photo, upload: ProcessedUpload) -> str:
         return photo_id
     if old.identity != photo.identity:
         raise Conflict(f"the id {photo.photo_id!r} belongs to another photo; delete that one first")
-    stored = correct(write, old, given)
-    if photo.hidden and not stored.hidden and not _has_been_moderated(write, stored):
-        put_photos(write, [as_hidden(stored)], [stored])
-    return stored.photo_id
-
-
-def _has_been_moderated(write: Write, photo: Photo) -> bool:
-    decided = read_decisions(write.connection, "photo", [photo.photo_id]).get(photo.photo_id)
-    return decided is not None and "hidden" in decided.edits
+    return correct(write, old, given).photo_id
