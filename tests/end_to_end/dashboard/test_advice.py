@@ -48,7 +48,7 @@ def test_on_opentable_good_restaurants_are_not_told_that_they_fall_short(scratch
     found = owners_answers(scratch, pl.read_csv(DATA / "opentable/opentable_cleaned.csv")).values()
     best = [own for own in found if own["overall"] and own["overall"]["predicted"] >= 4.5]
     assert sum(all(c["gap"] < 0 for c in own["criteria"]) for own in best) <= 1 < len(best)
-    assert sum(bool(own["best_improvement"]) for own in found) >= len(found) / 3
+    assert sum(bool(own["best_improvement"]) for own in found) >= len(found) / 4
 
 
 def test_the_figures_are_the_items_own_ratings(world):

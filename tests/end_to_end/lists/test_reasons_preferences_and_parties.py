@@ -13,6 +13,9 @@ from hypothesis import strategies as st
 from harness.data import stored_ratings
 from harness.installation import bearer
 from palate import Client
+from palate_criteria.ranking.adjustments import preference_gains
+from palate_criteria.ranking.pipeline import read_history
+from palate_criteria.ranking.query import RankRequest
 from palate_criteria.serving.replica import criteria_replica
 from palate_criteria.utility.preferences import StatedPreferences
 
@@ -80,7 +83,11 @@ def test_raising_a_criterion_never_lowers_the_default_utility(
     wishes = StatedPreferences(*random.random((2, 4), np.float32) * np.float32([[1], [3]]))
     params = params.with_preferences(wishes) if with_preferences else params
     assert (params.utility(raised) >= params.utility(predicted) - 1e-6).all()
-    assert (wishes.gains(raised[:, 1:]) >= wishes.gains(predicted[:, 1:])).all()
+    stating = RankRequest(index.published, None, [index.resolve(user_id)], None, preferences=wishes)
+    after, before = (
+        preference_gains(read_history(stating), own[:, 1:]) for own in (raised, predicted)
+    )
+    assert (after >= before).all()
 
 
 @pytest.mark.parametrize("method", ["blend", "pemc"])

@@ -55,7 +55,7 @@ def same_fields(found, recorded):
 
 
 def check_predictions(server, path, body, answer, has_same_scores):
-    """A list from the network may be reordered and reworded, but its predictions stay."""
+    """A list may be reworded, and reordered if its model is from 0.1.0. Its predictions stay."""
     recorded = {card["item_id"]: card for card in answer["items"]}
     chosen = body if has_same_scores else body | {"item_ids": list(recorded)}
     found = {card["item_id"]: card for card in server.ask("POST", path, **chosen)["items"]}
@@ -106,8 +106,9 @@ def test_the_same_answers(empty, backend, name, opened):
         service, path, body, answer = json.loads(line)
         if path == "/v1/explanations":  # the changelog's upgrade step
             body = {"skip_unfit": False, "skip_low_rated": False} | body
-        if answer["method"] in ("blend", "similar"):
-            check_predictions(servers[service], path, body, answer, name == "revision-0008")
+        if path in ("/v1/recommendations", "/v1/similar"):
+            has_same_scores = name == "revision-0008" or answer["method"] != "blend"
+            check_predictions(servers[service], path, body, answer, has_same_scores)
             continue
         found = without_links(servers[service].ask("POST", path, **body))
         assert same_fields(found, answer) == nearly(without_links(answer))

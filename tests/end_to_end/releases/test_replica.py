@@ -191,7 +191,7 @@ def test_a_swap_frees_the_earlier_model_with_all_that_it_remembered(install):
     assert [reference() for reference in earlier] == [None, None]
 
 
-def test_a_rating_of_a_trained_item_copies_only_the_items_totals(install):
+def test_a_rating_of_a_trained_item_copies_only_the_items_statistics(install):
     installation = install(with_town=True)
     replica = criteria_replica(installation.home)
     before = replica.snapshot().catalogue
@@ -203,6 +203,6 @@ def test_a_rating_of_a_trained_item_copies_only_the_items_totals(install):
     def copied(old, new):
         return {name for name in old.__dataclass_fields__ if vars(old)[name] is not vars(new)[name]}
 
-    assert copied(before, after) == {"model", "shifts"}
-    assert copied(before.model, after.model) == {"mf", "totals"}
+    assert copied(before, after) == {"model", "deltas"}
+    assert copied(before.model, after.model) == {"mf", "stats"}
     assert copied(before.model.mf, after.model.mf) == {"item_bias"}
