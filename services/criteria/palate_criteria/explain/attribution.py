@@ -6,6 +6,7 @@ from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.components.item_knn import EASE, WALK, slots_of
 from palate_criteria.data.interaction_weights import Signal
+from palate_criteria.data.places import NO_TAG, nearness
 from palate_criteria.ranking.causes import CAUSE_COUNT, NOTHING, Cause, Causes
 from palate_criteria.ranking.features.build import COLUMNS, FEATURE_NAMES, undo_groups
 from palate_criteria.ranking.features.columns import FeatureInputs
@@ -52,43 +53,70 @@ def _causes(
             for feature in range(len(features)):
                 table[feature, cause * count + at] = undone[feature, at]
     scores = network_scores(network, table, ratings, np.zeros(len(ratings)))
-    rows, shares = _strongest_links(own, signals, items, inputs)
     gains = np.empty((count, CAUSE_COUNT))
     for at in range(count):
         for cause in range(CAUSE_COUNT):
             gains[at, cause] = scores[CAUSE_COUNT * count + at] - scores[cause * count + at]
-        gains[at, Cause.HISTORY.value] *= shares[at]
+    rows = _strongest_rows(own, signals, items, gains, inputs)
+    for at in range(count):
         if np.expm1(features[_NEAR_DISTRICT, at]) * config.least_sum < config.least_nearness:
             gains[at, Cause.NEARNESS.value] = 0
     return gains, rows, _favourite_tags(own, signals, items, inputs)
 
 
 @finite_kernel
-def _strongest_links(
-    own: Ints, signals: Floats, items: Ints, inputs: FeatureInputs
-) -> tuple[Ints, Floats]:
-    """For each item, the user's row that links to it most strongly in the kNN graph.
+def _strongest_rows(
+    own: Ints, signals: Floats, items: Ints, gains: Floats, inputs: FeatureInputs
+) -> Ints:
+    """For each item, the user's row that did most for it, of those that have it as a neighbour.
 
-    With it comes that link's lead over the user's other rows, as a share of all the links.
+    Each row is credited with its share of the gains from neighbours, nearness and tags. The item's
+    HISTORY gain then becomes that row's lead over the user's other rows.
     """
-    neighbours, weights = inputs.neighbours, inputs.weights
-    trained, width = neighbours.shape
-    slots, rows = slots_of(items, trained), np.full(len(items), NOTHING)
-    strongest, totals = np.zeros(len(items)), np.zeros(len(items))
+    config, points, tags = inputs.config, inputs.points, inputs.tags
+    links, rows = _links(own, items, inputs), np.full(len(items), NOTHING)
+    near, alike, credits = np.zeros((3, len(own)), np.float32)
+    for at, item in enumerate(items):
+        for row, other in enumerate(own if inputs.has_details else own[:0]):
+            square, alike[row] = np.float32(0), 0
+            for axis in range(3):
+                square += (points[item, axis] - points[other, axis]) ** 2
+            near[row] = nearness(square, config.district_km)
+            for tag in tags[item]:
+                for theirs in tags[other]:
+                    alike[row] += tag == theirs and tag != NO_TAG
+        credits[:] = 0
+        _credit(credits, links[at], signals, gains[at, Cause.HISTORY.value])
+        _credit(credits, near, signals, gains[at, Cause.NEARNESS.value])
+        _credit(credits, alike, signals, gains[at, Cause.TAG.value])
+        best = 0.0
+        for row in range(len(own)):
+            if links[at, row] and credits[row] > best:
+                rows[at], best = row, credits[row]
+        gains[at, Cause.HISTORY.value] = best - (credits.sum() - best) / max(len(own) - 1, 1)
+    return rows
+
+
+@finite_kernel
+def _credit(credits: Floats, ties: Floats, signals: Floats, gain: float) -> None:
+    """Share a gain among the rows, by each one's weight and its tie to the item."""
+    total = 0.0
+    for row in range(len(ties)):
+        total += ties[row] * signals[row, Signal.WEIGHT]
+    for row in range(len(ties) if total else 0):
+        credits[row] += gain * ties[row] * signals[row, Signal.WEIGHT] / total
+
+
+@finite_kernel
+def _links(own: Ints, items: Ints, inputs: FeatureInputs) -> Floats:
+    """The kNN weight to each item from each of the user's: (items, own)."""
+    neighbours, weights, ease_weight = inputs.neighbours, inputs.weights, inputs.config.ease_weight
+    slots, links = slots_of(items, len(neighbours)), np.zeros((len(items), len(own)), np.float32)
     for row, item in enumerate(own):
-        for k in range(width if item < trained else 0):
-            at = slots[neighbours[item, k]] - 1
-            if at >= 0:
-                link = weights[item, k, WALK] + inputs.config.ease_weight * weights[item, k, EASE]
-                link *= signals[row, Signal.WEIGHT]
-                totals[at] += link
-                if link > strongest[at]:
-                    rows[at], strongest[at] = row, link
-    shares = np.zeros(len(items))
-    for at in range(len(items)):
-        others = (totals[at] - strongest[at]) / max(len(own) - 1, 1)
-        shares[at] = (strongest[at] - others) / totals[at] if totals[at] else 0
-    return rows, shares
+        for k in range(neighbours.shape[1] if item < len(neighbours) else 0):
+            if (at := slots[neighbours[item, k]] - 1) >= 0:
+                links[at, row] = weights[item, k, WALK] + ease_weight * weights[item, k, EASE]
+    return links
 
 
 @finite_kernel
