@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        """The client loads when it is first asked for, so that commands start without it."""
+        """Import the client on first use, so that commands start without it."""
         if name not in __all__:
             raise AttributeError(f"module 'palate' has no attribute {name!r}")
         return getattr(import_module("palate.client"), name)

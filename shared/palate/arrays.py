@@ -18,10 +18,10 @@ def offsets(labels: Ints, count: int) -> Ints:
 
 
 def grouped(labels: Ints, count: int) -> tuple[Ints, Ints]:
-    """`offsets`, and the order that sorts the rows by label and otherwise leaves them."""
+    """The labels' `offsets`, and the row order of a stable sort by label."""
     return offsets(labels, count), np.argsort(labels, kind="stable")
 
 
 def even_sample(count: int, most: int) -> slice:
-    """At most `most` of the first `count` rows, evenly spread."""
+    """A slice that takes at most `most` of the first `count` rows, evenly spread."""
     return slice(0, count, 1 + count // most)

@@ -31,7 +31,10 @@ _PHOTOS = table("photos", column("digest"))
 
 
 def back_up(home: Home, folder: Path) -> None:
-    """Safe while services run. The folder appears only once it is whole."""
+    """Copy the database and the store to a new folder, which appears only once it is whole.
+
+    It is safe to call while services run.
+    """
     if folder.exists():
         raise BadInput(f"{folder} already exists; a backup needs a new folder")
     if home.schema_is_ahead:
@@ -60,7 +63,10 @@ def back_up(home: Home, folder: Path) -> None:
 
 
 def restore(home: Home, folder: Path) -> None:
-    """The rows go last, in one transaction, so a stopped restore can be run again."""
+    """Load a backup into an empty home.
+
+    The rows go last, in one transaction, so a stopped restore can be run again.
+    """
     if not (folder / "palate.db").is_file():
         raise BadInput(f"{folder} is not a backup: it has no palate.db")
     if not (folder / "store").is_dir():
@@ -118,7 +124,7 @@ def _embedded(folder: Path) -> Iterator[Database]:
 
 
 def _tables(backup: Connection) -> list[Table]:
-    """From the database itself, so that it does not matter which services have been imported."""
+    """The backup's tables, by reflection, so that no service's modules need to be imported."""
     metadata = MetaData()
     metadata.reflect(backup, only=lambda name, _: name != "alembic_version")
     return metadata.sorted_tables
@@ -148,7 +154,10 @@ def _restore_files(source: Store, target: Store) -> None:
 
 
 def _copy_models(source: Store, target: Store, service: str) -> None:
-    """Only a new release lets `prune` take the current version, so copy until none has come."""
+    """Copy a service's model files, repeating if a new release arrives during the copy.
+
+    Only a new release lets `prune` delete the version that is being copied.
+    """
     releases, prefix = Releases(source, service), f"models/{service}"
     for _ in range(_TRIES):
         numbers = releases.numbers()
@@ -159,7 +168,7 @@ def _copy_models(source: Store, target: Store, service: str) -> None:
 
 
 def _images_needed(connection: Connection) -> dict[str, str]:
-    """The digest for each key."""
+    """The digest of each image that the photos need, by its key in the store."""
     schema = read_metadata(connection, "photos", "schema")
     if schema is None or schema["space"]["backbone"] == "vectors":
         return {}
@@ -167,7 +176,7 @@ def _images_needed(connection: Connection) -> dict[str, str]:
 
 
 def _match_images(home: Home, store: Store, copy: Database) -> bool:
-    """Give the copy the images of its photos and no others. False if a deletion took one first."""
+    """Make the backup hold exactly its photos' images. False if one was deleted meanwhile."""
     with copy.read() as connection:
         needed = _images_needed(connection)
     copied = store.keys("images").keys()
@@ -184,7 +193,7 @@ def _match_images(home: Home, store: Store, copy: Database) -> bool:
 
 
 def _copy_files(source: Store, target: Store, keys: Collection[str]) -> list[str]:
-    """Returns the keys that have gone since they were listed."""
+    """Copy the files, and return the keys of those that were deleted since they were listed."""
     gone = []
     with tempfile.TemporaryDirectory() as folder:
         for key in progress(sorted(keys), "Copying files", len(keys)):

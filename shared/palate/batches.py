@@ -19,7 +19,10 @@ def map_batches(
     batches: Sequence[Batch],
     settings: Settings,
 ) -> Iterator[Result]:
-    """Results in the batches' order. A worker may be run twice, so it must only compute."""
+    """Run a worker on each batch, and yield the results in the batches' order.
+
+    A batch may be run twice, so the worker must have no side effects.
+    """
     if not batches:
         return
     if settings.ray_address:

@@ -38,7 +38,7 @@ def _listed(given: Any) -> Any:
 
 
 def distinct_tags(tags: list[str]) -> list[str] | None:
-    """Each as it is first spelt."""
+    """The tags without blanks or repeats, each as it is first spelt; None if none is left."""
     spellings: dict[str, str] = {}
     for tag in filter(None, tags):
         spellings.setdefault(folded(tag), tag)

@@ -60,7 +60,7 @@ class UnusableModel(PalateError):
 
 
 class ServiceError(PalateError):
-    """`status` is the HTTP status, or 0 where the service could not be reached."""
+    """A failed client call. `status` is the HTTP status, or 0 if the service was not reached."""
 
     def __init__(self, detail: str, status: int) -> None:
         super().__init__(detail)

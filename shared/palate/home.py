@@ -45,6 +45,6 @@ class Home:
         return Releases(self.store, service, newest_format, self._announce_release)
 
     def _announce_release(self) -> None:
-        """Replicas then look at once. They also look now and then unasked."""
+        """Tell replicas to look for a new release now, rather than at their next periodic check."""
         with suppress(Unavailable), self.database.write("releases", REQUEST_LOCK_SECONDS):
             pass

@@ -30,16 +30,16 @@ def kernel(function: Function) -> Function:
 
 
 def finite_kernel(function: Function) -> Function:
-    """A kernel whose input holds no NaN or infinity, so that `max` is one instruction."""
+    """Compile a kernel whose input holds no NaN or infinity, so that `max` is one instruction."""
     return _compile(function, True)
 
 
 def inner_kernel(function: Function) -> Function:
-    """A finite kernel that is a closure. It has no cache, so only a cached one should call it."""
+    """Compile a closure as a finite kernel. It has no cache, so call it from a cached kernel."""
     return cast(Function, numba.njit(fastmath=True, error_model="numpy")(function))
 
 
 @finite_kernel
 def quick_log(value: float) -> float:
-    """In single precision, which is the quicker."""
+    """The natural logarithm, in single precision for speed."""
     return math.log(np.float32(value))

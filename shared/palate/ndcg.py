@@ -50,13 +50,13 @@ def inverse_ideals(starts: Ints, gains: Floats, discounts: Floats) -> Floats:
 
 
 def ndcg(scores: Floats, gains: Floats, discounts: Floats = DISCOUNTS) -> float:
-    """For one list, which must hold some gain."""
+    """The NDCG@10 of one list ranked by `scores`. It must hold some gain."""
     order = np.empty(TOP, np.int64)
     scores, gains = scores.astype(np.float64), gains.astype(np.float64)
     return dcg(scores, gains, discounts, order) / dcg(gains, gains, discounts, order)
 
 
 def ndcg_of_hits(hits: Bools, relevant_counts: Ints) -> Floats:
-    """For ranked lists of (lists, up to TOP), each with so many relevant items in all."""
+    """Each list's NDCG@10, from `hits` of (lists, up to TOP) and its count of relevant items."""
     ideal = np.cumsum(DISCOUNTS)[np.minimum(relevant_counts, TOP) - 1]
     return np.asarray(hits @ DISCOUNTS[: hits.shape[1]] / ideal)

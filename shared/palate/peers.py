@@ -21,7 +21,7 @@ _SIMILAR_PRICE_RATIO = 1.3
 
 
 class Peers(NamedTuple):
-    """`description` reads as "Thai restaurants in Bath at a similar price"."""
+    """An item's peers as positions in a `PeerIndex`, and a phrase: "Thai restaurants in Bath"."""
 
     places: Ints
     description: str
@@ -49,7 +49,7 @@ class PeerIndex:
         return cls(item_ids, cities, tags, prices)
 
     def peers_of(self, item_id: str, own: ItemDetails) -> Peers:
-        """Those in its city, then of its cuisine, then at its price, as far as enough are left."""
+        """An item's peers, narrowed by city, then cuisine, then price, where enough are left."""
         where, kind, cost = "", "", ""
         others = np.ones(len(self.item_ids), bool)
         others[bisect_left(self.item_ids, item_id) : bisect_right(self.item_ids, item_id)] = False

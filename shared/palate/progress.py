@@ -15,7 +15,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 @cache
 def _console() -> "Console":
-    """Loaded on use, so that a quick command does not wait for it."""
+    """The stderr console. Rich is imported on use, so that a quick command does not wait for it."""
     from rich.console import Console
 
     return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -26,7 +26,7 @@ def say(message: str) -> None:
 
 
 def progress(steps: Iterable[Step], label: str, total: int) -> Iterator[Step]:
-    """A bar on a terminal; in a log, a line now and then."""
+    """Yield the steps and show progress: a bar on a terminal, or else a line now and then."""
     if _console().is_terminal:
         from rich.progress import track
 

@@ -60,11 +60,11 @@ class Settings(BaseSettings):
     access_log: bool = True
 
     def without_cluster(self) -> Self:
-        """For work that is small, or on files that only this machine has."""
+        """These settings without Ray, for small work or for files that only this machine has."""
         return self.model_copy(update={"ray_address": None})
 
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        """Cluster workers and child processes start in other folders."""
+        """Make the path absolute, since cluster workers and child processes start elsewhere."""
         return home.expanduser().absolute()

@@ -11,7 +11,7 @@ from typing import Any
 
 @cache
 def sources_hash(module_name: str) -> str:
-    """The module must have run its imports."""
+    """A hash of a loaded module's source and of all the Palate modules that it imports."""
     reached, unread = {module_name}, [module_name]
     while unread:
         imported = _imports(unread.pop()) - reached

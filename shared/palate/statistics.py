@@ -17,9 +17,9 @@ class Estimate(TypedDict):
 
 
 def standard_error(values: Floats, users: Ints | Floats | None = None) -> float:
-    """Of the mean. A user's cases are not independent, so with `users` it is clustered by them.
+    """The standard error of the mean, or infinity with under two users.
 
-    With under two users it is infinite.
+    A user's cases are not independent, so with `users` it is clustered by them.
     """
     residuals = values - values.mean() if len(values) else values
     if users is not None:

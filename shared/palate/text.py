@@ -9,5 +9,5 @@ NO_NUL = r"^[^\x00]*$"
 
 @lru_cache(maxsize=4_096)
 def folded(text: str | None) -> str:
-    """Cities and tags match whatever their case and spacing."""
+    """The text with its case and spacing normalised, for matching cities and tags."""
     return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split())

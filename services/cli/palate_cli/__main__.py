@@ -21,7 +21,7 @@ def start() -> None:
 
 
 def _prepare_exit() -> None:
-    """Spare the interpreter its last walk over every object, unless a library would mind.
+    """Speed up exit by skipping the last garbage collection, unless nanobind is loaded.
 
     nanobind, which onnx and triton are built with, prints a warning at exit for each of its
     objects that was not collected. Only long commands load it, so they lose little.

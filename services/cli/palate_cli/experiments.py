@@ -29,7 +29,7 @@ def start(
 
 
 def _check_criteria(home: Home, methods: str) -> None:
-    """A method that the served model cannot answer by would fail half of the users."""
+    """Refuse a method that the served model cannot use, since it would fail half of the users."""
     from palate_criteria.methods import METHODS
     from palate_criteria.serving import lists
     from palate_criteria.serving.replica import criteria_replica

@@ -37,7 +37,7 @@ def compile_criteria(folder: Path) -> None:
 
 
 def compile_photos() -> None:
-    """Training a photo model needs torch, so its few kernels are called directly."""
+    """Compile the photo kernels by calling them directly, since training would need torch."""
     first = np.zeros(1, int)
     for users, weights in itertools.product(_both_kinds(2, 2), _both_kinds(2)):
         head, photos = Head(0.0, weights), np.zeros((1, 2), np.float32)

@@ -28,7 +28,10 @@ def _newest_format(service: Service) -> int:
 
 
 def skips_training(home: Home, service: Service, if_changed: bool) -> bool:
-    """Says why. Neither cause is a failure, for whatever runs the command each night."""
+    """Whether to skip training, because the version is pinned or the data is unchanged.
+
+    It prints the reason. Neither is an error, so a nightly job does not fail.
+    """
     if home.releases(service).is_pinned():
         print(f"Not trained: the version is pinned until `palate {service} unpin`")
     elif if_changed and is_current(home, service, _newest_format(service)):

@@ -74,7 +74,7 @@ def _status_of(home: Home, connection: Connection, service: Service) -> dict[str
 
 
 def _unknown(connection: Connection) -> dict[str, Any] | None:
-    """The items that are in no list because only events name them; the most named first."""
+    """Counts and examples of the items that only events name, most named first; None if none."""
     if not (count := count_unknown(connection)):
         return None
     named = select(events.c.item_id, func.count()).where(events.c.item_id.in_(UNDESCRIBED))

@@ -55,7 +55,7 @@ def prune(
 
 
 def _check(replica: Replica[Any], version: str) -> None:
-    """Only loading a version as a service would shows that it can be served."""
+    """Load a version as a service would, to check that it can be served; warn and raise if not."""
     try:
         replica.load(version)
     except UnusableModel as error:

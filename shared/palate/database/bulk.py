@@ -29,7 +29,7 @@ def batched(elements: Iterable[Element], size: int = _BATCH) -> Iterator[list[El
 def upsert(
     connection: Connection, table: Table, rows: Iterable[Mapping[str, Any]], overwrite: bool = True
 ) -> None:
-    """Insert whole rows, by column name. One whose key is taken overwrites, or else is dropped."""
+    """Insert whole rows. If a key is taken, `overwrite` replaces that row; otherwise it is kept."""
     statement = _upserting(connection.dialect.name, table, overwrite)
     for batch in batched(rows):
         connection.execute(statement, batch)
@@ -43,7 +43,7 @@ def insert_new(
 
 
 def insert_into(dialect: str, table: Table) -> DialectInsert:
-    """Only the dialect in use is loaded."""
+    """An INSERT with the dialect's ON CONFLICT clauses. Only that dialect is imported."""
     insert: DialectInsert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     return insert
 

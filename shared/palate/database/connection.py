@@ -66,7 +66,7 @@ class Write:
 
 
 class Draft(NamedTuple):
-    """A write that holds up no other until `begin`. Before that it may fill temporary tables."""
+    """A transaction that blocks no other write until `begin`, and may fill temporary tables."""
 
     connection: Connection
     begin: Callable[[], Write]
@@ -96,7 +96,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent snapshot."""
+        """Open a connection that reads from one consistent snapshot."""
         with self.connect() as connection:
             if self.embedded:
                 connection.exec_driver_sql("BEGIN")
@@ -174,7 +174,7 @@ class Database:
 
     @contextmanager
     def alone(self, lock: Lock) -> Iterator[bool]:
-        """Whether nobody holds `lock`. If so, nobody will before the block ends."""
+        """Try to hold `lock` exclusively until the block ends, and yield whether that succeeded."""
         if self.embedded:
             with self._lock_file(lock) as file:
                 yield try_lock(file.fileno())
@@ -187,7 +187,7 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """With no transaction begun, on SQLite."""
+        """Open a connection, and turn outages into `Unavailable`. SQLite begins no transaction."""
         try:
             with self.engine.connect() as connection:
                 yield connection

@@ -28,10 +28,10 @@ _METADATA = select(service_metadata.c.value).filter_by(
 
 @dataclass(frozen=True)
 class Changes:
-    """Whose rows differ from an earlier position. Readers fetch those rows again.
+    """The users and items whose rows have changed since a position, for readers to fetch again.
 
-    The deleted may have started again since, but what a model learned of them is void. For the
-    photos service, `raters` are the users whose ratings have changed in the criteria service.
+    A deleted one may have new rows since, but what a model learned of it is void. For the photos
+    service, `raters` are the users whose ratings have changed in the criteria service.
     """
 
     users: set[str]
@@ -104,7 +104,7 @@ def _beyond(service: Service, count: int) -> Select[int]:
 
 
 def _after(service: Service) -> ColumnElement[bool]:
-    """Its parameters are the fields of a `Position`."""
+    """The SQL condition for changes after a position. Its parameters are `Position`'s fields."""
     fields: dict[Journal, str] = {service: "own", "items": "items"}
     if service == "criteria":
         fields["events"] = "events"

@@ -66,7 +66,7 @@ def create_key(database: Database, role: Role, item_ids: Collection[str] = ()) -
 
 
 def create_keys(database: Database, keys: Sequence[NewKey]) -> list[str]:
-    """All or none."""
+    """Create all of the keys or none, and return their secrets."""
     made, now = {}, time.time()
     for role, item_ids, label, expires_at in keys:
         if role is Role.OWNER and not item_ids:

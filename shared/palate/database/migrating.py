@@ -15,7 +15,7 @@ _COMPATIBILITY = {"service": "database", "name": "compatibility"}
 
 
 def migrate(database: Database) -> bool:
-    """Returns whether the schema is ahead of this Palate's."""
+    """Upgrade the schema if it is behind, and return whether it is ahead of this Palate's."""
     known = [path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/[0-9]*.py")]
     with database.read() as connection:
         current = _current_revision(connection)

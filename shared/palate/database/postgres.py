@@ -46,7 +46,7 @@ def postgres_engine(url: URL, connections: int) -> Engine:
 
 
 def set_timeouts(connection: Connection, lock_milliseconds: int) -> None:
-    """For this transaction alone, for the same reason."""
+    """Set the lock and idle timeouts, for this transaction only: a pooler shares sessions."""
     connection.exec_driver_sql(
         f"SET LOCAL lock_timeout = {lock_milliseconds};"
         f"SET LOCAL idle_in_transaction_session_timeout = {int(SILENT_SECONDS * 1000)}"
@@ -104,7 +104,7 @@ def end_silent_writers(engine: Engine) -> None:
 
 @contextmanager
 def heartbeat(connection: Connection) -> Iterator[None]:
-    """Shows that a command is alive while it computes between two statements."""
+    """Ping the server from a thread, so that a command busy computing is not taken for frozen."""
     driver: Any = connection.connection.driver_connection
     done = threading.Event()
 

@@ -30,7 +30,10 @@ def scrub(database: Database) -> None:
 
 
 def _rebuild_after_deletions(connection: Connection) -> None:
-    """`secure_delete` clears a row where it lies, but not the copies that page splits left."""
+    """Run VACUUM if anything was deleted since the last scrub.
+
+    `secure_delete` clears a row where it lies, but not the copies that page splits left.
+    """
     service, name = _SCRUBBED
     latest = connection.scalar(select(func.max(deletions.c.deleted_at)))
     scrubbed = select(service_metadata.c.value).where(
@@ -81,7 +84,10 @@ def _take_write_lock(connection: Connection) -> bool:
 
 
 def _checkpoint(connection: Connection) -> None:
-    """Readers of older rows hold up the copying, and then readers of the log hold up its reuse."""
+    """Checkpoint the write-ahead log twice, pausing each time for readers to finish.
+
+    Readers of older rows hold up the copying, and then readers of the log hold up its reuse.
+    """
     for _ in range(2):
         connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
         time.sleep(_READ_SECONDS)

@@ -26,7 +26,7 @@ class Experiment:
 
     @cached_property
     def mark(self) -> str:
-        """The start of each of its answer ids."""
+        """The prefix of every answer id that this experiment gives out."""
         return f"x{hashlib.sha256(self.secret.encode()).hexdigest()[:8]}-"
 
     def assign(self, user_id: str) -> Assignment:
@@ -35,6 +35,6 @@ class Experiment:
         return Assignment(self.methods[digest[0] % len(self.methods)], self.mark + digest[1:].hex())
 
     def credited(self, user_id: str, answer_id: str) -> str | None:
-        """The user's method, if this experiment gave that very user the id."""
+        """The user's method if this experiment gave them this `answer_id`, and otherwise None."""
         own = self.assign(user_id)
         return own.method if own.answer_id in answer_id.split(ANSWER_IDS_JOINED_BY) else None

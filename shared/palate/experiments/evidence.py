@@ -33,12 +33,12 @@ _MOST_GROWTH = 1_000
 
 
 def risk_at(windows: float) -> float:
-    """α for an experiment whose age is so many windows."""
+    """The false-positive risk α allowed to an experiment that is `windows` report windows old."""
     return _FIRST_WINDOWS_RISK / max(windows, 1) ** 3
 
 
 class Rate(NamedTuple):
-    """Actions for each view, or a difference of two such. `error` is infinite with too little."""
+    """Actions per view, or a difference of two rates. With too little data, `error` is infinite."""
 
     value: float
     error: float
@@ -46,7 +46,7 @@ class Rate(NamedTuple):
 
     @classmethod
     def of(cls, actions: Floats, views: Floats) -> "Rate":
-        """From a count of each for every user."""
+        """The rate and its standard error, from each user's counts of actions and views."""
         if not views.any():
             return cls(math.nan, math.inf, 0)
         actions, error = np.minimum(actions, views), math.inf
@@ -70,7 +70,7 @@ class Rate(NamedTuple):
         return abs(self.value) > self.margin(risk)
 
     def growth_needed(self, risk: float) -> float | None:
-        """How many times the users would make this value sure. None if that is out of reach."""
+        """The factor by which users must grow to make this value sure; None if out of reach."""
 
         def shortfall(growth: float) -> float:
             grown = Rate(self.value, self.error / math.sqrt(growth), self.actions * growth)

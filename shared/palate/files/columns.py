@@ -66,7 +66,7 @@ def spelling(header: str) -> str:
 
 
 def nested_name(parent: str, leaf: str) -> str:
-    """`food` within `ratings`, but `user_id` for the `id` within `user`."""
+    """The column name of a nested field: `ratings.food` gives `food`, `user.id` gives `user_id`."""
     return leaf if _OF_RATINGS.fullmatch(spelling(parent)) else f"{parent}_{leaf}"
 
 
@@ -77,7 +77,7 @@ class Wanted:
     named: Mapping[str, str]
 
     def match(self, headers: Sequence[str]) -> dict[str, list[int]]:
-        """Each role's best columns: those of its own name, else of an id's, else of any alias."""
+        """The best columns for each role: by its own name, else an id alias, else any alias."""
         spellings = [spelling(header) for header in headers[: limits.FILE_COLUMNS]]
         found: dict[str, list[int]] = {}
         for role in sorted([*self.required, *self.optional], key=lambda r: r not in self.named):

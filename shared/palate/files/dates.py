@@ -41,7 +41,7 @@ _ZONE_ERROR_SECONDS = 14 * 3600
 
 
 class Zoned(float):
-    """The seconds of a date that named its zone, and so is one known moment."""
+    """A time in seconds since 1970 whose text named its zone, so that it is one known moment."""
 
 
 def latest_plausible(has_zone: bool) -> float:
@@ -54,9 +54,10 @@ def as_iso(seconds: float) -> str:
 
 
 def parse_dates(texts: list[str], options: ReadOptions) -> list[float | str] | None:
-    """Seconds, or the fault, for one column's distinct values. Most of them set its format.
+    """Parse one column's distinct dates, each to seconds or to an error message.
 
-    None where nothing shows whether the day or the month comes first.
+    The commonest format is the column's. The result is None where nothing shows whether the day or
+    the month comes first.
     """
     forms = [next(n for n, shape in _FORMS.items() if shape.fullmatch(text)) for text in texts]
     usual, order = max(dict.fromkeys(forms), key=forms.count, default=""), options.date_order

@@ -15,7 +15,7 @@ _SYSTEMATIC_SHARE, _SYSTEMATIC_ROWS = 0.2, 10
 
 
 class Faults:
-    """Rows count from zero. `bad` marks those with a fault."""
+    """The errors found in a file's rows. `bad` marks the rows, which count from zero."""
 
     def __init__(self, path: Path, row_numbers: pl.Series, skip_bad: bool) -> None:
         self.bad = np.zeros(len(row_numbers), bool)
@@ -29,7 +29,7 @@ class Faults:
     def add(
         self, rows: pl.Series, describe: Callable[[int], str], may_be_systematic: bool = False
     ) -> None:
-        """Rows with faults of one kind."""
+        """Record one kind of fault in these rows; `describe` gives a row's message."""
         self.bad[rows.to_numpy()] = True
         too_many = max(_SYSTEMATIC_SHARE * len(self.bad), _SYSTEMATIC_ROWS)
         self.are_systematic |= may_be_systematic and len(rows) > too_many
@@ -42,7 +42,7 @@ class Faults:
         self._lines += [(row, f"{self.place(row)}: {cause}") for row, cause in causes.items()]
 
     def check(self) -> None:
-        """Raises for the faults so far, unless they may be left out; then it lists them."""
+        """Raise for the faults so far, or just print them if the bad rows may be skipped."""
         lines = [line for _, line in sorted(self._lines, key=lambda line: line[0])]
         can_skip = not (self.bad.all() or self.are_systematic)
         if self.bad.any() and not (self._skip_bad and can_skip):

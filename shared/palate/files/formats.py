@@ -56,7 +56,7 @@ def read_rows(path: Path, wanted: Wanted, encoding: str | None) -> tuple[Rows, b
 
 
 def _lines(text: str) -> Iterator[str]:
-    """A piece at a time, since StringIO takes four bytes a character."""
+    """The text's lines, split a piece at a time, since StringIO takes four bytes a character."""
     pieces = (io.StringIO(found[0], newline="") for found in _PIECE.finditer(text))
     return chain.from_iterable(pieces)
 

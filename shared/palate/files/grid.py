@@ -25,10 +25,11 @@ _CUT_OFF = (
 
 @dataclass(frozen=True)
 class Grid:
-    """`cells` has a column for each header, named by position, then `row` and `fault`.
+    """A file's headers, the column of each role, and its cells as text.
 
-    A blank cell is null. `fault` says why a row's cells cannot be trusted. `cut_off_at` is
-    the number of the last row, where its too few cells suggest that the file goes on.
+    `cells` has a column for each header, named by position, then `row` and `fault`. A blank cell is
+    null. `fault` says why a row's cells cannot be trusted. `cut_off_at` is the number of the last
+    row, where its too few cells suggest that the file goes on.
     """
 
     headers: list[str]
@@ -46,7 +47,7 @@ def read_grid(path: Path, wanted: Wanted, encoding: str | None) -> Grid:
 
 
 def _from_rows(path: Path, rows: Rows, ends_in_line: bool, wanted: Wanted) -> Grid:
-    """Blank rows, and repeats of the header, are dropped."""
+    """Build a grid from numbered rows, dropping blank rows and repeats of the header."""
     header_row, cells = next(rows)
     headers = [cell.strip() for cell in cells]
     while headers and not headers[-1]:
@@ -70,7 +71,10 @@ def _from_rows(path: Path, rows: Rows, ends_in_line: bool, wanted: Wanted) -> Gr
 def _judging_the_end(
     cells: pl.DataFrame, width: int, ends_in_line: bool
 ) -> tuple[pl.DataFrame, int | None]:
-    """The cells and `cut_off_at`. Some programs leave the blank cells off the end of any row."""
+    """The cells, and the last row's number if the file seems to be cut off there.
+
+    A short row alone is no proof: some programs leave the blank cells off the end of any row.
+    """
     are_short = cells.drop_in_place("is_short")
     if not len(cells):
         return cells, None
@@ -105,7 +109,7 @@ def _fitted(cells: list[str] | str, width: int) -> tuple[list[str], str | None]:
 
 
 def _parquet(path: Path, wanted: Wanted) -> Grid:
-    """A list of numbers is a feature vector; it is left blank here and streamed later."""
+    """Read a Parquet file as a grid. Feature vectors are left blank here, and streamed later."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -23,7 +23,10 @@ _PARSED: dict[str, TypeAdapter[Any]] = {
 
 
 def read_item_file(path: Path, options: ReadOptions) -> tuple[Table, dict[str, Any]]:
-    """The details given for each item, if any. Its later rows add tags, and replace the others."""
+    """Read a file of items, and return the table and the details given for each item.
+
+    An item's later rows add to its tags, and replace its other details.
+    """
     table = Table(path, ["item_id"], _ROLES, options)
     columns = {role: _column(table, role) for role in _ROLES if role in table.roles}
     if not columns:

@@ -19,7 +19,7 @@ class Owner:
 
 
 def read_owners(path: Path, options: ReadOptions) -> list[Owner]:
-    """A row that names no owner stands alone."""
+    """Read the owners and their items. A row that names no owner gets an owner of its own."""
     table = Table(path, ["item_id"], ["owner", "email"], options)
     names, emails = (table.texts(role).fill_null("") for role in ("owner", "email"))
     rows = zip(names, emails, table.ids("item_id"), strict=True)

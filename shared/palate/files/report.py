@@ -15,7 +15,7 @@ SAMPLE_ROWS = 5
 
 @dataclass(frozen=True)
 class Deleted:
-    """A file's rows that belong to what was deleted, and the deleted users and items in them."""
+    """Counts of a file's rows that belong to what was deleted, and of those users and items."""
 
     rows: int
     users: int
@@ -32,7 +32,10 @@ class Deleted:
 
 @dataclass(frozen=True)
 class ImportReport:
-    """`skipped` includes the `bad`. `removed` is of a sync, and `sample` of a dry run."""
+    """The columns that an import used, and its counts of rows.
+
+    `skipped` includes the `bad`. `removed` is set only by a sync, and `sample` only by a dry run.
+    """
 
     columns: dict[str, str]
     ignored: list[str]
@@ -54,7 +57,7 @@ class ImportReport:
         deleted: Deleted,
         removed: int | None = None,
     ) -> Self:
-        """`understood` has a column for each role that is to be shown in a dry run."""
+        """Build the report. `understood` holds the parsed rows that a dry run shows, by role."""
         shown = understood.head(SAMPLE_ROWS).select(
             n for n in understood.columns if n in table.roles
         )

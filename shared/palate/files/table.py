@@ -57,7 +57,10 @@ class Table:
         return [(name, at) for at, name in names if name and at not in self.roles.values()]
 
     def holds_ratings(self, column: int) -> bool:
-        """Mostly numbers, or numbers and a placeholder: a typo must not drop a whole column."""
+        """Whether a column seems to hold ratings: mostly numbers, or numbers and placeholders.
+
+        It is lenient, so that a typo does not drop a whole column.
+        """
         given = self.given(column).drop_nulls()
         words = given.filter(_ratings(given)[0].is_null() & ~given.str.contains(_LOST))
         if len(words) < len(given):
@@ -66,7 +69,7 @@ class Table:
         return len(words) < len(given) and (2 * len(words) <= len(given) or are_placeholders)
 
     def cells(self, column: int | str) -> pl.Series:
-        """By position or role. A role that the file lacks is all null."""
+        """A column's raw cells, by position or role. A role that the file lacks is all null."""
         at = self.roles.get(column) if isinstance(column, str) else column
         return (
             pl.repeat(None, len(self), dtype=pl.String, eager=True)
@@ -84,7 +87,7 @@ class Table:
         return cells.set(absent.fill_null(False), None)
 
     def texts(self, role: str, longest: int = limits.TEXT_LENGTH, exact: bool = False) -> pl.Series:
-        """Unless `exact`, a placeholder is null."""
+        """A role's cells, checked as text. Unless `exact`, a placeholder such as N/A is null."""
         cells = self.cells(role) if exact else self.given(role)
         self.reject(role, cells.str.len_chars() > longest, f"is over {longest} characters long")
         self.reject(role, cells.str.contains("\0", literal=True), "holds a NUL character")
@@ -120,9 +123,10 @@ class Table:
         return numbers
 
     def dates(self, strict_future: bool = False) -> pl.Series:
-        """With the time of day, where a column has it. Hours ahead may be a time zone.
+        """The dates as seconds since 1970, with the time of day where another column has it.
 
-        It also sets `has_zone`, which marks the dates that name theirs.
+        A future date is a fault, but some hours are allowed for time zones. It also sets
+        `has_zone`, which marks the dates that name theirs.
         """
         given = self.given("date").str.replace(r"[ T]00:00:00$", "")
         if times := self._times_of_day():
@@ -153,7 +157,7 @@ class Table:
         return dates
 
     def _times_of_day(self) -> str | None:
-        """The role of a `time` beside the date, or of a `visit_time` beside a `visit_date`."""
+        """Find a time-of-day column, such as `visit_time` by `visit_date`, and return its role."""
         for name, at in self.spare_columns() if "date" in self.roles else ():
             paired = spelling(self.headers[self.roles["date"]]).replace("date", "time")
             if (
@@ -184,7 +188,7 @@ def _numbers(cells: pl.Series) -> pl.Series:
 
 
 def _ratings(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The numbers, and what each is said to be out of."""
+    """Parse cells such as "4" or "4/5" into the ratings and the maximum that each states."""
     numbers = _numbers(cells)
     worded, out_of = (
         cells.set(numbers.is_not_null(), None).str.extract_groups(_WORDED).struct.unnest()

@@ -52,11 +52,11 @@ class Tombstones:
         return bool(self._times)
 
     def deleted_at(self, subject: Subject) -> float:
-        """Minus infinity for one that never was."""
+        """When the subject was last deleted, or minus infinity if it never was."""
         return float(self._times.get(self._hash(subject), -math.inf))
 
     def deleted_after(self, row: DatedRow) -> list[Subject]:
-        """Those of the subjects of a file's row whose deletion may be later than the row."""
+        """The row's subjects that may have been deleted after the row's date."""
         return [own for own in row.subjects if self.deleted_at(own) > self._earliest(row, own)]
 
     def _earliest(self, row: DatedRow, subject: Subject) -> float:
@@ -68,7 +68,7 @@ class Tombstones:
 
 
 class Deletions:
-    """`rows` marks those of a file's rows that belong to what was deleted."""
+    """Tracks which of a file's rows belong to something deleted; `rows` is their mask."""
 
     def __init__(self, service: Service, count: int, restoring: bool) -> None:
         self._service = service
@@ -77,7 +77,7 @@ class Deletions:
         self.rows = np.zeros(count, bool)
 
     def check(self, connection: Connection, which: Bools, rows: DatedRows) -> None:
-        """`rows` are the file's that `which` marks. They may have been checked before."""
+        """Check, or check again, the file's `rows` that the mask `which` selects."""
         self.rows[which] = False
         if tombstones := Tombstones(connection, self._service):
             for at, row in zip(np.flatnonzero(which).tolist(), rows, strict=True):
@@ -86,7 +86,7 @@ class Deletions:
                     self._met.update(met)
 
     def settle(self, connection: Connection) -> Deleted:
-        """Call once the rows are stored. Restored subjects lose their tombstones."""
+        """Count what was deleted, and clear restored tombstones. Call once the rows are stored."""
         if self._restoring:
             forget_deletions(connection, self._service, self._met)
         kinds = Counter(kind for kind, *_ in self._met)
@@ -94,7 +94,7 @@ class Deletions:
 
 
 def is_outdated(date: float | None, stored_date: float | None, restored: bool) -> bool:
-    """Whether a file's row loses to the stored one. Undated, it arrives now, unless restored.
+    """Whether a file's row loses to the stored one. A restored row does; an undated one wins.
 
     A stored date that is still to come was a mistake, which must not block its correction.
     """

@@ -28,12 +28,12 @@ Fields = Mapping[str, Any]
 
 
 def edits_from(stored: Mapping[str, Iterable[Any]]) -> Edits:
-    """From the JSON that a table holds."""
+    """Decode edits from the JSON that a table holds."""
     return {name: Edit._make(parts) for name, parts in stored.items()}
 
 
 def field_hash(name: str, value: Any) -> int:
-    """The same for 2 and 2.0."""
+    """A hash of a field's name and value, which is the same for 2 and 2.0."""
     return short_hash([name, float(value) if type(value) is int else value])
 
 

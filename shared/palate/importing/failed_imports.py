@@ -21,7 +21,7 @@ class Failure(TypedDict):
 
 
 def failed_imports(connection: Connection, service: Service) -> dict[str, Failure]:
-    """By table."""
+    """The time and cause of the failure, for each table whose last import failed."""
     return read_metadata(connection, "imports", service) or {}
 
 

@@ -49,13 +49,13 @@ class ImportLedger:
         return len(self._order)
 
     def receipts_of(self, rows: Bools) -> dict[str, Any]:
-        """As columns, in the order of the table's key."""
+        """The receipts of the marked rows, as columns sorted by the table's key."""
         order = self._order[rows[self._order]]
         hashes = {"subject_hash": self.subjects[order], "content_hash": self._contents[order]}
         return {"service": self.service, **hashes}
 
     def unseen(self, connection: Connection, rows: Bools | None = None) -> Bools:
-        """Of all rows or of these, which say something other than the last import did."""
+        """A mask of the rows that differ from their last import, among `rows` or else all."""
         query = select(receipts.c.subject_hash, receipts.c.content_hash).where(
             receipts.c.service == self.service
         )
@@ -74,7 +74,7 @@ class ImportLedger:
 def last_imported(
     connection: Connection, service: Service, contents: Mapping[Subject, list[Any]]
 ) -> set[Subject]:
-    """The subjects of which the last import said one of these contents."""
+    """The subjects whose last imported row equals one of their `contents`."""
     subjects = {short_hash(subject): subject for subject in contents}
     query = select(receipts).where(receipts.c.service == service)
     return {
@@ -87,7 +87,7 @@ def last_imported(
 def forget_receipts(
     write: Write, subjects: Iterable[Subject], service: Service | None = None
 ) -> None:
-    """Those of the write's own service, unless another is named."""
+    """Delete the subjects' receipts, in the write's own service unless another is named."""
     statement = delete(receipts).where(receipts.c.service == (service or write.service))
     delete_in(write.connection, statement, receipts.c.subject_hash, map(short_hash, subjects))
 

@@ -14,7 +14,10 @@ from palate.importing.staging import Staging
 
 
 class ImportPlan:
-    """`wanted` marks the rows that say something new; of the `deleted`, all or none."""
+    """Which of a file's rows to store.
+
+    `wanted` marks the new or changed rows. Those marked `deleted` are wanted only when restoring.
+    """
 
     def __init__(
         self, connection: Connection, ledger: ImportLedger, rows: DatedRows, restore_deleted: bool
@@ -36,13 +39,13 @@ class ImportPlan:
             self._staging.add(pl.DataFrame(self._ledger.receipts_of(self.wanted & which)))
 
     def stage(self, connection: Connection) -> Staging:
-        """Spares `record` most of its work."""
+        """Put the wanted rows' receipts in a temporary table, so that `record` only merges them."""
         self._staging = Staging(connection, receipts, receipts.c.keys())
         self._staging.add(pl.DataFrame(self._ledger.receipts_of(self.wanted)))
         return self._staging
 
     def record(self, write: Write) -> Deleted:
-        """Call once the rows are stored."""
+        """Store the receipts, and count what was deleted. Call once the rows are stored."""
         staging = self._staging or self.stage(write.connection)
         write.connection.execute(staging.merging())
         return self._deletions.settle(write.connection)

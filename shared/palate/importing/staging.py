@@ -17,7 +17,7 @@ _ROWS_A_STATEMENT = 100
 
 
 class Staging:
-    """Rows for some `columns` of `table`. They are gone with the block's transaction."""
+    """A temporary table of rows for some `columns` of `table`. It ends with the transaction."""
 
     def __init__(self, connection: Connection, table: Table, columns: Iterable[str]) -> None:
         self._connection, self._table = connection, table
@@ -34,7 +34,7 @@ class Staging:
         self._staged.create(connection)
 
     def add(self, rows: pl.DataFrame) -> None:
-        """They merge quickest in the order of the table's key."""
+        """Load rows into the temporary table. They merge quickest if sorted by the table's key."""
         steps = list(rows.select(self._names).iter_slices(_ROWS_A_STEP))
         load = self._insert if self._connection.dialect.name == "sqlite" else self._copy
         for step in progress(steps, f"Preparing {self._table.name}", len(steps)):
@@ -44,7 +44,7 @@ class Staging:
         delete_in(self._connection, delete(self._staged), self._staged.c[name], values)
 
     def merging(self, overwrite: bool = True) -> Insert:
-        """As `upsert`. Columns that were not staged become NULL."""
+        """The statement that upserts the staged rows. Columns that were not staged become NULL."""
         rows = select(self._staged).where(true())  # or SQLite takes ON CONFLICT for a join's
         insert = insert_into(self._connection.dialect.name, self._table)
         return resolving_conflicts(insert.from_select(self._names, rows), overwrite)

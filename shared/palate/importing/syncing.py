@@ -39,7 +39,7 @@ class Sync:
             )
 
     def held(self, connection: Connection, table: Table) -> set[Key]:
-        """The rows that this export holds. Ask before storing its new ones."""
+        """The keys of the stored rows that this export holds. Call before storing its new ones."""
         query = select(table.c.syncs, *table.primary_key).where(table.c.syncs.is_not(None))
         rows = connection.execute(query)
         return {tuple(key) for names, *key in rows if self.name in names.split()}

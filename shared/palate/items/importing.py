@@ -58,7 +58,10 @@ def import_items(
 
 
 def _apply(write: Write, rows: Rows, tells_hidden: bool, started_at: float) -> set[str]:
-    """Returns the items whose details changed. A blank `hidden` is false, so it can reopen one."""
+    """Store the rows' details, respecting people's edits, and return the items that changed.
+
+    A blank `hidden` is false, so it can reopen an item.
+    """
     stored, edits = read_details(write.connection, rows), read_edits(write.connection, rows)
     repeated, details = _as_last_imported(write, rows), {}
     for item_id, row in rows.items():

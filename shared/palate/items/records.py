@@ -45,7 +45,10 @@ def read_items(
 def unlisted(
     connection: Connection, service: Journal, item_ids: Collection[str], by_events: bool = False
 ) -> set[str]:
-    """Those that the service lacks. One that only events name is listed only `by_events`."""
+    """The ids that the service does not list.
+
+    An item that only events name counts as listed only if `by_events` is true.
+    """
     known = select_in(connection, _LISTED[service], listed_items[service].c.item_id, item_ids)
     return set(item_ids).difference(row.item_id for row in known if by_events or not row.by_events)
 
@@ -98,7 +101,7 @@ def store_details(
 
 
 def read_edits(connection: Connection, item_ids: Iterable[str]) -> dict[str, Edits]:
-    """Of the items that have some."""
+    """People's edits by item id, for those of the items that have any."""
     rows = select_in(connection, _EDITS, item_edits.c.item_id, item_ids)
     return {item_id: edits_from(fields) for item_id, fields in rows}
 
@@ -111,7 +114,7 @@ def store_edits(write: Write, edits: Mapping[str, Edits]) -> None:
 
 
 def remove_items(write: Write, item_ids: list[str]) -> None:
-    """Their details and edits stay while the other service lists them."""
+    """Delete items from a service. Their details and edits stay while the other one lists them."""
     listed = listed_items[write.service]
     delete_in(write.connection, delete(listed), listed.c.item_id, item_ids)
     shared = write.also("items")
@@ -126,6 +129,6 @@ def remove_items(write: Write, item_ids: list[str]) -> None:
 
 
 def _those_set(values: Iterable[object]) -> dict[str, Any]:
-    """From a value for each of ITEM_DETAILS."""
+    """The details that are neither None nor False, from a value for each of ITEM_DETAILS."""
     details = zip(ITEM_DETAILS, values, strict=True)
     return {name: value for name, value in details if value is not None and value is not False}

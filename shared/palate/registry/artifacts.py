@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 
 class Validation(BaseModel):
-    """The model against a fixed baseline, on the trainer's own validation split.
+    """A model's score against a fixed baseline, on the trainer's own validation split.
 
-    `protocol` counts the ways in which a trainer has measured it. Only margins of one compare.
+    `protocol` numbers the way in which it was measured. Margins compare only within one protocol.
     """
 
     metric: str
@@ -42,7 +42,7 @@ class Validation(BaseModel):
 
 
 class Manifest(BaseModel):
-    """`format` is counted by each service's codec, which gives the rest its meaning."""
+    """A model version's metadata. Each service's codec sets `format` and interprets the rest."""
 
     format: int
     version: str = ""
@@ -166,7 +166,7 @@ class _Files:
 
 
 class _Graphs(Mapping[str, bytes]):
-    """Each is fetched when it is asked for. Serving runs few, and some hold every user."""
+    """A version's ONNX graphs, fetched on use, since serving runs few and some hold every user."""
 
     def __init__(self, files: _Files) -> None:
         self._files = files

@@ -9,7 +9,7 @@ from palate.registry.artifacts import Manifest
 
 
 def changed_since(connection: Connection, service: Service, manifest: Manifest) -> dict[str, int]:
-    """The numbers of `users` and `items`."""
+    """How many `users` and `items` have changed since the version was trained."""
     # Photo training reads no item's details.
     items = (
         manifest.items_position

@@ -30,7 +30,7 @@ _RECENT_RELEASES = 60
 
 
 class Release(BaseModel):
-    """It has a copy of the version's `validation`, which outlasts `prune`."""
+    """The record of a publish or rollback. Its copy of the `validation` outlasts `prune`."""
 
     number: int
     version: str
@@ -49,7 +49,7 @@ class Releases:
         newest_format: float = math.inf,
         announce: Callable[[], None] = lambda: None,
     ) -> None:
-        """A version of a format past `newest_format` counts as unusable."""
+        """Open a service's releases. A version whose format is past `newest_format` is unusable."""
         self._announce = announce
         self._pin_key = f"models/{service}/pin"
         self._refusal_key = f"models/{service}/refusal"
@@ -168,7 +168,7 @@ class Releases:
         return self._text_at(self._refusal_key)
 
     def current_manifest(self) -> Manifest | None:
-        """None where there is no release, or its manifest is unusable."""
+        """The current release's manifest, or None if there is no release or it is unusable."""
         with suppress(UnusableModel):
             for release in self.lineage():
                 return self.manifest(release.version)
@@ -199,7 +199,7 @@ class Releases:
         return sorted(removed)
 
     def _append(self, choose: Callable[[int], Release]) -> Release:
-        """Of two writers only one creates a number; the other chooses again on top of it."""
+        """Store the release that `choose` makes for the next number; retry if another takes it."""
         while True:
             release = choose(max(self.numbers(), default=0) + 1)
             # A put that was retried can clash with its own first attempt.
@@ -209,7 +209,10 @@ class Releases:
                 return release
 
     def _recent_validations(self) -> list[Validation]:
-        """The best first. A forced release accepted a new level, so none before it counts."""
+        """The validations of recent releases, largest margin first.
+
+        A forced release accepted a new level, so none before it counts.
+        """
         found = []
         for release in islice(self.lineage(), _RECENT_RELEASES):
             with suppress(UnusableModel):
@@ -234,7 +237,7 @@ class Releases:
 
 
 def _check_margin(new: Validation | None, served: Validation) -> None:
-    """A collapse is losing over half the margin, by more than two standard errors."""
+    """Refuse a model that has lost over half the margin, by more than two standard errors."""
     if served.margin <= 0 or (new and new.protocol != served.protocol):
         return
     margin, error = (new.margin, new.error) if new else (0.0, 0.0)

@@ -104,7 +104,7 @@ class Store:
             self._objects.delete(key)
 
     def _flush(self, key: str) -> None:
-        """obstore renames a file into place without waiting for the disk."""
+        """Sync a local file and its folder to disk, which obstore does not do."""
         if self.folder:
             for path in (self.folder / key, (self.folder / key).parent):
                 descriptor = os.open(path, os.O_RDONLY)
@@ -125,7 +125,7 @@ def _translated(key: str) -> Iterator[None]:
 
 
 def cause_of(error: Exception) -> str:
-    """Its first line, and S3's own code for it, which comes further on."""
+    """A short cause for a store error: its first line, with S3's error code if it has one."""
     code = re.search(r"<Code>(\w+)</Code>", str(error))
     line = str(error).partition("\n")[0].partition("<?xml")[0].strip()
     return f"{code[1]} ({line})" if code else line

@@ -21,7 +21,7 @@ _STANDARD_ERRORS = 2
 
 
 class Tuning(BaseModel):
-    """What a tuning saw. Each version that keeps its settings carries it on.
+    """A record of when, and on what data, settings were tuned. Versions that reuse them copy it.
 
     The keys of `given` and `counts` are plural, for messages. The first count is of the rows that
     the model learns from.
@@ -40,7 +40,7 @@ class Tuning(BaseModel):
         return {"tuning": self.model_copy(update={"validation": validation}).model_dump()}
 
     def kept_from(self, served: Manifest | None) -> Self | None:
-        """The served version's tuning, unless this data calls for another. Says which."""
+        """The served version's tuning, or None if this data needs a new one. Prints the choice."""
         if served is None:
             return None
         if "tuning" not in served.settings:

@@ -24,7 +24,7 @@ class NotCached(Exception):
 
 
 class Cache:
-    """Bounded by bytes. Of several threads that miss on one key, one computes and the rest wait."""
+    """An LRU cache bounded by bytes. If threads miss on one key, one computes and the rest wait."""
 
     def __init__(self, most_bytes: int = _MOST_BYTES) -> None:
         self._entries: LRUCache[Hashable, Any] = LRUCache(most_bytes, getsizeof=_bytes_of)
@@ -41,7 +41,7 @@ class Cache:
         return value
 
     def hits_only(self) -> Self:
-        """A view that never computes or waits, and so suits the event loop."""
+        """A view for the event loop, which raises `NotCached` rather than compute or wait."""
         view = copy(self)
         view._fetch = self._hit
         return view

@@ -36,7 +36,7 @@ class Overlay(Generic[Value]):
         return self.get(key) is not None
 
     def items(self) -> Iterator[tuple[str, Value]]:
-        """In no particular order."""
+        """The keys and values with the changes applied, in no particular order."""
         changes = dict(self._changes.items())
         yield from ((key, value) for key, value in self._base.items() if key not in changes)
         yield from ((key, value) for key, value in changes.items() if value is not None)

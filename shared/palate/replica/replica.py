@@ -25,7 +25,7 @@ _QUICK_CHANGES = 5_000
 
 
 class Index(Protocol):
-    """Frozen: a request that holds one sees one version and one state of the database."""
+    """An immutable view of one model version and one database state, which requests read."""
 
     @property
     def manifest(self) -> Manifest: ...
@@ -61,7 +61,7 @@ class Replica(Generic[Served]):
 
     @property
     def current(self) -> Served:
-        """A request reads this once, and so sees exactly one version."""
+        """The index being served. A request reads it once, and so sees exactly one version."""
         index = self.index
         if index is None:
             advice = f"run `palate {self.service} train`"
@@ -138,12 +138,12 @@ class Replica(Generic[Served]):
         return index
 
     def snapshot(self) -> Served:
-        """What a service would answer from now, for work done outside one."""
+        """Load and return the index that a service would answer from now, for work outside one."""
         self.follow_releases()
         return self.current
 
     def _is_being_restored(self) -> bool:
-        """A restore brings the releases before the rows."""
+        """Whether the database has no writes, as when a restore has copied only the releases."""
         with self.home.database.read() as connection:
             position = read_position(connection, self.service)
         return position.own == position.events == 0

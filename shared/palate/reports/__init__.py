@@ -17,7 +17,7 @@ class Strip:
 
 @dataclass(frozen=True)
 class Section:
-    """`rows` starts with the header. `plots` are SVG documents."""
+    """A titled part of a report. `rows` starts with the header, and `plots` are SVG documents."""
 
     title: str
     note: str = ""

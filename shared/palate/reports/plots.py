@@ -33,7 +33,7 @@ def curves(
     up: str,
     cases: Sequence[int] = (),
 ) -> list[bytes]:
-    """`cases`, the number behind each position, is a dashed line against a second axis."""
+    """Plot the `lines`. `cases`, the count at each position, is dashed against a second axis."""
     if len(positions) < 2 or all(math.isnan(value) for line in lines.values() for value in line):
         return []
     figure = Figure(figsize=(6, 3.6), layout="constrained")

@@ -13,7 +13,10 @@ _SIGNIFICANCE = 0.05
 
 
 class Entrant(NamedTuple):
-    """`against_best` is the paired difference from the highest scorer, which itself has none."""
+    """One method's result in a comparison.
+
+    `against_best` is the paired difference from the highest scorer, which itself has none.
+    """
 
     about: str
     is_served: bool
@@ -28,7 +31,7 @@ def best_of(scores: Mapping[str, Estimate]) -> str | None:
 
 
 def winner_of(entrants: Mapping[str, Entrant], default: str) -> str | None:
-    """The method whose lead over every other is real."""
+    """The method whose lead over every other is statistically significant, or None."""
     best = best_of({name: entrant.score for name, entrant in entrants.items()})
     return best if len(entrants) > 1 and not _within_chance(entrants, default) else None
 

@@ -26,7 +26,10 @@ def assemble_app(
     busiest: Sequence[APIRouter],
     others: Sequence[APIRouter],
 ) -> FastAPI:
-    """Middleware that is added later goes around Palate's own, and so sees every request."""
+    """Build a service's FastAPI application, with a fast path to the `busiest` routers.
+
+    Middleware that is added later goes around Palate's own, and so sees every request.
+    """
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -51,7 +51,7 @@ class ItemIds(Strict):
 
 
 def named_ids(name: str, in_query: list[str] | None, body: Strict | None) -> list[str]:
-    """Ids to delete may come in the query, or in the body as `name` or its plural."""
+    """The sorted, distinct ids to delete, from the query and the body's `name` or its plural."""
     given = body.model_dump() if body else {}
     ids = [*(in_query or []), *given.get(f"{name}s", []), *filter(None, [given.get(name)])]
     if not ids and body is None:

@@ -68,7 +68,7 @@ class Context(ABC, Generic[Served]):
         """Delete all that this service holds of the users or items."""
 
     def unavailable(self) -> list[str]:
-        """The parts that are failing. `capacity` and `writes` are, while such are refused."""
+        """The names of the failing parts, with `capacity` or `writes` after a recent refusal."""
         now = time.monotonic()
         lately = {
             "capacity": now - self.shed_at < _SHEDDING_SHOWS_SECONDS,
@@ -77,7 +77,7 @@ class Context(ABC, Generic[Served]):
         return sorted([*self.faults, *filter(lately.get, lately)])
 
     def check_fresh(self) -> None:
-        """Past this, a revoked key or a deleted user could have gone unnoticed too long."""
+        """Raise if the replica is so stale that it may have missed a revoked key or a deletion."""
         lag = time.monotonic() - self.replica.synced_at
         if lag > self.settings.stale_seconds:
             raise Unavailable(f"the database has been out of reach for {lag:.0f} seconds")
@@ -90,7 +90,7 @@ class Context(ABC, Generic[Served]):
             thread.start()
 
     async def stop(self) -> None:
-        """A task that is stuck on the database or the store is not waited for."""
+        """Stop the background tasks, waiting only briefly for one that is stuck."""
         self._stopping.set()
         deadline = time.monotonic() + _STOPPING_SECONDS
         for thread in self._threads:
@@ -105,7 +105,7 @@ class Context(ABC, Generic[Served]):
             self.metrics.failed_imports = set(failed_imports(connection, self.replica.service))
 
     def _check_disk(self) -> None:
-        """Of the temporary folder, which takes models and uploads, and of whatever is local."""
+        """Raise if the disk of the temporary folder, or of a local database or store, is full."""
         for folder in filter(
             None, [tempfile.gettempdir(), self.home.database.folder, self.home.store.folder]
         ):

@@ -28,7 +28,10 @@ class _Direct(NamedTuple):
 
 
 class FastPath:
-    """Each of `routes` takes the request and one model: a GET's query, or else the body."""
+    """Middleware that answers small, valid requests to `routes` without going through FastAPI.
+
+    Each route takes the request and one model: a GET's query, or else the body.
+    """
 
     def __init__(self, app: ASGIApp, context: Context[Any], routes: Iterable[BaseRoute]) -> None:
         self._app = app

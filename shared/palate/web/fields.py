@@ -64,14 +64,14 @@ FewCriteria = BeforeValidator(_few_criteria)
 
 
 def _without_defaults(schema: dict[str, Any]) -> None:
-    """Generators of TypeScript take a field with a default for a required one."""
+    """Move defaults to descriptions, since TypeScript generators make such fields required."""
     for field in schema["properties"].values():
         if (default := field.pop("default", None)) is not None:
             field["description"] = f"Default: {json.dumps(default)}"
 
 
 def example(**fields: Any) -> ConfigDict:
-    """For a body. It must work on the generated town."""
+    """A model config with an example request body, which must work on the generated town."""
 
     def describe(schema: dict[str, Any]) -> None:
         _without_defaults(schema)
@@ -88,7 +88,7 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _few_fields(cls, given: Any) -> Any:
-        """Otherwise a million unknown fields would build a million errors."""
+        """Refuse too many fields early, or a million unknown ones would build a million errors."""
         if isinstance(given, dict) and len(given) > _MOST_FIELDS:
             raise ValueError(f"there are over {_MOST_FIELDS} fields")
         return given

@@ -14,7 +14,10 @@ _POLLS_BETWEEN_RUNS = 60
 
 
 class OnChange:
-    """A failure stands, and is raised again, until the next run."""
+    """A polled task that runs `work` when its journal has moved, and now and then regardless.
+
+    After a failure, each poll raises it again until the next run.
+    """
 
     def __init__(self, home: Home, journal: Journal, work: Callable[[], None]) -> None:
         self._database, self._journal, self._work = home.database, journal, work

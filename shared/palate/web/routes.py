@@ -21,7 +21,7 @@ _UPLOAD_BYTES = limits.IMAGE_BYTES + limits.MIB
 
 
 def v1_router(access: params.Depends) -> APIRouter:
-    """Each of its endpoints takes `request`."""
+    """A router under /v1 that is guarded by `access`. Each of its endpoints must take `request`."""
     return APIRouter(
         prefix="/v1", dependencies=[access], responses=PROBLEMS, route_class=KeyedRoute
     )
@@ -49,7 +49,7 @@ class KeyedRoute(APIRoute):
 
 
 def _encoding(endpoint: Endpoint, status: int) -> Endpoint:
-    """Answers are typed dictionaries that mypy checks, so they skip a second validation."""
+    """Wrap an endpoint to encode its answer as JSON without validation; mypy checks its type."""
 
     @wraps(endpoint)
     async def encoded(request: Request, *given: Any, **named: Any) -> Response:

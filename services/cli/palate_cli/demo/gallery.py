@@ -12,7 +12,10 @@ _ANYONE = "logged-out visitor"
 
 
 async def why_withheld(client: AsyncClient, photo_id: str) -> Withheld | None:
-    """None if it may be shown. The service decides that; the photo's labels only explain it."""
+    """Why guests will not see the photo, or None if they may.
+
+    The service decides whether it is shown; the photo's labels only explain the decision.
+    """
     photo = await client.photo(photo_id)
     if photo["hidden"]:
         return "hidden"

@@ -40,7 +40,7 @@ class Showcase:
 
 
 def prepare(home: Home, files: Files, ratings: RatingOptions, photos: PhotoOptions) -> None:
-    """The files are checked before the first training starts."""
+    """Import all the files, so that bad ones fail early, then train each outdated model."""
     columns = ratings.read.columns
     if files.ratings:
         own = {role: name for role, name in columns.items() if role in _ONLY_RATINGS | _EITHER}
@@ -86,7 +86,10 @@ def _train(home: Home, service: Service) -> None:
 
 
 def showcase(home: Home) -> Showcase:
-    """Diners who have photos come first, and the items with the most that an owner may see."""
+    """Choose the diners and the owner's items that the demo shows.
+
+    Diners with photos come first. The items are those with the most photos that an owner may see.
+    """
     with home.database.read() as connection:
         photos = list(read_photos(connection))
         pairs = [row[:2] for row in read_ratings(connection)]

@@ -49,7 +49,7 @@ class _Meal(NamedTuple):
 
 
 def write_town(folder: Path, diners: int = 150) -> Files:
-    """The same files every time."""
+    """Write the generated town's CSV files and images, which are the same every time."""
     meals = list(_meals(diners))
     (folder / "images").mkdir(parents=True, exist_ok=True)
     tables: dict[str, list[Row]] = {
@@ -74,7 +74,7 @@ def _place_id(item: int) -> str:
 
 
 def _meals(diners: int) -> Iterator[_Meal]:
-    """Each restaurant has a season in which it is busiest."""
+    """The generated meals, with ratings and dates. Each restaurant has its own busiest season."""
     random, count = Random(1), diners * _RATINGS_A_DINER
     ratings = generate_ratings(diners, _PLACES, count, opposed=False, skewed=True).ratings
     peaks = [random.uniform(0, _DAYS) for _ in range(_PLACES)]
@@ -112,7 +112,7 @@ def _photos(meals: list[_Meal], folder: Path) -> Iterator[Row]:
 
 
 def _events(meals: list[_Meal]) -> Iterator[Row]:
-    """In the week before a meal, a diner sees some places at random, and looks into that one."""
+    """Event rows for each meal: random views and a click in the week before, then the visit."""
     random = Random(3)
     for meal in meals:
         user_id, item_id = meal.ids

@@ -13,8 +13,9 @@ _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 class Access(HTTPBearer):
-    """A bearer key with one of `roles`. FastAPI reads a body before it solves dependencies, so
-    the route's class calls `admit` sooner.
+    """A dependency that requires a bearer key with one of `roles`.
+
+    FastAPI reads a body before it solves dependencies, so the route's class calls `admit` sooner.
     """
 
     def __init__(self, *roles: Role) -> None:

@@ -20,7 +20,7 @@ _BYTES_A_VALUE = 200
 
 
 def declared_length(scope: Scope) -> int | None:
-    """None for a body that comes in chunks."""
+    """The request's Content-Length, 0 if it has none, or None for a chunked body."""
     fields = scope["fields"]
     return None if b"transfer-encoding" in fields else int(fields.get(b"content-length", 0))
 
@@ -37,7 +37,7 @@ async def next_part(shares: Shares, key: Key, receive: Receive, seconds: float) 
 
 
 class Body:
-    """Stands in for `receive`. `release` gives its memory back once the request is answered."""
+    """An ASGI `receive` that enforces a body's limits. Call `release` to give its memory back."""
 
     def __init__(
         self, scope: Scope, receive: Receive, shares: Shares, limit: int, seconds: float

@@ -13,7 +13,7 @@ _REQUESTS_AN_OWNER = 16
 
 
 class Pool:
-    """An amount in `total`, of which one key may hold `share`. For the event loop alone."""
+    """A budget of `total`, of which one key may hold `share`. Use it only on the event loop."""
 
     def __init__(self, name: str, total: float, share: int) -> None:
         self.share = share
@@ -35,7 +35,7 @@ class Pool:
 
 
 class Shares:
-    """Owners are outsiders, so they have small pools of their own."""
+    """The pools of requests and memory. Owners are outsiders, so they get small, separate ones."""
 
     def __init__(self, concurrent_requests: int) -> None:
         half, quarter = math.ceil(concurrent_requests / 2), math.ceil(concurrent_requests / 4)

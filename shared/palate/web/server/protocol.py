@@ -20,7 +20,7 @@ class _Parser(HttpRequestParser):
     after_offer: bytes | None = None
 
     def has_offer(self) -> bool:
-        """CONNECT counts as an upgrade too, but it has no header to leave out."""
+        """Whether the request offers an upgrade. CONNECT is excluded: it has no header to drop."""
         return self.should_upgrade() and self.get_method() != b"CONNECT"
 
     def feed_data(self, data: Any) -> None:

@@ -5,7 +5,10 @@ from typing import Any
 
 
 class JoiningTransport:
-    """Uvicorn writes them apart, which costs a second system call and wakes the client twice."""
+    """A transport that sends the head and body of a 200 response in one write.
+
+    Uvicorn writes them apart, which costs a second system call and wakes the client twice.
+    """
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport = transport

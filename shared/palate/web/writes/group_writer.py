@@ -35,7 +35,10 @@ class _Waiting(Generic[Rows, Result]):
 
 
 class GroupWriter(Generic[Rows, Result]):
-    """`store` takes several requests' rows, and gives each its result or its own error."""
+    """A writer that commits several waiting requests' rows in one transaction.
+
+    `store` takes those rows, and gives each request its result or its own error.
+    """
 
     def __init__(
         self,
@@ -47,7 +50,7 @@ class GroupWriter(Generic[Rows, Result]):
         self._draining: asyncio.Task[None] | None = None
 
     async def __call__(self, request: Request, rows: Rows) -> Result:
-        """Returns once the rows are durable and this replica's next answer reflects them."""
+        """Store the rows, returning once they are durable and this replica's answers show them."""
         if len(self._queue) >= MOST_WAITING:
             raise Unavailable("too much write work is waiting; try again shortly")
         with waiting_for(request) as deadline:
@@ -62,8 +65,10 @@ class GroupWriter(Generic[Rows, Result]):
             await self._commit_next()
 
     async def _commit_next(self) -> None:
-        """The oldest waits for the lock. The others join once it is held, so they keep their own
-        deadlines if it never comes.
+        """Commit the oldest waiting request, with as many of the next as fit.
+
+        The others join only once the lock is held, so they keep their own deadlines if it never
+        comes.
         """
         group = [self._queue.popleft()]
         gone: list[_Waiting[Rows, Result]] = []

@@ -26,7 +26,7 @@ _RETRY_SECONDS = 0.1
 
 
 class _Behind(Exception):
-    """Rolls the transaction back."""
+    """Raised to roll back a write, and retry it, while the replica is far behind the database."""
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Writer:
         change: Callable[[Write], Result],
         around: AbstractContextManager[None] | None = None,
     ) -> Result:
-        """Returns once the change is durable and this replica's next answer reflects it.
+        """Commit `change`, returning once it is durable and this replica's answers show it.
 
         `around` is entered on the writing thread, outside the transaction.
         """
