@@ -11,7 +11,7 @@ from palate_photos.api.context import PhotosContext
 
 
 def create_app(home: Home | None = None, auth: bool = True) -> FastAPI:
-    """The whole service; with no `home`, on the one that the `PALATE_*` variables name."""
+    """Build the photos service on `home`, or on the one that the `PALATE_*` variables name."""
     context = PhotosContext(home or Home.open(lock_seconds=REQUEST_LOCK_SECONDS), auth)
     routers = [
         scoring.readers,

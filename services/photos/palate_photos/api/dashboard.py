@@ -63,7 +63,7 @@ def _own_album(request: Request, item_id: str) -> tuple[PhotoIndex, Album]:
 
 
 async def _album_if_any(request: Request, item_id: str) -> tuple[PhotoIndex, Album | None]:
-    """There is no album for a restaurant that only the criteria service knows."""
+    """The index and the owner's album, which is None if only the criteria service has the item."""
     caller(request).check_item(item_id)
     context = context_of(request)
     index = context.replica.current
@@ -104,7 +104,7 @@ async def _photos_of(request: Request, item_id: str) -> Overview | None:
 
 
 async def _reported_ids(request: Request, item_id: str) -> list[str]:
-    """Among the page's photos. Who reported one, when and why are for staff alone."""
+    """The ids of the page's reported photos. Who reported one, when and why are for staff alone."""
     context, shown = context_of(request), _shown_photos(request, item_id)
 
     def read() -> set[str]:
@@ -134,7 +134,7 @@ async def _expectations_of(request: Request, item_id: str) -> Expected:
 
 
 async def _has_no_criteria_model(context: PhotosContext) -> bool:
-    """As on a site with photos alone, where asking again would not bring any ratings."""
+    """Whether no criteria model is published, so that asking again would bring no ratings."""
     with suppress(Unavailable):
         return not await context.waiting.run(context.home.releases("criteria").numbers)
     return False

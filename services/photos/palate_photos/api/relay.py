@@ -13,7 +13,10 @@ class CriteriaRelay:
         self._http = httpx.AsyncClient(base_url=url, timeout=10, trust_env=False)
 
     async def get(self, request: Request, path: str, **query: str) -> Any:
-        """With the caller's own key, so that the service applies its own rules. None for a 404."""
+        """The criteria service's JSON answer, or None for a 404.
+
+        The caller's own key is passed on, so that the service applies its own rules.
+        """
         passed = {b"x-request-id": request.scope["request_id"].encode()}
         if authorization := request.scope["fields"].get(b"authorization"):
             passed[b"authorization"] = authorization

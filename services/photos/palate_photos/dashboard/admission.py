@@ -25,9 +25,10 @@ _NEVER = np.iinfo(np.int64).max
 
 
 class History:
-    """A group's states. Each step takes one five in or out, with the guests who returned in it.
+    """A group's membership over time, as a series of steps.
 
-    `positions` and `sizes` have each step's position, and the group's size after it.
+    Each step takes five people in or out, with the guests who returned along with them. `positions`
+    and `sizes` have each step's position, and the group's size after it.
     """
 
     def __init__(self, queue: Queue, breaks: Iterable[Break], is_present: Presence) -> None:
@@ -71,7 +72,7 @@ class History:
         return any(self._entered[five] <= step < self._left[five] for five in fives)
 
     def showable_steps(self) -> Iterator[int]:
-        """The latest first, and none from before a five left."""
+        """The steps that an owner may see, latest first, back to the last time that a five left."""
         for step in reversed(range(len(self.sizes))):
             if self.sizes[step]:
                 yield step
@@ -107,7 +108,7 @@ def _replayed(queue: Queue, breaks: Iterable[Break]) -> tuple[dict[int, int], di
 
 
 def admitted_steps(histories: Mapping[str, History]) -> dict[str, int]:
-    """The state of each group that an owner may see, if any. A tie goes to the earlier name."""
+    """The step of each group that an owner may see, if any. A tie goes to the earlier group."""
     steps, ranked = {}, list(histories.values())
     for rank, (name, history) in enumerate(histories.items()):
         for step in history.showable_steps():

@@ -37,7 +37,7 @@ class _Clusters:
 
 @dataclass(frozen=True)
 class Audiences:
-    """By the subject that each user favours; where photos have no such subjects, by taste."""
+    """Sorts users into audiences by favourite subject, or by taste if photos lack such subjects."""
 
     by_subject: bool
     clusters: _Clusters | None = None

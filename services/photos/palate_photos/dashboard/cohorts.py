@@ -26,7 +26,10 @@ _NO_MEMBER = -1
 
 @dataclass(frozen=True)
 class Cohort:
-    """Five or more of a queue, at `places` in it. `rows` has each one's row in `taste`."""
+    """A group of five or more users that an owner may see.
+
+    `places` has each member's place in the queue, and `rows` their row in `taste`.
+    """
 
     queue: Queue
     places: Ints
@@ -80,7 +83,9 @@ class Cohort:
     def _means(
         self, index: PhotoIndex, sums: Floats, vectors: Floats, authors: list[set[str]]
     ) -> Floats:
-        """An author counts as a user of no known taste would, the same in every group. A smaller
+        """Turn each photo's sum of Pr(u, f) over the members into a mean, with its authors neutral.
+
+        An author counts as a user of no known taste would, the same in every group. A smaller
         divisor, or a zero, would show which groups hold them.
         """
         taste = index.towers.models["taste"]

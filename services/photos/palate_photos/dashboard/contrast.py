@@ -58,12 +58,12 @@ def contrast(
 
 
 def _centred(values: Floats) -> Floats:
-    """Less each guest's own mean, or the more prolific side would favour everything."""
+    """The values less each guest's mean, or the more prolific side would favour everything."""
     return np.asarray(values - np.nanmean(values, axis=1, keepdims=True))
 
 
 def _means_by(values: Floats, subjects: np.ndarray, named: list[Subject]) -> Floats:
-    """(guests, photos) to (guests, subjects)."""
+    """Each guest's mean value for each subject: (guests, photos) to (guests, subjects)."""
     means = [np.nanmean(values[:, subjects == subject], axis=1) for subject in named]
     return np.reshape(means, (len(named), len(values))).T
 
@@ -82,7 +82,10 @@ def _real_leads(likers: Floats, dislikers: Floats) -> Floats:
 
 
 def welch_p(first: Floats, second: Floats) -> Floats:
-    """Two-sided, for each column, without its NaNs. SciPy's would take them one by one."""
+    """The two-sided p-value of Welch's t-test for each column, ignoring NaNs.
+
+    SciPy's version would take the columns one by one.
+    """
     sizes = np.array([(~np.isnan(side)).sum(0) for side in (first, second)])
     variances = np.array([np.nanvar(side, axis=0, ddof=1) for side in (first, second)]) / sizes
     freedom = variances.sum(0) ** 2 / (variances**2 / (sizes - 1)).sum(0)

@@ -27,7 +27,7 @@ _SAME_PIXELS = 6
 
 
 def authors_of_copies(index: PhotoIndex, features: Floats) -> set[str]:
-    """Who may have posted this picture, of any item. Trying it must not show their group.
+    """The users who may have posted this picture, of any item. A trial must not show their group.
 
     They are the authors of the photo most like it in `taste`, and of any sure copy. Taking all that
     merely resemble it would leave out the very users who like such a picture, and so rank it last.

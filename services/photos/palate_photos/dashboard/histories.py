@@ -27,17 +27,21 @@ def town_histories(index: PhotoIndex, queues: dict[str, Queue], city: str) -> di
 
 
 def _audience(queue: Queue, departed_at: list[int]) -> History:
-    """Which audience a guest was in goes with their photos, so none keeps an empty place.
+    """An audience's history, in which each departure from the town removes its oldest five.
 
-    Instead, each departure from the town takes every audience's oldest five, which all its earlier
-    states had. They return when a training founds the audiences anew.
+    Which audience a guest was in is deleted with their photos, so none keeps an empty place. The
+    oldest five go instead, since all earlier states had them. They return when a training founds
+    the audiences anew.
     """
     breaks = [(position, five * SMALLEST_GROUP) for five, position in enumerate(departed_at)]
     return History(queue, breaks, lambda *_: False)
 
 
 def _breaks(index: PhotoIndex, queue: Queue) -> Iterator[Break]:
-    """A member's departure from any item counts, since it changes the member's taste."""
+    """The position and queue place of each departure of a member's photo.
+
+    A departure from any item counts, since it changes the member's taste.
+    """
     for user_id, departures in index.departed.by_user.items():
         if (place := queue.place_of(user_id)) is not None:
             since = queue[place].position - queue[place].waited

@@ -77,7 +77,7 @@ def listed_for(group: str) -> Eligibility:
 
 
 def _gallery(matches: Floats) -> list[int]:
-    """Greedily, the columns of (users, photos) that most raise each user's best match."""
+    """Greedily pick the columns of (users, photos) that most raise each user's best match."""
     best, picked = np.zeros((len(matches), 1)), list[int]()
     for _ in range(min(_GALLERY, matches.shape[1])):
         totals = np.maximum(matches, best).sum(0)
@@ -88,7 +88,7 @@ def _gallery(matches: Floats) -> list[int]:
 
 
 def album_page(index: PhotoIndex, links: Links, album: Album, offset: int, limit: int) -> AlbumPage:
-    """All that an owner may see: those fit to show first, and the better as a cover first."""
+    """One page of the photos that an owner may see: fit ones first, then by cover score."""
     places = album.well_rated
     is_fit, scores = np.isin(places, album.fit), cover_scores(index, album)[places]
     page = places[np.lexsort((-scores, ~is_fit))][offset : offset + limit]

@@ -17,7 +17,7 @@ from palate_photos.storage.departures import Departure
 
 
 class Arrival(NamedTuple):
-    """A user's place in time. `ticket` orders those of one position.
+    """A user's entry in a queue, at a `position` in time. `ticket` orders those of one position.
 
     A photographer comes from another queue, their `side`, having `waited` there for some positions.
     """
@@ -31,9 +31,10 @@ class Arrival(NamedTuple):
 
 @dataclass(frozen=True)
 class Queue:
-    """Each user once. It may go on from a `front`, so that a city's long queue is not copied.
+    """Users in order of arrival, each once.
 
-    `filled_at` has the position at which each of its fives was complete.
+    It may continue a `front` queue, so that a city's long queue is not copied. `filled_at` has the
+    position at which each of its fives was complete.
     """
 
     arrivals: Sequence[Arrival]
@@ -65,7 +66,7 @@ class Queue:
 
 
 def first_arrivals(photos: Iterable[IndexedPhoto | Departure]) -> list[Arrival]:
-    """Each user once, in order."""
+    """Each user's first arrival among these photos, earliest first."""
     first: dict[str, tuple[float, int]] = {}
     for photo in photos:
         if (photo.arrival, photo.ticket) < first.get(photo.user_id, (math.inf, 0)):
@@ -76,11 +77,11 @@ def first_arrivals(photos: Iterable[IndexedPhoto | Departure]) -> list[Arrival]:
 def guest_queues(
     photos: Sequence[IndexedPhoto], departed: Sequence[Departure], liked_from: float
 ) -> dict[str, Queue]:
-    """An item's likers, dislikers and photographers.
+    """The queues of an item's likers, dislikers and photographers, by name.
 
     A guest stays on the side of their first rating, since one who changed sides would stand out.
-    Photographers are the likers, dislikers and unrated guests taken in so far, so that
-    subtracting the other groups from them leaves whole fives.
+    Photographers are the likers, dislikers and unrated guests taken in so far, so that subtracting
+    the other groups from them leaves whole fives.
     """
     verdicts: list[tuple[IndexedPhoto | Departure, bool]] = [
         *((p, p.first_rating >= liked_from) for p in photos if p.first_rating is not None),
@@ -114,6 +115,6 @@ def guest_queues(
 
 
 def _fives(queue: list[Arrival]) -> Iterable[list[Arrival]]:
-    """The full ones."""
+    """The queue in groups of five, leaving out an incomplete last one."""
     ends = range(SMALLEST_GROUP, len(queue) + 1, SMALLEST_GROUP)
     return (queue[end - SMALLEST_GROUP : end] for end in ends)

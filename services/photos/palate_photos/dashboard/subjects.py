@@ -69,7 +69,7 @@ def subject_shares(index: PhotoIndex, album: Album) -> Shares:
 
 
 def missing_photos(album: Album, groups: Mapping[str, Cohort]) -> list[str]:
-    """For each large audience that the item has nothing for, the largest first."""
+    """A sentence for each large audience that the item has no fit photo for, largest first."""
     lacking = []
     for subject in RESTAURANT_SUBJECTS:
         audience = groups.get(audience_name(subject))
@@ -96,7 +96,10 @@ def _counts(photos: Sequence[IndexedPhoto]) -> Floats:
 
 
 def _peers_shares(index: PhotoIndex, album: Album) -> tuple[Floats | None, str]:
-    """Of their trained photos, so that a rival's new guest moves nothing."""
+    """Each subject's share of the peers' photos (None if too few), and who the peers are.
+
+    Only trained photos count, so that a rival's new guest moves nothing.
+    """
 
     def count_trained() -> dict[str, Floats]:
         position = index.manifest.position

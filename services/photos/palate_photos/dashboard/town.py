@@ -46,7 +46,10 @@ class _Founded:
 
 
 def town_queues(index: PhotoIndex, city: str) -> dict[str, Lined]:
-    """The founders are those whom the model knew, or else the first to come."""
+    """A city's queues by name: one for everyone, and one for each audience.
+
+    The audiences are founded on the users whom the model knew, or else on the first to come.
+    """
     trained_until = index.manifest.position
 
     def trained() -> _Founded:
@@ -79,7 +82,7 @@ def _departed_from(index: PhotoIndex, city: str) -> Iterator[IndexedPhoto | Depa
 
 
 def undisturbed(index: PhotoIndex, arrivals: list[Arrival], city: str) -> list[Arrival]:
-    """Those who may be in an audience. One whose photo has left waits for the next training."""
+    """The arrivals who may join an audience. One whose photo left waits for the next training."""
     trained_until, departed = index.manifest.position, index.departed.by_user
 
     def is_trained_since(user_id: str) -> bool:

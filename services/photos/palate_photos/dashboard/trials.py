@@ -19,9 +19,10 @@ _TIED_WITHIN = 1e-5
 
 
 def trial(index: PhotoIndex, store: Store, album: Album | None, upload: ProcessedUpload) -> Trial:
-    """A picture that the owner's album already has is that photo, and no rival to itself.
+    """What an uploaded picture shows, and where it would rank for each group.
 
-    `album` is the owner's view, or None for a restaurant that has never had a photo.
+    A picture that the album already has counts as that photo, and is no rival to itself. `album` is
+    the owner's view, or None for a restaurant that has never had a photo.
     """
     tried = upload.extracted
     place = place_in_album(index, store, album, tried) if album else None

@@ -73,7 +73,10 @@ def fraction(share: float) -> str:
 
 
 def describe(labels: Labels, is_outdone: bool) -> str:
-    """`is_outdone` is for a sound photo that is not shown because the item has better ones."""
+    """Tell an owner what a photo shows, and any reason that diners would not see it.
+
+    `is_outdone` is for a sound photo that is not shown because the item has better ones.
+    """
     is_unclear = labels.flaw and labels.subject in ("other", "menu", "people")
     shows = _SHOWS[labels.subject] if labels.subject and not is_unclear else None
     why_not = _FLAWS[labels.flaw] if labels.flaw else _OUTDONE if is_outdone else None

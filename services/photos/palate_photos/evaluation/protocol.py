@@ -22,10 +22,11 @@ TestSplit = tuple[Split, Ints]
 
 @dataclass
 class Outcome:
-    """Every method's cases are in the same order. `towers` is the last that was trained.
+    """An evaluation's results: where each method ranked the held-out photos.
 
-    `ranks` has one entry for each split. For a method that is drawn several times, `redrawn` has
-    the further draws of each split, and its figures are means over all draws.
+    Every method's cases are in the same order. `towers` is the last model that was trained. `ranks`
+    has one entry for each split. For a method that is drawn several times, `redrawn` has the
+    further draws of each split, and its figures are means over all draws.
     """
 
     ranks: dict[str, list[Ranks]] = field(default_factory=dict)
@@ -70,7 +71,10 @@ def random_splits(photos: PhotoSet, count: int, seed: int) -> Iterator[TestSplit
 
 
 def fixed_split(photos: PhotoSet, labels: Sequence[str | None], seed: int) -> TestSplit:
-    """From a `split` column. A blank is training; with no `dev` rows, that split is drawn."""
+    """The test split that a `split` column gives.
+
+    A blank means training. With no `dev` rows, the development split is drawn at random.
+    """
     named = np.array([label or "train" for label in labels])
     train, dev = np.flatnonzero(named != "test"), np.flatnonzero(named == "dev")
     if not (named == "train").any():

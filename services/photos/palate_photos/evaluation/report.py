@@ -61,7 +61,7 @@ def _mean(values: Any) -> float:
 
 
 def sections(summary: dict[str, Any]) -> list[Section]:
-    """Only those for which the data has something to show."""
+    """The report's sections, leaving out those for which the data has nothing to show."""
     methods, levels = summary["methods"], summary["least_photos"]
     scores = {name: found["auc"] for name, found in methods.items()}
     tops = {name: found["top"] for name, found in methods.items()}
@@ -113,7 +113,7 @@ def _by_level(levels: Sequence[int], values: dict[str, list[float]], form: str) 
 
 
 def samples(data: Dataset, store: Store, test_split: TestSplit, outcome: Outcome) -> Section:
-    """Users drawn at random, not chosen for how well they went."""
+    """The report's example rankings, for users drawn at random, not chosen for their results."""
     (split, _), towers, photos = test_split, outcome.towers, data.photos
     name, (*_, ranks) = list(outcome.ranks.items())[-1]
     if towers is None or not data.schema.space.has_images:

@@ -28,7 +28,10 @@ def store_arrivals(
     stored: Mapping[str, Photo],
     started_at: float,
 ) -> list[Photo]:
-    """Each row speaks only of the fields in `given_names`. Returns the photos that changed."""
+    """Store imported or uploaded rows, and return the photos that changed.
+
+    Each row speaks only of the fields in `given_names`.
+    """
     decisions = read_decisions(write.connection, "photo", (row.photo_id for row in rows))
     digests = {photo.digest for photo in [*rows, *stored.values()]}
     hidden = hidden_since(write.connection, digests)
@@ -58,7 +61,7 @@ def store_arrivals(
 
 
 def _is_the_same_photo(earlier: Photo | Decided, row: Photo) -> bool:
-    """It may have been saved again, or its author's id may have changed, but not both."""
+    """Whether a row is the earlier photo: its content or author's id may differ, but not both."""
     return earlier.user_id == row.user_id or earlier.digest == row.digest
 
 

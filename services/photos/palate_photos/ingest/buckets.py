@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def photo_bucket(name: str, settings: Settings) -> S3Store:
-    """At the store's own S3, unless `PALATE_DOWNLOAD_S3_*` describe another."""
+    """Open a bucket at the store's own S3, unless `PALATE_DOWNLOAD_S3_*` describe another."""
     if not (settings.download_s3_region or settings.download_s3_endpoint):
         return s3_store(f"s3://{name}")
     region = settings.download_s3_region or "us-east-1"

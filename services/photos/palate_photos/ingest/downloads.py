@@ -34,7 +34,7 @@ _OTHER_ENCODINGS = ("br", "compress", "deflate", "zstd")
 
 
 class _Passing(BadInput):
-    """A fault that another try may not meet."""
+    """A temporary download failure, which is worth retrying."""
 
 
 def is_address(path: str) -> bool:
@@ -42,7 +42,7 @@ def is_address(path: str) -> bool:
 
 
 def without_secrets(address: str) -> str:
-    """For a message: a signed address has its secret in the query, or before the host."""
+    """The address without its query or credentials, which may be secret, for use in a message."""
     scheme, _, rest = address.partition("?")[0].partition("://")
     host, slash, path = rest.partition("/")
     return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
@@ -50,7 +50,7 @@ def without_secrets(address: str) -> str:
 
 class Downloader:
     def __init__(self, allowed: Sequence[str], settings: Settings) -> None:
-        """`allowed` has buckets and hosts; a host with a port allows that port alone."""
+        """Allow the buckets and hosts in `allowed`. A host with a port allows that port alone."""
         for name in allowed:
             if "/" in name or "*" in name:
                 raise BadInput(f"--allow-host {name}: give one host or bucket, as in example.com")
@@ -60,7 +60,10 @@ class Downloader:
         self._buckets: dict[str, S3Store] = {}
 
     def check(self, address: str | httpx.URL) -> httpx.URL:
-        """Asks nothing of the network. The parser is the one that the request will use."""
+        """Parse an address, and raise `BadInput` unless it is allowed.
+
+        It makes no network call, and uses the same parser as the request will.
+        """
         try:
             url = httpx.URL(address)
             host = url.host
@@ -170,7 +173,10 @@ def _refusal(response: httpx.Response) -> BadInput:
 
 
 def _unpacked(content: bytes) -> bytes:
-    """An object stored with `Content-Encoding: gzip` comes compressed, whatever was asked for."""
+    """The content, decompressed if it is gzip.
+
+    An object stored with `Content-Encoding: gzip` comes compressed, whatever was asked for.
+    """
     if not content.startswith(_GZIP_START):  # no image starts so
         return content
     try:

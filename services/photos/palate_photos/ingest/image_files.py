@@ -29,7 +29,10 @@ _REHEARSAL_SIDE = 64
 
 
 def _located(folder: Path, name: str) -> Path:
-    """macOS spells an accent in a file's name as two characters, and a table seldom does."""
+    """The path of a named file in `folder`, trying both Unicode forms of its accents.
+
+    macOS spells an accent in a file's name as two characters, and a table seldom does.
+    """
     name = name.replace("\\", "/")
     if name.isascii():
         return folder / name
@@ -92,7 +95,10 @@ class ImageFiles:
         return found
 
     def rehearse(self) -> dict[int, str]:
-        """A dry run downloads and extracts nothing, so an address stands for its content."""
+        """Check the local images for a dry run, and return stand-in digests for the downloads.
+
+        A dry run downloads and extracts nothing, so a hash of the address stands for its content.
+        """
         for row in progress(self._files, "Checking images", len(self._files)):
             try:
                 decode(read_image_file(self._files[row]), _REHEARSAL_SIDE)

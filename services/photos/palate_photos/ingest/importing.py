@@ -67,25 +67,34 @@ class PhotoOptions:
 
 
 class Source(Protocol):
-    """Rows count from zero. One with no photo has neither a digest nor an entry in `faults`."""
+    """Where an import gets each row's digest and features: image files, or a column of vectors.
+
+    Rows count from zero. One with no photo has neither a digest nor an entry in `faults`.
+    """
 
     space: FeatureSpace
     faults: dict[int, str]
 
     def stand_ins(self) -> dict[int, str]:
-        """Where a photo must be read or fetched, a hash of its path, to serve as its digest."""
+        """A stand-in digest, the hash of its path, for each row that must be read or fetched."""
 
     def pass_over(self, rows: Iterable[int]) -> None:
         """Leave these rows' photos unread."""
 
     def digests(self) -> dict[int, str]:
-        """All that need no download."""
+        """The digests of all photos that need no download, by row."""
 
     def rehearse(self) -> dict[int, str]:
-        """For a dry run, in place of the two below: finds faults, and stands in for downloads."""
+        """Find faults, and return stand-in digests for the downloads.
+
+        A dry run calls this in place of `download` and `extract`.
+        """
 
     def download(self) -> Iterator[dict[int, str]]:
-        """The other digests, in batches. A batch can be extracted until the next is asked for."""
+        """Download the remaining photos, and yield their digests in batches.
+
+        A batch can be extracted until the next is asked for.
+        """
 
     def extract(self, rows: list[int]) -> Iterator[dict[int, Extracted]]: ...
 
@@ -138,7 +147,7 @@ def _import(home: Home, path: Path, options: PhotoOptions, started_at: float) ->
 
 
 def _of_deleted(home: Home, source: Source, described: pl.DataFrame) -> dict[int, str]:
-    """The stand-ins of the rows that belong to what was deleted, whose images may be gone too."""
+    """Stand-in digests for the rows that belong to deleted data, whose images may be gone too."""
     with home.database.read() as connection:
         if not Tombstones(connection, "photos"):
             return {}
@@ -190,7 +199,7 @@ def _sound(table: Table, source: Source, digests: dict[int, str]) -> dict[int, s
 
 
 def _store_features(home: Home, source: Source, rows: pl.DataFrame) -> None:
-    """Of the rows whose content is not stored yet."""
+    """Extract and store the features of the rows whose content is not stored yet."""
     needed = dict(rows.select("digest", "row").iter_rows())
     with home.database.read() as connection:
         stored = stored_digests(connection, needed)
@@ -250,12 +259,12 @@ def _source(
 
 
 def _latest(described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
-    """One identified row for each photo."""
+    """The latest row for each photo, with its digest and id."""
     return latest_rows(_identified(described, digests), ["photo_id"])
 
 
 def _identified(described: pl.DataFrame, digests: dict[int, str]) -> pl.DataFrame:
-    """The rows that have a digest, with it. A fingerprint stands in for no id."""
+    """The rows that have a digest, with that column added. A missing id becomes a fingerprint."""
     rows = described[sorted(digests)].with_columns(
         digest=pl.Series([digests[row] for row in sorted(digests)], dtype=pl.String)
     )

@@ -31,9 +31,9 @@ from palate_photos.storage.photos import (
 def moderate(
     write: Write, photo_id: str, hidden: bool | None, given: Fields, served: Collection[str] = ()
 ) -> None:
-    """`given` has the fields to correct. Hiding covers every copy, and showing only this one.
+    """Correct a photo's `given` fields, and hide it or show it again.
 
-    `served` is as `served_digests` gives it.
+    Hiding covers every copy, and showing only this one. `served` comes from `served_digests`.
     """
     photo, schema = _stored(write, photo_id), read_schema(write.connection)
     if schema and given.get("rating") is not None:
@@ -49,9 +49,9 @@ def moderate(
 
 
 def served_digests(home: Home, photo_id: str) -> list[str]:
-    """That of the photo's image as Palate serves it, which is the copy that other diners have.
+    """The digest, in a list, of the photo's image as served, which is the copy that diners have.
 
-    There is none while the store is out of reach, which must not keep staff from hiding a photo.
+    It is empty while the store is out of reach, which must not keep staff from hiding a photo.
     """
     with home.database.read() as connection:
         schema = read_schema(connection)
@@ -87,7 +87,7 @@ def as_hidden(photo: Photo) -> Photo:
 
 
 def report(write: Write, photo_id: str, reason: str | None) -> None:
-    """A second report keeps the first one's place in the queue."""
+    """Report a photo to staff. A second report keeps the first one's place in the queue."""
     old = _stored(write, photo_id)
     set_report(write, [photo_id], old.reported_at or time.time(), reason or old.report_reason)
 

@@ -18,7 +18,7 @@ _FAILURES_IN_A_ROW = 8
 
 
 class Throttled(BadInput):
-    """A refusal for now. `seconds` is how long the host asks to be left alone, if it says."""
+    """A host's temporary refusal. `seconds` is how long it asks to be left alone, if it says."""
 
     def __init__(self, message: str, seconds: float | None) -> None:
         super().__init__(message)
@@ -36,7 +36,7 @@ def retry_seconds(retry_after: str) -> float | None:
 
 
 class Pacer:
-    """Shared by all downloads from one host, so that a refusal of one pauses them all."""
+    """Paces all downloads from one host, so that a refusal of one pauses them all."""
 
     def __init__(self) -> None:
         self._resumes_at = 0.0
@@ -45,7 +45,7 @@ class Pacer:
         self._last_cause = ""
 
     async def run(self, download: Callable[[], Awaitable[bytes]]) -> bytes:
-        """Tries for as long as the host goes on serving others between its refusals."""
+        """Run a download, retrying for as long as the host serves others between its refusals."""
         fruitless, served = 0, self._served
         while True:
             await self._wait()

@@ -52,7 +52,7 @@ def are_deleted(connection: Connection, rows: pl.DataFrame) -> Bools:
 
 
 def forget_addresses_deleted(write: Write, rows: pl.DataFrame) -> None:
-    """Restore the addresses of rows whose `digest` is a stand-in."""
+    """Forget that these rows' addresses were deleted. Each row's `digest` is a stand-in."""
     forget_deletions(write.connection, "photos", (("photo", p.fingerprint) for p in _photos(rows)))
 
 
@@ -64,7 +64,7 @@ def store_rows(
     held: set[Key],
     started_at: float,
 ) -> tuple[int, int, Deleted]:
-    """Returns the numbers added and replaced."""
+    """Store the planned rows, and count those added, replaced and belonging to deleted data."""
     rows = rows.with_columns(restored=plan.deleted).with_row_index("at").filter(plan.wanted)
     # A few hours ahead is a time zone, and counts as the import's start.
     rows = rows.with_columns(pl.col("date").clip(None, started_at))
@@ -109,7 +109,7 @@ def _fault_against(old: Photo, row: Photo) -> str | None:
 
 
 def _store_cities(write: Write, cities: dict[str, str]) -> None:
-    """A city that the criteria service has, or that a person set, outranks a photo's row."""
+    """Store the items' cities, except where the criteria service has one or a person set one."""
     if not cities:
         return
     shared, connection = write.also("items"), write.connection
@@ -150,7 +150,7 @@ def _dated(connection: Connection, rows: pl.DataFrame) -> Iterator[DatedRow]:
 
 
 def _named(connection: Connection, photos: list[Photo]) -> list[Photo]:
-    """A row with no id takes that of the same photo if it is stored, and else a default one."""
+    """The photos with missing ids filled in: the same photo's if it is stored, or the default."""
     unnamed = [photo for photo in photos if photo.photo_id == photo.fingerprint]
     default_id = default_ids(connection)
     ids = {photo.photo_id: default_id(photo.photo_id) for photo in unnamed}

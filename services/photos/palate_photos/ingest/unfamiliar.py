@@ -17,7 +17,10 @@ _VECTORS_AT_ONCE = 1_000
 
 
 def score_unfamiliar(home: Home, digests: Collection[str]) -> None:
-    """Call it once their features are stored, and before their rows, which replicas then label."""
+    """Store the teacher's scores for those of these photos that the served labeller cannot judge.
+
+    Call it after their features are stored and before their rows are, which replicas then label.
+    """
     labeller = _served_labeller(home) if digests else None
     if labeller is None or labeller.subject is None:
         return
@@ -34,7 +37,10 @@ def score_unfamiliar(home: Home, digests: Collection[str]) -> None:
 
 
 def _served_labeller(home: Home) -> Labeller | None:
-    """None where no model can be read: the next training will ask instead."""
+    """The served model's labeller, or None where no model can be read.
+
+    In that case the next training asks the teacher instead.
+    """
     releases = home.releases("photos", codec.FORMAT)
     with suppress(UnusableModel):
         if manifest := releases.current_manifest():

@@ -23,7 +23,10 @@ from palate_photos.vision.teacher import Teacher
 
 @dataclass(frozen=True)
 class ProcessedUpload:
-    """`scores` are the teacher's, for a photo that the served labeller cannot judge."""
+    """An upload's digest, features and web image, ready to store.
+
+    `scores` are the teacher's, for a photo that the served labeller cannot judge.
+    """
 
     schema: Schema
     digest: str
@@ -63,7 +66,7 @@ class UploadProcessor:
 
 
 def store_upload(write: Write, photo: Photo, upload: ProcessedUpload) -> str:
-    """Returns the photo's id. An empty one asks for the default.
+    """Store an uploaded photo and return its id. An empty `photo_id` asks for the default.
 
     A repeat adds nothing, though it may correct the rating or credit. It does not hide the photo,
     or a retry could undo an approval.

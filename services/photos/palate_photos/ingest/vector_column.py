@@ -44,7 +44,7 @@ class VectorColumn:
         return {}
 
     def pass_over(self, rows: Iterable[int]) -> None:
-        """No row has a stand-in, so there is none to pass over."""
+        """Do nothing: no row has a stand-in, so there is none to pass over."""
 
     def digests(self) -> dict[int, str]:
         found = {}

@@ -27,7 +27,7 @@ class Brie(Network):
         return vectors
 
     def loss(self, users: Tensor, photos: Tensor, pairs: Tensor, valid: Tensor) -> Tensor:
-        """Every (user, own photo, other photo) triple draws its own dropout."""
+        """The BPR loss. Every (user, own photo, other photo) triple draws its own dropout."""
         others = photos.index_select(0, pairs[:, 1:].flatten()).view(*valid.shape, _WIDTH)
         own = photos.index_select(0, pairs[:, 0])[:, None].expand_as(others)
         gaps = self.dropout(others, _DROPOUT) - self.dropout(own, _DROPOUT)

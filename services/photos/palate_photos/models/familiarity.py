@@ -19,7 +19,7 @@ _NEAR_COPY = 0.8
 
 @dataclass(frozen=True)
 class KnownPhotos:
-    """`content` has the content features of the heads' training photos, at unit length."""
+    """The photos that the label heads learned from, as unit-length `content` features."""
 
     content: Floats
 

@@ -9,10 +9,10 @@ _DISTRACTIONS = 48
 
 
 def generate_photos(users: int, items: int, count: int, width: int, seed: int = 0) -> PhotoSet:
-    """Long-tailed users and items, in reviews of one to four photos.
+    """A synthetic photo set with long-tailed users and items, in reviews of one to four photos.
 
-    A vector is its item's look, its author's taste in eight directions, stronger variation in
-    other directions that says nothing of the author, and noise in all.
+    A vector is its item's look, its author's taste in eight directions, stronger variation in other
+    directions that says nothing of the author, and noise in all.
     """
     random = np.random.default_rng(seed)
 

@@ -25,7 +25,10 @@ _NO_WEIGHTS = np.zeros(0, np.float32)
 
 @dataclass(frozen=True)
 class Head:
-    """With `weights`, ELVis's head; without, a dot product."""
+    """Turns a user vector and a photo vector into a logit.
+
+    With `weights` it is ELVis's head, and without them a dot product.
+    """
 
     bias: float
     weights: Floats
@@ -35,14 +38,14 @@ class Head:
         return cls(bias, _NO_WEIGHTS)
 
     def logits(self, user: Floats, photos: Floats) -> Floats:
-        """One user (width,) against (photos, width)."""
+        """The logit of one user (width,) for each of the photos (photos, width)."""
         return _logits(user, photos, self.weights, self.bias)
 
     def probabilities(self, user: Floats, photos: Floats) -> Floats:
         return np.asarray(expit(self.logits(user, photos)))
 
     def best(self, user: Floats, photos: Floats, allowed: Ints) -> tuple[int, float]:
-        """The first most probable of the `allowed` rows, and its probability."""
+        """The most probable of the `allowed` rows (the first, in a tie), and its probability."""
         return _best(user, photos, allowed, self.weights, self.bias)
 
     def phi(self, users: Floats, members: Ints, photos: Floats) -> Floats:
@@ -97,7 +100,10 @@ def _best(
 def _phi(
     users: Floats, members: Ints, photos: Floats, weights: Floats, constants: Floats
 ) -> Floats:
-    """Four users meet two photos in each pass, so one load serves several multiplications."""
+    """Each photo's sum of Pr(u, f) over the members: the kernel behind `Head.phi`.
+
+    Four users meet two photos in each pass, so one load serves several multiplications.
+    """
     count, width = photos.shape
     sums = np.zeros(count)
     tile = np.zeros((_TILE, width), np.float32)
@@ -137,7 +143,10 @@ def _phi(
 
 @finite_kernel
 def _sum_of_sigmoids(logits: Floats, size: int, constant: np.float32) -> np.float32:
-    """exp(x) = exp(x / 256)²⁵⁶ by a short series: unlike a library call, it vectorises."""
+    """The sum of sigmoid(logit + constant) over the first `size` logits.
+
+    exp(x) = exp(x / 256)²⁵⁶ by a short series: unlike a library call, it vectorises.
+    """
     total = np.float32(0)
     for at in range(size):
         x = min(max(-logits[at] - constant, np.float32(-60)), np.float32(60)) * np.float32(1 / 256)

@@ -38,7 +38,7 @@ _APPEAL_LEFT_BY_A_FLAW = 0.1
 
 
 class Linear(NamedTuple):
-    """`weights` is (features, outputs)."""
+    """A linear layer, `features @ weights + bias`. `weights` is (features, outputs)."""
 
     weights: Floats
     bias: Floats
@@ -53,9 +53,10 @@ def _typical_appeals() -> Floats:
 
 @dataclass(frozen=True)
 class Labeller:
-    """The label heads. Photos given as vectors have none, and with no teacher there is only `flaw`.
+    """Gives photos a subject, appeal and flaw, by linear heads and the teacher's opinions.
 
-    `mean_appeals` has the teacher's usual appeal for each class, against which its own is judged.
+    Photos given as vectors have no heads, and with no teacher there is only `flaw`. `mean_appeals`
+    has the teacher's usual appeal for each class, against which its own is judged.
     """
 
     flaw: Linear | None = None
@@ -65,7 +66,7 @@ class Labeller:
     mean_appeals: Floats = field(default_factory=_typical_appeals)
 
     def __call__(self, features: Floats, opinions: Floats) -> Floats:
-        """(photos, LABEL_COLUMNS), from their features and the teacher's opinions of them."""
+        """The labels (photos, LABEL_COLUMNS), from the features and the teacher's opinions."""
         labels = unlabelled(len(features))
         if self.flaw is None:
             return labels
@@ -94,7 +95,7 @@ class Labeller:
         return np.asarray(~self._are_familiar(features) | (first - second < _CLEAR_LEAD))
 
     def quality_directions(self) -> Floats | None:
-        """(features, scores) for the appeal and flaw heads."""
+        """The appeal and flaw heads' weights, (features, scores), or None without those heads."""
         parts = [head.weights for head in (self.appeal, self.flaw) if head]
         return np.hstack(parts) if parts else None
 
@@ -104,7 +105,10 @@ class Labeller:
     def _classes_and_appeal(
         self, features: Floats, opinions: Floats, is_familiar: Bools
     ) -> tuple[Ints, Floats]:
-        """The teacher's class wherever it was asked. Familiar photos share the head's appeal."""
+        """Each photo's subject class and appeal logit.
+
+        The class is the teacher's wherever it was asked. Familiar photos get the head's appeal.
+        """
         was_asked = ~np.isnan(opinions[:, RAW_APPEAL])
         classes = np.where(was_asked, opinions[:, CLASS_LOGITS].argmax(1), UNKNOWN)
         logits = (opinions[:, RAW_APPEAL] - self.mean_appeals[classes]) / APPEAL_SCALE

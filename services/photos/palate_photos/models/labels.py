@@ -29,7 +29,10 @@ _APPEAL_DECIMALS = 4
 
 
 class Labels(NamedTuple):
-    """What a photo shows. One that staff call sound `is_approved`, and is fit at any appeal."""
+    """A photo's subject, appeal and flaw.
+
+    One that staff call sound `is_approved`, and is fit to show at any appeal.
+    """
 
     subject: Subject | None = None
     appeal: float | None = None
@@ -44,7 +47,7 @@ class Labels(NamedTuple):
         return _shared(SUBJECTS[int(subject)], round(appeal, _APPEAL_DECIMALS), FLAWS[int(flaw)])
 
     def corrected(self, subject: Subject | None, verdict: FlawVerdict | None) -> "Labels":
-        """With staff's subject and flaw, where they gave one."""
+        """These labels with staff's subject and flaw, where they gave one."""
         labels = self._replace(subject=subject) if subject else self
         if verdict is None:
             return labels

@@ -33,7 +33,10 @@ class NetworkSettings(BaseModel, frozen=True):
 
 
 class Network(nn.Module):
-    """`embedding` holds the users; `projection` is the first layer on a photo's features."""
+    """The base class of the two-tower networks, ELVis and BRIE.
+
+    `embedding` holds the users; `projection` is the first layer on a photo's features.
+    """
 
     decays = False
     # Dense Adam keeps moving a rarely seen user long after their gradient. Sparse Adam moves
@@ -52,14 +55,14 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def loss(self, users: Tensor, photos: Tensor, pairs: Tensor, valid: Tensor) -> Tensor:
-        """From the towers' outputs and a batch's `pairs` and `valid`."""
+        """A batch's loss, from the towers' outputs and the batch's `pairs` and `valid`."""
         raise NotImplementedError
 
     def head(self) -> Head:
         raise NotImplementedError
 
     def dropout(self, values: Tensor, rate: float) -> Tensor:
-        """The same as torch's, whose Bernoulli draws take several times as long on a CPU."""
+        """Dropout like torch's, whose Bernoulli draws take several times as long on a CPU."""
         if not self.training:
             return values
         return values * torch.rand_like(values).ge_(rate).div_(1 - rate)
@@ -90,9 +93,10 @@ def train_network(
     watch: Watch = lambda batches, _: batches,
     start: Taste | None = None,
 ) -> Trained:
-    """With `start`, the first layer begins as random mixtures of that model's directions.
+    """Build a network and train it on the `train` rows.
 
-    From random weights, finding where authors differ takes scores of epochs on a large set.
+    With `start`, the first layer begins as random mixtures of that model's directions. From random
+    weights, finding where authors differ takes scores of epochs on a large set.
     """
     torch.manual_seed(settings.seed)
     device = torch.device(settings.device)

@@ -10,10 +10,10 @@ from palate.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class PhotoSet:
-    """One row for each photo. A model is given the set and the rows that it may learn from.
+    """Photos as arrays, one row each. A model is given the set and the rows it may learn from.
 
-    `recency` orders a user's reviews of one item. `blocks` names the parts of `features`.
-    `quality` (features, scores) projects them to the labeller's appeal and flaw scores.
+    `recency` orders a user's reviews of one item. `blocks` names the parts of `features`. `quality`
+    (features, scores) projects them to the labeller's appeal and flaw scores.
     """
 
     users: Ints
@@ -47,7 +47,7 @@ class PhotoSet:
         return np.flatnonzero(self.reviews == newest[pairs])
 
     def hold_out(self, rows: Ints, seed: int) -> tuple[Ints, Ints]:
-        """`rows` without, and with, one random review of each user who has two or more."""
+        """Split `rows` into (kept, held): one random review of each user with several is held."""
         reviews, first = np.unique(self.reviews[rows], return_index=True)
         order = np.random.default_rng(seed).permutation(len(reviews))
         authors = self.users[rows[first]][order]
@@ -57,5 +57,5 @@ class PhotoSet:
 
 
 def chunks(rows: Ints, size: int = 8_192) -> list[Ints]:
-    """Features are gathered a chunk at a time, so that they are never copied whole."""
+    """Split `rows` into chunks, so that their features are never copied all at once."""
     return [rows[start : start + size] for start in range(0, len(rows), size)]

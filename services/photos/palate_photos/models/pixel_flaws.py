@@ -27,7 +27,7 @@ _SHARP_EDGES = np.log(0.3)
 
 
 def pixel_flaws(features: Floats) -> Ints:
-    """Each photo's place in `FLAWS`."""
+    """Each photo's flaw as an index into `FLAWS`, by fixed rules on its style features."""
     has_plain_border = features[:, _BORDER_VARIATION] < _PLAIN_BORDER
     has_shadows = features[:, _GREY_2] < _MIDDLE_GREY
     is_on_white = has_plain_border & has_shadows  # such as a dish that was cut out

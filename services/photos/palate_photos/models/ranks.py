@@ -14,7 +14,7 @@ from palate_photos.models.photo_set import PhotoSet
 
 @dataclass(frozen=True)
 class Ranks:
-    """For each held-out row that has rivals: how many beat it, with ties counting half."""
+    """How many rivals beat each held-out photo that has any, with ties counting half."""
 
     rows: Ints
     beaten_by: Floats

@@ -18,8 +18,9 @@ _RUN = 32
 
 
 class Batch(NamedTuple):
-    """`pairs` (positives, 1 + NEGATIVES) indexes `rows`: the user's own photo, then the others.
+    """One training batch: users, each with their own photo and its negatives.
 
+    `pairs` (positives, 1 + NEGATIVES) indexes `rows`: the user's own photo, then the others.
     `valid` is 0 where no fitting negative exists.
     """
 
@@ -30,7 +31,10 @@ class Batch(NamedTuple):
 
 
 def draw_negatives(users: Ints, items: Ints, random: np.random.Generator) -> tuple[Ints, Floats]:
-    """Among the photos given. An item with no photo by anyone else draws all 20 from others."""
+    """Draw each photo's negatives from among the photos given, with a mask of the valid ones.
+
+    An item with no photo by anyone else draws all 20 from other items.
+    """
     count = len(users)
     keys = items * np.int64(users.max() + 1) + users
     order = np.argsort(keys, kind="stable")
@@ -58,7 +62,7 @@ def draw_negatives(users: Ints, items: Ints, random: np.random.Generator) -> tup
 def paper_epochs(
     photos: PhotoSet, train: Ints, size: int, epochs: int, random: np.random.Generator
 ) -> Iterator[Batch]:
-    """The paper's: negatives drawn once, from all training photos."""
+    """Training batches as in the paper, with negatives drawn once from all training photos."""
     negatives, valid = draw_negatives(photos.users[train], photos.items[train], random)
     pairs = train[np.column_stack([np.arange(len(train)), negatives])]
     for _ in range(epochs):
@@ -70,7 +74,10 @@ def paper_epochs(
 def in_batch_epochs(
     photos: PhotoSet, train: Ints, size: int, epochs: int, random: np.random.Generator
 ) -> Iterator[Batch]:
-    """Negatives drawn afresh from the batch itself, so each photo's tower runs once an epoch."""
+    """Training batches with negatives drawn afresh from the batch itself.
+
+    Each photo's tower therefore runs once an epoch.
+    """
     for _ in range(epochs):
         shuffled = random.permutation(train)
         by_item = shuffled[np.argsort(photos.items[shuffled], kind="stable")]

@@ -42,9 +42,10 @@ _QUALITY_WEIGHT = 0.15
 
 @dataclass(frozen=True)
 class Taste:
-    """`offsets` has a row for each item, then one for an unknown item.
+    """The fitted `taste` model, which turns features into photo and user vectors.
 
-    `membership` (width, blocks) has a 1 where a column belongs to a block.
+    `offsets` has a row for each item, then one for an unknown item. `membership` (width, blocks)
+    has a 1 where a column belongs to a block.
     """
 
     projection: Floats
@@ -86,7 +87,10 @@ class Taste:
         return replace(self, weights=np.append(whitened, share**0.5).astype(np.float32))
 
     def photo_vectors(self, features: Array, items: Any) -> Array:
-        """(photos, width). In the array API alone, since the served graph is traced from it."""
+        """The photos' vectors, (photos, width).
+
+        It uses only the array API, since the served graph is traced from it.
+        """
         xp = features.__array_namespace__()
         membership = xp.asarray(self.membership)
         offsets = xp.take(xp.asarray(self.offsets), items, axis=0)
@@ -129,7 +133,10 @@ def _item_means(photos: PhotoSet, train: Ints) -> Floats:
 
 
 def _covariances(photos: PhotoSet, train: Ints, means: Floats) -> tuple[Floats, Floats]:
-    """Of all photos; and between different reviews by one author, which is their taste's."""
+    """The features' covariance over all photos, and that between one author's different reviews.
+
+    The second is the covariance of the authors' taste.
+    """
     width = photos.features.shape[1]
     total, agreement, review_count = np.zeros((width, width)), np.zeros((width, width)), 0
     by_user = train[np.argsort(photos.users[train], kind="stable")]
@@ -172,8 +179,10 @@ def _whitened_within(directions: Floats, total: Floats) -> Floats:
 
 
 def _agreeing_directions(total: Floats, agreement: Floats) -> Floats:
-    """Linear discriminants. Noise spreads eigenvalues evenly about zero, so the most negative
-    one shows how much of each positive one to discount; with little data, little is left.
+    """The linear discriminants: the directions in which one author's reviews agree.
+
+    Noise spreads eigenvalues evenly about zero, so the most negative one shows how much of each
+    positive one to discount; with little data, little is left.
     """
     whitener = _whitener(total, 0.5)
     shares, directions = np.linalg.eigh(whitener.T @ agreement @ whitener)

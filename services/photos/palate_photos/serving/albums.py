@@ -72,7 +72,7 @@ class Author(NamedTuple):
 
 
 def settled(photos: Sequence[IndexedPhoto], trained_until: int) -> list[IndexedPhoto]:
-    """Those of a user's photos that training saw, or else the first to come."""
+    """The user's photos that training saw or, if it saw none, the first to arrive."""
     until = max(min(photo.arrival for photo in photos), trained_until)
     return [photo for photo in photos if photo.arrival <= until]
 
@@ -135,6 +135,6 @@ class Album:
         return eligibility.narrow(places, [photo.labels for photo in self.photos])
 
     def not_by(self, user_id: str, places: Ints) -> Ints:
-        """The places of others' photos, unless there are none."""
+        """Those of `places` whose photos are by other users, or all of them if there are none."""
         others = [at for at in places.tolist() if self.photos[at].user_id != user_id]
         return np.array(others) if others else places

@@ -11,7 +11,10 @@ from palate_photos.serving.index import EVERYWHERE, PhotoIndex
 
 
 def cover_scores(index: PhotoIndex, album: Album) -> Floats:
-    """φ over the city's panel, times appeal: (photos,). Owners see it, so a few never decide."""
+    """Each photo's score as a cover, (photos,): φ over the city's panel, times appeal.
+
+    Owners see it, so a panel of only a few users is never used.
+    """
     members = panel(index, album.city, "taste")
     if len(members) < SMALLEST_GROUP:
         members = panel(index, EVERYWHERE, "taste")
@@ -20,12 +23,12 @@ def cover_scores(index: PhotoIndex, album: Album) -> Floats:
 
 
 def pinned_cover(album: Album) -> int | None:
-    """The place of the owner's choice, for as long as it is not low-rated."""
+    """The place of the owner's pinned photo, or None if there is none or it is low-rated."""
     return next((at for at in album.well_rated.tolist() if album.photos[at].pinned), None)
 
 
 def cover_of(index: PhotoIndex, album: Album, eligibility: Eligibility = FIT_TO_SHOW) -> int | None:
-    """Its place in the album, or None where no photo is eligible."""
+    """The cover's place in the album, or None where no photo is eligible."""
 
     def choose() -> int | None:
         pinned = pinned_cover(album)

@@ -13,7 +13,10 @@ from palate_photos.storage.departures import Departure, latest_departure, read_d
 
 @dataclass(frozen=True)
 class Departed:
-    """`revision` is the index's at the last change to these, or to one of their authors."""
+    """The photos that have left service, by user and by item.
+
+    `revision` is the index's at the last change to these, or to one of their authors.
+    """
 
     by_user: Mapping[str, Sequence[Departure]]
     by_item: Mapping[str | None, Sequence[Departure]]

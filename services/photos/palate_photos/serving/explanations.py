@@ -69,7 +69,10 @@ def explanations(
     eligibility: Eligibility,
     method: ExplainingMethod | None,
 ) -> Explanations:
-    """A user with no photos gets the cover, unless a model or unfit photos are asked for."""
+    """The photo to show a user for each item.
+
+    A user with no photos gets the cover, unless a model or unfit photos are asked for.
+    """
     model = None if method == "cover" else method
     scorer = _ForAuthor(index, author, model) if author else _ForAnyone(index, model)
     wants_cover = method == "cover" or (eligibility.skip_unfit and not (author or method))

@@ -41,14 +41,14 @@ class _Job(NamedTuple):
 
 class _Explain:
     def __init__(self, settings: Settings, job: _Job, index: PhotoIndex | None) -> None:
-        """Another machine loads the index for itself."""
+        """Set up an export worker. On another machine `index` is None, and it loads its own."""
         self._index = index = index or photos_replica(Home.open(settings)).serve(job.version)
         self._job = job
         base_url = settings.public_url if index.schema.space.has_images else None
         self._links = Links(index.signer, base_url, expires=job.expires)
 
     def __call__(self, given: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-        """Each row given is a user, an item and the carried cells."""
+        """The export's rows for the given ones, each a user, an item and the carried cells."""
         rows, job = [], self._job
         for user_id, group in groupby(given, lambda row: row[0]):
             author, own = self._index.authors.get(user_id), list(group)

@@ -20,7 +20,7 @@ PANEL_USERS = 1_000
 
 @dataclass(frozen=True)
 class Members:
-    """Each member's row in the model that serves them. φ is cached for those with a `key`."""
+    """A set of users, as rows in the models that serve them. φ is cached if it has a `key`."""
 
     rows: Mapping[Method, Ints]
     key: Hashable = None
@@ -32,7 +32,7 @@ class Members:
     def of(
         cls, index: PhotoIndex, user_ids: Iterable[str], method: Method | None, key: Hashable = None
     ) -> Self:
-        """In the order of their ids, so that every replica adds in the same order."""
+        """These users as members, in id order so that every replica adds in the same order."""
         rows: dict[Method, list[int]] = {name: [] for name in METHODS}
         for author in filter(None, map(index.authors.get, sorted(set(user_ids)))):
             name, row = index.method_for(author, method)
@@ -65,13 +65,16 @@ def built_in(index: PhotoIndex, album: Album, group: Group, method: Method | Non
 
 
 def fallback_chances(index: PhotoIndex, album: Album, method: Method | None) -> Floats:
-    """For an unknown user, each photo's mean probability among those who speak for them."""
+    """Each photo's probability for an unknown user: its mean over the item's likers or city."""
 
     def means_of(members: Members) -> Floats:
         return members.phi(index, album) / max(len(members), 1)
 
     def steady() -> Floats | None:
-        """Of the item's likers or a large city's panel, whom others' uploads do not move."""
+        """The means over the item's likers or a large city's panel, or None with neither.
+
+        Other users' uploads do not move these.
+        """
         if likers := built_in(index, album, "likers", method):
             return means_of(likers)
         sample = panel(index, album.city, method or index.default_method)

@@ -42,8 +42,9 @@ _VECTORS_AT_ONCE = 1_000
 
 @dataclass(frozen=True)
 class PhotoIndex:
-    """`user_rows` and `item_rows` are the published ones. Revisions go into cache keys.
+    """A published model with the current photos, albums and authors, ready to serve.
 
+    `user_rows` and `item_rows` are the published ones. Revisions go into cache keys.
     `trained_revision` is that of the last change to a trained photo, or to an item's city, and
     `items_revision` that of the last change to an item's details. `low_ratings` is as
     `read_low_ratings` gives it.
@@ -70,7 +71,7 @@ class PhotoIndex:
 
     @classmethod
     def load(cls, artifact: Artifact, connection: Connection, settings: Settings) -> Self:
-        """With the published photos that still stand, until `updated` brings in the rest."""
+        """Build an index of the published photos that still stand. `updated` brings in the rest."""
         stored = codec.decode(artifact)
         user_rows, photo_rows = _rows_of(map(intern, stored.user_ids)), _rows_of(stored.photo_ids)
         signer = Signer(connection, settings.link_seconds)
@@ -128,7 +129,7 @@ class PhotoIndex:
 
     @cached_property
     def from_cache(self) -> Self:
-        """The same, but that it raises `NotCached` where it would compute a sum."""
+        """A view of this index that raises `NotCached` where it would compute a sum."""
         return replace(self, cache=self.cache.hits_only())
 
     def visible(self, item_id: str) -> Album | None:
@@ -140,7 +141,7 @@ class PhotoIndex:
         return self.cache(key, lambda: {photo.public_id: photo for photo in album.photos})
 
     def city_state(self, album: Album) -> tuple[str, int | None]:
-        """Names the photos and users of the item's city as they are now, for a cache key."""
+        """A cache key for the current photos and users of the item's city."""
         city = album.city
         return city, self.city_revisions.get(city)
 
@@ -157,7 +158,7 @@ class PhotoIndex:
         return "taste", author.taste_row
 
     def _with_low_ratings(self, connection: Connection, changes: Changes) -> Self:
-        """No sum depends on them, so no revision moves."""
+        """The index with its low ratings updated. No sum depends on them, so no revision moves."""
         user_ids = changes.users.union(filter(self.authors.get, changes.raters))
         found, none = read_low_ratings(connection, user_ids), frozenset[str]()
         changed = {

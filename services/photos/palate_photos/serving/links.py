@@ -23,7 +23,7 @@ _quoted = lru_cache(maxsize=2**16)(quote)
 
 
 class Signer:
-    """The secret is kept in the database, so any replica honours any link."""
+    """Signs and checks image links. The secret is in the database, so every replica shares it."""
 
     def __init__(self, connection: Connection, lifetime: int) -> None:
         self._public_id = KeyedHash.read(connection, b"public")
@@ -34,7 +34,10 @@ class Signer:
         return self._public_id(photo.digest + photo.photo_id)
 
     def expiry(self) -> int:
-        """One to two lifetimes away, and the same for a whole lifetime, so that browsers cache."""
+        """When a new link expires: one to two lifetimes from now.
+
+        It stays the same for a whole lifetime, so that browsers can cache the image.
+        """
         return (int(time.time()) // self._lifetime + 2) * self._lifetime
 
     def sign(self, public_id: str, expires: int) -> str:
@@ -48,7 +51,10 @@ class Signer:
 
 
 class Links:
-    """For one answer. With no `base_url` every `url` is null. An owner is given public ids."""
+    """Builds the image links and photo fields of one answer.
+
+    With no `base_url` every `url` is null. An owner is given public ids.
+    """
 
     def __init__(
         self,

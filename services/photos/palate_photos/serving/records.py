@@ -91,7 +91,7 @@ class Records:
         return list(map(describe, photos))
 
     def _labels(self, connection: Connection, photo: Photo) -> Labels:
-        """A hidden photo's are worked out here, to help staff judge it."""
+        """A photo's labels. A hidden photo's are worked out here, to help staff judge it."""
         index, labels = self._index, Labels()
         if index and (served := index.photos.get(photo.photo_id)):
             return served.labels

@@ -22,7 +22,7 @@ class Selection(NamedTuple):
     def pick(
         self, index: PhotoIndex, album: Album, values: Floats, viewer: str | None = None
     ) -> list[int]:
-        """Places in the album, best first. The album is in id order, so ties break by id."""
+        """The chosen photos' places in the album, best first. Ties break by id."""
         allowed = album.eligible(self.eligibility)
         if viewer and self.eligibility.skip_unfit:
             allowed = album.not_by(viewer, allowed)
@@ -37,7 +37,7 @@ class Selection(NamedTuple):
 
 
 def _by_turns(album: Album, order: Ints) -> Ints:
-    """Each subject's best, then each one's second, and so on."""
+    """Reorder photos so that subjects take turns: each one's best, then each one's second, etc."""
     seen: Counter[str | None] = Counter()
     turns = []
     for at in order.tolist():

@@ -32,7 +32,10 @@ def fused_phi(head: Head, users: Floats, members: Ints, photos: Floats, threads:
 
 
 class TiledPhi:
-    """The user tower is copied to the device once; a call sends only row numbers and photos."""
+    """Computes φ with an ONNX graph, one tile of users at a time.
+
+    The user tower is copied to the device once; a call sends only row numbers and photos.
+    """
 
     def __init__(self, graph: bytes, users: Floats, provider: str) -> None:
         self._session = Session(graph, provider)

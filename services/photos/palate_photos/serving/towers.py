@@ -39,7 +39,10 @@ class Model:
 
 
 class TowerStore:
-    """Rows are only ever added, so every index of one version shares it."""
+    """One version's user and photo vectors, signatures and labels.
+
+    Rows are only ever added, so every index of that version shares it.
+    """
 
     def __init__(self, stored: StoredModel, settings: Settings) -> None:
         provider = choose_provider(settings.device)
@@ -61,7 +64,7 @@ class TowerStore:
         self._taste_user = Session(stored.taste_user_graph())
 
     def embed(self, features: Floats, item_row: int | None) -> dict[Method, Floats]:
-        """One photo's vectors, each (1, width). An untrained item has no row."""
+        """One photo's vector in each model, (1, width). An untrained item has no `item_row`."""
         item = np.array([self._unknown_item if item_row is None else item_row], np.int64)
         return {
             "taste": self._taste_photo(features=features[None], items=item),
@@ -69,7 +72,10 @@ class TowerStore:
         }
 
     def add_photo(self, features: Floats, scores: Floats | None, item_row: int | None) -> int:
-        """One at a time: a batch's size can move the last bits, and replicas must agree."""
+        """Add one photo's vectors, labels and signature, and return its row.
+
+        There are no batches: a batch's size can move the last bits, and replicas must agree.
+        """
         for name, vectors in self.embed(features, item_row).items():
             self.models[name].photos.add(vectors)
         self._labels.add(self.labeller(features[None], as_opinions([scores])))
@@ -87,7 +93,10 @@ class TowerStore:
         return Labels.of(self.labeller(features[None], as_opinions([scores]))[0])
 
     def add_user(self, photo_rows: Sequence[int], published_row: int | None = None) -> int:
-        """The row of the taste that these photos show: `published_row`, where that is it."""
+        """Add the `taste` vector of a user with these photos, and return its row.
+
+        If `published_row` already holds that vector, it is returned and nothing is added.
+        """
         taste = self.models["taste"]
         vector = self._taste_user(photos=taste.photos.take(np.array(photo_rows)))
         if published_row is not None and np.allclose(vector, taste.users[published_row], atol=1e-5):

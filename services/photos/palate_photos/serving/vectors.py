@@ -9,7 +9,7 @@ from palate.arrays import Ints
 
 
 class Vectors:
-    """Rows are only ever added, so a request can read while the next change is applied."""
+    """A matrix whose rows are only ever added, so a request can read while a change is applied."""
 
     def __init__(self, published: NDArray[Any]) -> None:
         self.published = published
@@ -17,7 +17,7 @@ class Vectors:
         self._added = np.empty((64, published.shape[1]), published.dtype)
 
     def add(self, vectors: NDArray[Any]) -> int:
-        """Returns the first new row's number."""
+        """Append the vectors, and return the first new row's number."""
         first, used = self.count, self.count - len(self.published)
         if used + len(vectors) > len(self._added):
             grown = np.empty((2 * (used + len(vectors)), vectors.shape[1]), self._added.dtype)
@@ -33,13 +33,13 @@ class Vectors:
         return vector
 
     def as_rows(self, numbers: list[int]) -> Ints | slice:
-        """For `take`: a slice where the numbers run on within the published rows."""
+        """The rows for `take`: a slice if they are consecutive and published, or an array."""
         first, end = (numbers[0], numbers[0] + len(numbers)) if numbers else (0, 0)
         together = numbers == list(range(first, end)) and end <= len(self.published)
         return slice(first, end) if together else np.array(numbers)
 
     def take(self, rows: Ints | slice) -> NDArray[Any]:
-        """A slice must lie within the published rows, and costs no copy."""
+        """The vectors at `rows`. A slice must lie within the published rows, and costs no copy."""
         if isinstance(rows, slice):
             return self.published[rows]
         if self.count == len(self.published):

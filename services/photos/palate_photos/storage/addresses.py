@@ -19,7 +19,7 @@ def address_hash(space: FeatureSpace, address: str) -> str:
 
 
 def names_by_address(connection: Connection, photos: Collection[Photo]) -> list[Subject]:
-    """What a row with no id calls each photo before its download: a fingerprint of its address."""
+    """Each photo's fingerprints by address, which name a row with no id before its download."""
     found = select_in(connection, select(addresses), addresses.c.digest, {p.digest for p in photos})
     hashes = defaultdict(list)
     for row in found:
@@ -34,7 +34,7 @@ def names_by_address(connection: Connection, photos: Collection[Photo]) -> list[
 def known_digests(
     connection: Connection, space: FeatureSpace, given: Iterable[str]
 ) -> dict[str, str]:
-    """By address."""
+    """The digest of each given address whose content is already stored, by address."""
     by_hash = {address_hash(space, address): address for address in given}
     rows = select_in(connection, select(addresses), addresses.c.address_hash, by_hash)
     return {by_hash[row.address_hash]: row.digest for row in rows}

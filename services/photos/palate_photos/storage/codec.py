@@ -26,7 +26,10 @@ _LABEL_HEADS = ("flaw", "subject", "appeal")
 
 @dataclass(frozen=True)
 class StoredModel:
-    """The ids give each user, item and photo its row. `graphs` are ONNX, by name."""
+    """Everything that one published photos model holds.
+
+    The ids give each user, item and photo its row. `graphs` are ONNX, by name.
+    """
 
     schema: Schema
     default_method: Method
@@ -41,11 +44,11 @@ class StoredModel:
     graphs: Mapping[str, bytes]
 
     def photo_graph(self, method: Method) -> bytes:
-        """Features, and for `taste` item rows, to photo vectors."""
+        """The ONNX graph from features (and item rows, for `taste`) to photo vectors."""
         return self.graphs[f"{method}-photo"]
 
     def taste_user_graph(self) -> bytes:
-        """A user's photo vectors to their own."""
+        """The ONNX graph from a user's photo vectors to their `taste` vector."""
         return self.graphs["taste-user"]
 
     def phi_graph(self, method: Method) -> bytes:

@@ -49,7 +49,7 @@ def read_image(store: Store, digest: str, width: int | None = None) -> bytes:
 
 
 def read_images(store: Store, digests: Iterable[str]) -> dict[str, bytes]:
-    """The web images, but for those that were deleted meanwhile."""
+    """The web images by digest, leaving out any that were deleted meanwhile."""
     images = {}
     for digest in digests:
         with suppress(NotFound):
@@ -66,7 +66,7 @@ def read_backbone(store: Store, space: FeatureSpace) -> bytes:
 
 @contextmanager
 def images_stored(home: Home, contents: Mapping[str, Extracted]) -> Iterator[None]:
-    """Puts the images, and keeps the sweep from them while the block commits `store_vectors`."""
+    """Store new images, and keep `sweep` off them while the block commits `store_vectors`."""
     with home.database.sharing(Lock.IMAGES):
         with home.database.read() as connection:
             new = contents.keys() - stored_digests(connection, contents)
@@ -117,7 +117,7 @@ def sweep(home: Home) -> None:
 def prune_contents(home: Home) -> int | None:
     """Remove what a stopped import or upload stored for photos that never arrived.
 
-    None means that an import is running, whose photos may yet arrive.
+    Returns how many contents went, or None if an import is running, whose photos may yet arrive.
     """
     in_store = {PurePosixPath(key).stem for key in home.store.keys("images")}
     count = None

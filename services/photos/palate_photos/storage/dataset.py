@@ -18,7 +18,10 @@ from palate_photos.storage.photos import Schema, read_schema, read_shown_photos
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows are sorted by item and photo id, so each item's photos lie together."""
+    """The stored photos that are not hidden, as training and evaluation take them.
+
+    Rows are sorted by item and photo id, so each item's photos lie together.
+    """
 
     schema: Schema
     rows: list[Photo]

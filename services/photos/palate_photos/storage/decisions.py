@@ -35,7 +35,7 @@ class Decided(NamedTuple):
 
 
 def read_decisions(connection: Connection, by: Scope, ids: Iterable[str]) -> dict[str, Decided]:
-    """By the photo's id."""
+    """The stored decisions about these photos, or these users' or items' photos, by photo id."""
     rows = select_in(connection, select(photo_edits), photo_edits.c[f"{by}_id"], ids)
     return {row.photo_id: Decided._make([*row[:-1], edits_from(row.edits)]) for row in rows}
 
@@ -78,7 +78,7 @@ def set_aside(write: Write, photos: Collection[Photo]) -> None:
 
 
 def hidden_since(connection: Connection, digests: Iterable[str]) -> dict[str, float]:
-    """When staff last hid each of these pictures, for those that they have."""
+    """When staff last hid each of these pictures, by digest. Those not hidden are left out."""
     rows = select_in(connection, select(hidden_pictures), hidden_pictures.c.digest, digests)
     return {row.digest: row.hidden_at for row in rows}
 

@@ -65,7 +65,10 @@ def forget_users(write: Write, user_ids: Collection[str]) -> None:
 
 
 def forget_items(write: Write, item_ids: Collection[str]) -> None:
-    """Call it before their details go: their guests keep their places in the city's queue."""
+    """Remove these items' ids and ratings from their departures, noting the city instead.
+
+    Call it before their details go, so that their guests keep their places in the city's queue.
+    """
     named = _with_departures(write.connection, "item_id", item_ids)
     changes = (
         {"named": item_id, "item_id": None, "liked": None, "city": details["city"]}

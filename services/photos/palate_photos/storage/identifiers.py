@@ -10,15 +10,16 @@ from palate.database.journal import read_metadata
 
 
 def fingerprint(user_id: str, item_id: str, digest: str) -> str:
-    """Unkeyed, so anyone with the digest could test a guess at the user.
+    """A hash of a photo's user, item and digest.
 
-    Receipts and tombstones name a photo by it, and revision 0001 stored it as the default id.
+    It is unkeyed, so anyone with the digest could test a guess at the user. Receipts and tombstones
+    name a photo by it, and revision 0001 stored it as the default id.
     """
     return hashlib.sha256(orjson.dumps([user_id, item_id, digest])).hexdigest()[:20]
 
 
 class KeyedHash:
-    """BLAKE2s under the installation's secret, kept apart for each purpose."""
+    """A BLAKE2s hash keyed by the installation's secret, and different for each purpose."""
 
     def __init__(self, secret: bytes, purpose: bytes, size: int) -> None:
         self._start = hashlib.blake2s(key=secret, person=purpose, digest_size=size)
@@ -34,5 +35,5 @@ class KeyedHash:
 
 
 def default_ids(connection: Connection) -> KeyedHash:
-    """From a fingerprint to the id of a photo that was given none."""
+    """The hash that turns a fingerprint into the id of a photo that was given none."""
     return KeyedHash.read(connection, b"photo id")

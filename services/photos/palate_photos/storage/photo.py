@@ -44,12 +44,12 @@ class Photo(NamedTuple):
 
     @property
     def is_new(self) -> bool:
-        """Whether it is yet to be in service."""
+        """Whether the photo has never been in service."""
         return not self.arrival
 
     @property
     def identity(self) -> tuple[str, str, str]:
-        """Another photo under the same id differs in these; a correction does not."""
+        """The user, item and digest. A replacement differs in these; a correction does not."""
         return self.user_id, self.item_id, self.digest
 
     @property
@@ -62,5 +62,8 @@ class Photo(NamedTuple):
 
     @property
     def names(self) -> list[Subject]:
-        """What receipts and tombstones may call it, since a file gives it an id or none."""
+        """The photo's id and fingerprint: receipts and tombstones may use either.
+
+        Both are needed, since a file may give the photo an id or none.
+        """
         return [("photo", self.photo_id), ("photo", self.fingerprint)]

@@ -67,19 +67,19 @@ def _read(
 def read_shown_photos(
     connection: Connection, by: Scope = "photo", ids: Iterable[str] | None = None
 ) -> Iterator[Photo]:
-    """To training and serving, a hidden photo is as if deleted."""
+    """The photos that are not hidden. To training and serving, a hidden photo is as if deleted."""
     return (photo for photo in read_photos(connection, by, ids) if not photo.hidden)
 
 
 def read_reported_photos(connection: Connection) -> list[Photo]:
-    """Oldest report first."""
+    """The reported photos, oldest report first."""
     query = select(photos.c.photo_id).where(photos.c.reported_at.is_not(None))
     reported = read_photos(connection, "photo", connection.scalars(query).all())
     return sorted(reported, key=lambda photo: (photo.reported_at, photo.photo_id))
 
 
 def read_hidden_photos(connection: Connection) -> list[Photo]:
-    """The latest change first."""
+    """The hidden photos, most recently changed first."""
     photo_ids = connection.scalars(select(photos.c.photo_id).where(photos.c.hidden)).all()
     hidden = read_photos(connection, "photo", photo_ids)
     return sorted(hidden, key=lambda photo: (-photo.position, photo.photo_id))
@@ -88,14 +88,17 @@ def read_hidden_photos(connection: Connection) -> list[Photo]:
 def set_report(
     write: Write, photo_ids: Iterable[str], reported_at: float | None, reason: str | None
 ) -> None:
-    """No answer depends on a report, so no replica is told."""
+    """Set or clear these photos' reports. No answer depends on a report, so no replica is told."""
     statement = update(photos).values(reported_at=reported_at, report_reason=reason)
     for batch in batched(photo_ids):
         write.connection.execute(statement.where(photos.c.photo_id.in_(batch)))
 
 
 def put_photos(write: Write, new: Sequence[Photo], replaced: Sequence[Photo]) -> None:
-    """The contents must already be stored. A correction is the stored photo, with changes."""
+    """Write the `new` photo rows, in place of any that are `replaced`.
+
+    The contents must already be stored. A correction is the stored photo, with changes.
+    """
     by_guest = sorted(new, key=lambda p: (p.user_id, -(p.date or 0), p.rating or 0))
     stamped = [_stamped(photo, write.position, rank) for rank, photo in enumerate(by_guest)]
     upsert(write.connection, photos, (photo._asdict() for photo in stamped))
@@ -133,7 +136,10 @@ def _stamped(photo: Photo, position: int, rank: int) -> Photo:
 
 
 def delete_photos(write: Write, by: Scope, ids: list[str], for_good: bool = True) -> None:
-    """Unless `for_good`, a later file may bring the photos back, with what was decided."""
+    """Delete the photos with these photo, user or item ids.
+
+    Unless `for_good`, a later file may bring them back, with what was decided about them.
+    """
     gone = list(read_photos(write.connection, by, ids))
     delete_in(write.connection, delete(photos), photos.c[f"{by}_id"], ids)
     _touch(write, gone)

@@ -30,7 +30,7 @@ def read_scores(connection: Connection, digests: Iterable[str] | None = None) ->
 
 
 def store_scores(write: Write, scores: Mapping[str, Floats]) -> None:
-    """Not those of a photo that was deleted while the teacher looked at it."""
+    """Store the teacher's scores, except for photos that were deleted while it looked at them."""
     rows = (
         {"digest": key, "prompts": PROMPTS_HASH, "scores": scores[key].astype("<f4").tobytes()}
         for key in stored_digests(write.connection, scores)
@@ -39,12 +39,12 @@ def store_scores(write: Write, scores: Mapping[str, Floats]) -> None:
 
 
 def as_opinions(scores: Iterable[Floats | None]) -> Floats:
-    """What the labeller takes, from each photo's scores or None."""
+    """The opinions that the labeller takes, from each photo's scores. None gives a row of NaN."""
     return opinions_of(np.array([_NOT_ASKED if own is None else own for own in scores]))
 
 
 def read_teacher(home: Home) -> Teacher | None:
-    """None where it is turned off, or until a training has exported it."""
+    """The teacher from the store, or None where it is turned off or no training has exported it."""
     if home.settings.teacher_photos != 0:
         with suppress(NotFound):
             return Teacher(home.store.get(TEACHER_KEY))
@@ -52,7 +52,7 @@ def read_teacher(home: Home) -> Teacher | None:
 
 
 def ask_teacher(home: Home, teacher: Teacher, digests: Sequence[str]) -> dict[str, Floats]:
-    """Its scores for these stored images, which are stored as they come."""
+    """The teacher's scores for these stored images, by digest. They are stored as they come."""
 
     def score(batch: Sequence[str]) -> dict[str, Floats]:
         images = read_images(home.store, batch)

@@ -26,7 +26,10 @@ def _graph(signature: str, body: str, **constants: Any) -> bytes:
 
 
 def _heads(name: str, logits: str, **constants: Any) -> dict[str, bytes]:
-    """`logits` turns `users` and `photos` into `raw`, of (users, photos)."""
+    """A model's ONNX graphs for Pr(u, f) and for φ, by name.
+
+    `logits` turns `users` and `photos` into `raw`, of (users, photos).
+    """
     scored = f"{logits} shifted = Add(raw, bias) probabilities = Sigmoid(shifted)"
     inputs = "float[U, D] users, float[P, D] photos"
     return {

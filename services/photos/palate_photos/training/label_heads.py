@@ -55,14 +55,14 @@ class _Scaling:
         return (features - self.mean) * self.scale
 
     def folded_into(self, model: Any) -> Linear:
-        """A fitted linear model of scaled features, as one of plain features."""
+        """Convert a linear model fitted on scaled features into one that takes plain features."""
         weights = (np.atleast_2d(model.coef_) * self.scale).T
         bias = model.intercept_ - self.mean @ weights
         return Linear(np.ascontiguousarray(weights, np.float32), bias.astype(np.float32))
 
 
 def fit_flaws(own: Floats, examples: Examples) -> Linear:
-    """Logistic regression of the examples against the installation's `own` photos."""
+    """Fit the flaw head: logistic regression of the examples against the `own` photos."""
     documents = np.vstack([examples["document"], examples["menu"]])
     by_flaw = {**examples, SOUND: np.vstack([own, examples[SOUND]]), "document": documents}
     parts = [by_flaw[flaw or SOUND] for flaw in FLAWS]
@@ -82,7 +82,7 @@ def fit_flaws(own: Floats, examples: Examples) -> Linear:
 
 
 def known_photos(own: Floats, examples: Examples, blocks: Mapping[str, int]) -> KnownPhotos:
-    """The installation's `own` photos, and then the drawn documents."""
+    """The photos that the heads know: the installation's `own`, then the drawn documents."""
     features = np.vstack([own, examples["document"], examples["menu"]])
     return KnownPhotos(unit_rows(features[:, : blocks["content"]]))
 
@@ -90,7 +90,10 @@ def known_photos(own: Floats, examples: Examples, blocks: Mapping[str, int]) -> 
 def fit_labeller(
     flaw: Linear, taught: Floats, opinions: Floats, examples: Examples, blocks: Mapping[str, int]
 ) -> Labeller:
-    """`taught` has the features of the photos of which the teacher gave its `opinions`."""
+    """Fit the subject and appeal heads, and return them with `flaw` as a labeller.
+
+    `taught` has the features of the photos of which the teacher gave its `opinions`.
+    """
     shares = softmax(opinions[:, CLASS_LOGITS] / _TEACHER_TEMPERATURE, axis=1)
     raw_appeal = opinions[:, RAW_APPEAL]
     subject = _fit_subjects(taught, shares, examples, blocks)
@@ -118,7 +121,10 @@ def _fit_subjects(
 
 
 def _fit_appeal(taught: Floats, shares: Floats, appeal: Floats) -> Linear:
-    """Against others of its subject: the prompts speak of food, and so are hardest on food."""
+    """Fit the appeal head, which judges a photo against others of its subject.
+
+    The prompts speak of food, and so are hardest on food.
+    """
     subject_means = _subject_means(shares, appeal, appeal.mean())
     targets = (appeal - shares @ subject_means) / APPEAL_SCALE
     scaling = _Scaling.fit(taught)

@@ -45,7 +45,7 @@ def label_photos(home: Home, data: Dataset) -> Labelled:
 
 
 def with_quality(home: Home, data: Dataset) -> Dataset:
-    """The photos as `train` gives them to `taste`."""
+    """The dataset with the labeller's quality directions, as `train` gives it to `taste`."""
     if not data.schema.space.has_images:
         return data
     quality = _train_labeller(home, data, Teaching(home, data)).quality_directions()

@@ -52,7 +52,10 @@ def fit(
     device: str,
     served: Manifest | None = None,
 ) -> Artifact:
-    """With the settings of `served`, unless the data calls for tuning."""
+    """Train both models, and return the artifact to publish.
+
+    It reuses the settings of `served`, unless the data calls for tuning.
+    """
     photos = replace(data.photos, quality=labelled.labeller.quality_directions())
     say(f"Training on {len(photos):,} photos by {photos.user_count:,} users ({device})")
     everything = np.arange(len(photos))

@@ -23,7 +23,7 @@ _FEWEST_JUDGES = 30
 
 @dataclass(frozen=True)
 class Trained:
-    """`ranks` has the development photos that judge each model."""
+    """Both trained models, and the default. `ranks` has the development photos that judge each."""
 
     taste: Taste
     learned_share: float
@@ -39,10 +39,11 @@ class Trained:
 
 
 def train_both(split: Split, settings: NetworkSettings, learning_rate: float | None) -> Trained:
-    """`taste` follows uploads at once, so ELVis must lead it significantly to be the default.
+    """Tune and train `taste` and ELVis, and choose the default.
 
-    The best of several rates flatters itself on the photos that chose it. So half of the
-    development users choose the rate, and the other half judge.
+    `taste` follows uploads at once, so ELVis must lead it significantly to be the default. The best
+    of several rates flatters itself on the photos that chose it. So half of the development users
+    choose the rate, and the other half judge.
     """
     say("Fitting taste")
     tuned = tune_taste(split)
@@ -65,7 +66,10 @@ def train_both(split: Split, settings: NetworkSettings, learning_rate: float | N
 
 
 def train_as_before(split: Split, settings: NetworkSettings, default_method: Method) -> Trained:
-    """At an earlier learning rate and default. ELVis has a trial only if it is that default."""
+    """Train both models with an earlier learning rate and default method.
+
+    ELVis has a trial on the development split only if it is that default.
+    """
     say("Fitting taste")
     tuned = tune_taste(split)
     say("Training ELVis")

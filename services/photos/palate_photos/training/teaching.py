@@ -20,7 +20,10 @@ _CANDIDATES = 10_000
 
 
 class Teaching:
-    """The stored scores, and any that are asked for. Photos are named by their rows in `data`."""
+    """The teacher's scores for one training: the stored ones, and any that it asks for.
+
+    Photos are named by their rows in `data`.
+    """
 
     def __init__(self, home: Home, data: Dataset) -> None:
         self._home = home
@@ -73,7 +76,10 @@ def install_teacher(home: Home) -> None:
 
 
 def varied_sample(content: Floats, count: int) -> list[int]:
-    """The first half as they come; then, each time, the row least like any that is picked."""
+    """Pick up to `count` varied rows.
+
+    The first half are taken as they come; then, each time, the row least like any that is picked.
+    """
     if len(content) <= count:
         return list(range(len(content)))
     directions = unit_rows(content - content.mean(0))

@@ -33,7 +33,10 @@ _USUAL_LOGIT_SCALE = 10.0
 
 @dataclass(frozen=True)
 class Split:
-    """Settings are chosen by training on `fit` and judging on `dev`; the model sees `train`."""
+    """A photo set with its training and development rows.
+
+    Settings are chosen by training on `fit` and judging on `dev`; the model sees `train`.
+    """
 
     photos: PhotoSet
     train: Ints
@@ -45,7 +48,10 @@ class Split:
 
 
 class TunedTaste(NamedTuple):
-    """`trial` has not seen the development photos, on which it has `ranks`."""
+    """The `final` tuned `taste` model, and the `trial` model that chose its settings.
+
+    `trial` has not seen the development photos, on which it has `ranks`.
+    """
 
     final: Taste
     trial: Taste
@@ -79,7 +85,10 @@ def tune_network(
     choosers: Bools | None = None,
     start: TunedTaste | None = None,
 ) -> tuple[Trained, NetworkSettings, Ranks]:
-    """`choosers` marks the users whose development photos choose the rate; all, by default."""
+    """Train a network at the best learning rate. Returns it, its settings and its trial's ranks.
+
+    `choosers` marks the users whose development photos choose the rate; all, by default.
+    """
 
     def merit(ranks: Ranks) -> float:
         if choosers is not None:
@@ -129,9 +138,10 @@ def tune_taste(split: Split, shares: Sequence[float] = LEARNED_SHARES) -> TunedT
 
 
 def _calibrate(towers: Towers, split: Split) -> tuple[float, float]:
-    """Logistic regression in which a held-out photo weighs as much as its rivals together.
+    """Fit the logit scale and bias of `taste`, by logistic regression.
 
-    So Pr(u, f) is the chance that f is the user's, given even odds beforehand, as ELVis's is.
+    A held-out photo weighs as much as its rivals together. So Pr(u, f) is the chance that f is the
+    user's, given even odds beforehand, as ELVis's is.
     """
     random = np.random.default_rng(0)
     cases = np.array(

@@ -15,7 +15,7 @@ _PATCH_BLOCKS = range(4, 8)
 
 
 class Pooled(nn.Module):
-    """(batch, side, side, 3) bytes → (batch, content + look) features."""
+    """A backbone that maps (batch, side, side, 3) bytes to (batch, content + look) features."""
 
     mean: Tensor
     deviation: Tensor

@@ -47,7 +47,7 @@ def menu(backdrop: Image.Image, random: Random) -> Image.Image:
 
 
 def screenshot(backdrop: Image.Image, random: Random) -> Image.Image:
-    """A bar, then rows of text with buttons or thumbnails."""
+    """Draw a fake screenshot: a bar, then rows of text with buttons or thumbnails."""
     paper, ink = _grey(random, 238, 255), _grey(random, 0, 70)
     if random.random() < 0.25:
         paper, ink = ink, paper
@@ -76,7 +76,7 @@ def _priced_line(
 
 
 def _photographed(page: Image.Image, backdrop: Image.Image, random: Random) -> Image.Image:
-    """Scanned, or lying askew on a table or over a photo, in uneven light."""
+    """The page as if scanned, or lying askew on a table or over a photo, in uneven light."""
     if random.random() < 0.15:
         return page
     size = int(page.width * random.uniform(1.1, 2.6)), int(page.height * random.uniform(0.9, 1.4))

@@ -47,7 +47,7 @@ def check_bytes(size: int) -> None:
 
 
 def decode(content: bytes, side: int = WEB_SIDE) -> Image.Image:
-    """Upright, opaque, 8-bit sRGB, at most `side` pixels either way, with no metadata."""
+    """Decode an image as upright, opaque, 8-bit sRGB of at most `side` a side, with no metadata."""
     check_bytes(len(content))
     try:
         image = _opened(content)
@@ -74,7 +74,7 @@ def encode(image: Image.Image) -> bytes:
 
 
 def narrowed(web_image: bytes, width: int) -> bytes:
-    """At most `width` pixels wide."""
+    """The web image, scaled down if it is over `width` pixels wide."""
     image = Image.open(io.BytesIO(web_image), formats=["JPEG"])
     if image.width <= width:
         return web_image
@@ -84,7 +84,7 @@ def narrowed(web_image: bytes, width: int) -> bytes:
 
 
 def _opened(content: bytes) -> Image.Image:
-    """A JPEG that lacks only its end marker is whole. One that lacks more must still fail."""
+    """Open an image, accepting a JPEG that lacks only its end marker. One that lacks more fails."""
     image = Image.open(io.BytesIO(content), formats=_FORMATS)
     if image.format != "JPEG" or content.endswith(_JPEG_END):
         return image
@@ -96,7 +96,10 @@ def _opened(content: bytes) -> Image.Image:
 
 
 def _upright(image: Image.Image) -> Image.Image:
-    """Not `exif_transpose`, which writes all the tags again, and fails on an odd one."""
+    """The image turned upright by its EXIF orientation.
+
+    It avoids `exif_transpose`, which writes all the tags again, and fails on an odd one.
+    """
     image.load()
     turn = None
     with suppress(Exception), warnings.catch_warnings(action="ignore"):  # EXIF breaks in many ways
@@ -105,7 +108,7 @@ def _upright(image: Image.Image) -> Image.Image:
 
 
 def _check_range(image: Image.Image, content: bytes) -> None:
-    """A phone's usual HDR photo is a standard picture with a gain map, and passes."""
+    """Reject a PQ or HLG image. A phone's usual HDR, a standard picture with a gain map, passes."""
     transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
     head = content[:_AVIF_HEAD_BYTES]
     if image.format == "AVIF" and b"tmap" not in head and (box := _AVIF_COLOUR.search(head)):

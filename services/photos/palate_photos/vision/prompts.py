@@ -56,7 +56,10 @@ PROMPTS_HASH = hashlib.sha256("|".join(PROMPTS).encode()).hexdigest()[:16]
 
 
 def opinions_of(scores: Floats) -> Floats:
-    """(photos, subjects + 1): the logit of each subject's best prompt, and then the appeal."""
+    """Reduce the teacher's scores to the logit of each subject's best prompt, then the appeal.
+
+    The result is (photos, subjects + 1).
+    """
 
     def of(prompts: tuple[str, ...]) -> Floats:
         return scores[:, [PROMPTS.index(text) for text in prompts]]

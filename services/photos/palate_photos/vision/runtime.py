@@ -56,7 +56,10 @@ def choose_provider(device: Device) -> str:
 
 
 class Session:
-    """One thread a call: callers run in parallel, and an idle session does not spin."""
+    """An ONNX Runtime session, with one thread a call by default.
+
+    Callers run in parallel, and an idle session does not spin.
+    """
 
     def __init__(self, graph: bytes, provider: str = CPU, threads: int = 1) -> None:
         options = onnxruntime().SessionOptions()

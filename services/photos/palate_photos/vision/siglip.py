@@ -23,7 +23,7 @@ _END_OF_TEXT = 1
 
 
 class _Scorer(nn.Module):
-    """(batch, side, side, 3) bytes → (batch, prompts) logits."""
+    """SigLIP with the prompts built in: (batch, side, side, 3) bytes → (batch, prompts) logits."""
 
     prompts: Tensor
 
@@ -49,7 +49,7 @@ def export_teacher(folder: Path | None) -> bytes:
 
 
 def load_scorer(folder: Path | None) -> nn.Module:
-    """From a folder with the repository's files, or else from Hugging Face."""
+    """Load SigLIP from a folder with the repository's files, or else from Hugging Face."""
     try:
         if folder is None:
             folder = Path(snapshot_download(_REPOSITORY, revision=_REVISION, allow_patterns=_FILES))

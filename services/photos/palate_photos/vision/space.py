@@ -43,7 +43,10 @@ BACKBONES = {
 
 @dataclass(frozen=True)
 class FeatureSpace:
-    """`blocks` gives the name and width of each part of a vector, in order."""
+    """The kind of feature vector that an installation stores: backbone, precision and layout.
+
+    `blocks` gives the name and width of each part of a vector, in order.
+    """
 
     backbone: str
     precision: str

@@ -15,7 +15,7 @@ _WHITE = 255
 
 
 def darkened(image: Image.Image, random: Random) -> Image.Image:
-    """Underexposed until the mean level is a few percent of white."""
+    """A copy underexposed until its mean level is a few percent of white."""
     pixels = np.asarray(image, np.float32) / _WHITE
     shaped = pixels ** random.uniform(1, 1.8)
     level = random.uniform(0.015, 0.09)
@@ -24,7 +24,7 @@ def darkened(image: Image.Image, random: Random) -> Image.Image:
 
 
 def blown_out(image: Image.Image, random: Random) -> Image.Image:
-    """Overexposed until a third or more of it is white, and at times veiled by glare."""
+    """A copy overexposed until a third or more of it is white, and at times veiled by glare."""
     pixels = np.asarray(image, np.float32) / _WHITE
     white_point = np.quantile(pixels.mean(2), random.uniform(0.1, 0.6))
     glare = random.choice([0, random.uniform(0.2, 0.75)])
@@ -33,7 +33,7 @@ def blown_out(image: Image.Image, random: Random) -> Image.Image:
 
 
 def blurred(image: Image.Image, random: Random) -> Image.Image:
-    """Out of focus, or shaken along a line."""
+    """A copy that is out of focus, or shaken along a line."""
     side = max(image.size)
     if random.random() < 0.6:
         return image.filter(ImageFilter.GaussianBlur(side * random.uniform(0.007, 0.03)))
@@ -42,7 +42,7 @@ def blurred(image: Image.Image, random: Random) -> Image.Image:
 
 
 def blank(image: Image.Image, random: Random) -> Image.Image:
-    """A covered lens, a wall or a placeholder: one colour, or a faint gradient."""
+    """An image of one colour or a faint gradient, like a covered lens, a wall or a placeholder."""
     colour = np.array([random.random() for _ in range(3)])
     shade = random.choice([0, 1, random.random()])
     strength = random.choice([0, random.random()])
@@ -52,14 +52,14 @@ def blank(image: Image.Image, random: Random) -> Image.Image:
 
 
 def retouched(image: Image.Image, random: Random) -> Image.Image:
-    """Changed in the same ways, but still a sound photo."""
+    """A copy changed in the same ways as the spoilt ones, but still a sound photo."""
     if random.random() < 0.3:
         return ImageEnhance.Color(image).enhance(random.uniform(0, 0.5))
     return _with_noise(np.asarray(image, np.float32) / _WHITE * random.uniform(0.7, 1.25), random)
 
 
 def _with_noise(pixels: Floats, random: Random) -> Image.Image:
-    """Half of the copies get a sensor's noise, so that it tells nothing."""
+    """The pixels as an image, half the time with sensor noise, so that noise signals no flaw."""
     deviation = random.choice([0, random.uniform(0, 0.02)])
     noise = np.random.default_rng(random.getrandbits(32)).standard_normal(pixels.shape, np.float32)
     levels = (pixels.clip(0, 1) + deviation * noise).clip(0, 1) * _WHITE

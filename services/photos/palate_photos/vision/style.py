@@ -14,7 +14,7 @@ _RADIUS = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, _SIDE)] * 2))
 
 
 def style_of(image: Image.Image) -> Floats:
-    """(STYLE_SIZE,) numbers for an RGB image."""
+    """The style features of an RGB image, (STYLE_SIZE,)."""
     small = image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
     pixels = np.asarray(small, np.float32) / 255
     brightest, darkest, grey = pixels.max(2), pixels.min(2), pixels @ _LUMA
@@ -45,7 +45,7 @@ def _edges(grey: Floats) -> list[Floats]:
 
 
 def _composition(grey: Floats, saturation: Floats) -> Floats:
-    """The centre and the corners against the whole, and the top against the bottom."""
+    """Features that compare the centre and corners with the whole, and the top with the bottom."""
     down, across = np.gradient(grey)
     detail = np.log(np.hypot(down, across) + 0.003)
     rings = [
@@ -59,7 +59,7 @@ def _composition(grey: Floats, saturation: Floats) -> Floats:
 
 
 def _framing(grey: Floats, brightest: Floats) -> Floats:
-    """A drawn border, blown highlights and crushed shadows."""
+    """Features that measure a drawn border, blown highlights and crushed shadows."""
     sides = [grey, grey[::-1], grey.T, grey.T[::-1]]
     evenness = np.median([side[0].std() for side in sides])
     step = abs(np.median([(side[0] - side[5]).mean() for side in sides]))

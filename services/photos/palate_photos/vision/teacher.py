@@ -12,13 +12,13 @@ TEACHER_KEY = f"backbones/siglip-{PROMPTS_HASH}-int8.onnx"
 
 
 class Teacher:
-    """It runs on the CPU, since CUDA has no kernels for an int8 graph."""
+    """Scores images with SigLIP, on the CPU since CUDA has no kernels for an int8 graph."""
 
     def __init__(self, graph: bytes) -> None:
         self._session = Session(graph)
 
     def __call__(self, image: Image.Image) -> Floats:
-        """A logit for each prompt. In a batch, int8 would let one image move another's."""
+        """One image's logit for each prompt. In a batch, int8 lets one image move another's."""
         square = image.resize((TEACHER_SIDE, TEACHER_SIDE), Image.Resampling.BICUBIC)
         scores: Floats = self._session(pixels=np.asarray(square)[None])[0]
         return scores

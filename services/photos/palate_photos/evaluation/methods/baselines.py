@@ -18,7 +18,7 @@ def at_random(split: Split, settings: NetworkSettings) -> Towers:
 
 
 def centroid(split: Split, _: NetworkSettings) -> Towers:
-    """The nearer a photo's content to the centre of its item's training photos, the better."""
+    """The baseline that ranks photos by nearness to the mean of their item's training photos."""
     photos = split.photos
     content = photos.features[:, : photos.blocks["content"]]
     centres = np.zeros((photos.item_count, content.shape[1]), np.float32)

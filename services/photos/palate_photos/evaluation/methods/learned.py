@@ -19,7 +19,10 @@ def elvis(split: Split, settings: NetworkSettings) -> Towers:
 
 
 def paper_elvis(split: Split, settings: NetworkSettings) -> Towers:
-    """The backbone's output as it is, a random start, negatives drawn once, and 100 epochs."""
+    """Train ELVis as its paper does.
+
+    That means the backbone's output as it is, a random start, negatives drawn once, and 100 epochs.
+    """
     batch = _PAPER_PAIRS // (2 * NEGATIVES)
     own = settings.model_copy(
         update={"epochs": 100, "batch": batch, "sampling": "paper", "standardise": False}
