@@ -10,7 +10,7 @@ from palate_criteria.api.context import CriteriaContext
 
 
 def create_app(home: Home | None = None, auth: bool = True) -> FastAPI:
-    """The whole service; with no `home`, on the one that the `PALATE_*` variables name."""
+    """Build the service's app. With no `home`, open the one that `PALATE_*` variables name."""
     context = CriteriaContext(home or Home.open(lock_seconds=REQUEST_LOCK_SECONDS), auth)
     routers = [
         scoring.readers,

@@ -33,7 +33,7 @@ class CriteriaContext(Context[CriteriaIndex]):
         self._expired_at = -math.inf
 
     def _expire(self) -> None:
-        """One batch a poll while more are due, each applied before the next."""
+        """Delete old views and clicks: one batch a poll, each applied before the next."""
         if time.monotonic() - self._expired_at < _SECONDS_BETWEEN_EXPIRIES:
             return
         if expire_some(self.home.database, self.settings.view_days) < EXPIRED_AT_ONCE:
@@ -50,7 +50,7 @@ def context_of(request: Request) -> CriteriaContext:
 
 
 async def computed(request: Request, work: Callable[[], Answer], is_small: bool) -> Answer:
-    """Small work is done at once. Larger work goes to a thread, so that others are answered."""
+    """The result of `work`, run inline if small, or else in a thread so that others go on."""
     return work() if is_small else await context_of(request).computing.run(work)
 
 

@@ -181,7 +181,7 @@ async def search(request: Request, body: RecommendationsBody) -> Recommendations
     )
     if body.user_id:
         answer = partial(lists.for_user, index, body.user_id)
-        # Not every method can follow wishes, so such a request is outside any experiment.
+        # Not every method follows stated preferences, so such a request is in no experiment.
         if not (body.method or body.weights or body.expectations):
             asked = _assigned(request, body.user_id, asked)
     elif body.user_ids:

@@ -28,14 +28,14 @@ _LONGEST_HISTORY = 400
 
 @dataclass(frozen=True)
 class ItemKNN:
-    """`neighbours` is (items, n), padded with −1; `weights` (items, n, 2) holds walk and EASE."""
+    """The kNN graph: (items, n) `neighbours`, padded with −1, with walk and EASE `weights`."""
 
     neighbours: Ints
     weights: Floats
 
     @classmethod
     def fit(cls, rows: Ratings, for_walk: Floats, for_ease: Floats) -> Self:
-        """Each is the rows' entries in a matrix of users and items. Both are 0 in the same rows."""
+        """Build the graph from each row's matrix entries. Both must be 0 in the same rows."""
         kept = for_walk > 0
         rows, entries = rows.take(kept), np.column_stack([for_walk, for_ease])[kept]
         item_starts, by_item = grouped(rows.items, rows.item_count)
@@ -50,7 +50,7 @@ class ItemKNN:
 
 @finite_kernel
 def slots_of(candidates: Ints, trained: int) -> Ints:
-    """For each trained item, 1 + its place among the candidates, or 0.
+    """A lookup from each trained item to 1 + its place among the candidates, or 0.
 
     The neighbours' padding, −1, reads the spare last entry.
     """
@@ -106,7 +106,7 @@ def _neighbours(
 
 @finite_kernel
 def _local_ease(neighbours: Ints, together: Floats, popularity: Floats) -> Floats:
-    """B_ij = β_ij · v_j / v_i: β regresses item i on its neighbours, leaving variance v_i."""
+    """EASE weights β_ij · v_j / v_i, where β regresses i on its neighbours, with variance v_i."""
     count, width = neighbours.shape
     weights, variance = np.zeros((count, width), np.float32), np.empty(count, np.float32)
     # The padding, −1, reads the spare last slot. Other items go to the spare last row and column.

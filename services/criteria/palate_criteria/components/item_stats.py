@@ -28,7 +28,7 @@ _LIGHTEST_USER = 3
 
 
 class Stat(IntEnum):
-    """A column. Models store these numbers."""
+    """A column of the item statistics table. Models store these numbers."""
 
     POPULARITY = 0  # Σ weight
     LIKES = 1
@@ -47,7 +47,7 @@ _LIKED_SHARE, _SATISFACTION, _SHORTFALL, _DISCOUNT = range(_ESTIMATES := 4)
 
 @dataclass(frozen=True)
 class ItemStats:
-    """A `table` of (items, Stat), which follows changes, and norms that stay as trained."""
+    """Item statistics: a live `table` of (items, Stat), and norms that stay as trained."""
 
     config: RankerConfig
     table: Floats
@@ -102,7 +102,7 @@ class ItemStats:
 
     @cached_property
     def trend_scales(self) -> Floats:
-        """Nothing decays between trainings, so each trend is scaled back to its trained sum."""
+        """Factors that scale each trend back to its trained sum, as nothing decays online."""
         return _trend_scales(self.table, self.trained_trends)
 
     @property
@@ -111,17 +111,17 @@ class ItemStats:
 
     @property
     def shortfalls(self) -> Floats:
-        """log(the least satisfaction / the item's), or 0 for an item that is rated well enough."""
+        """Each item's log(the least satisfaction / its own), or 0 if it is rated well enough."""
         return np.asarray(self._estimates[_SHORTFALL])
 
     @property
     def discounts(self) -> Floats:
-        """What its shortfall leaves of an item's odds."""
+        """The factor by which each item's shortfall lowers its odds in retrieval."""
         return np.asarray(self._estimates[_DISCOUNT])
 
     @cached_property
     def prior(self) -> Floats:
-        """Each item's chance of being a stranger's next, roughly."""
+        """Each item's rough chance of being a new user's next, from popularity and trends."""
         weights = (self.trend_scales / (self.trained_trends + 1)).astype(np.float32)
         return _prior(self.table, self.smoothed_popularity, weights, self.config.popularity_weight)
 
@@ -138,7 +138,7 @@ class ItemStats:
 def _estimates(
     table: Floats, liked_share: float, satisfaction: float, least: float, config: RankerConfig
 ) -> Floats:
-    """What each item's ratings come to, with its means shrunk toward everyone's."""
+    """Each item's liked share, satisfaction, shortfall and discount, from shrunk means."""
     found = np.empty((_ESTIMATES, len(table)), np.float32)
     for item, own in enumerate(table):
         of_visits = config.prior_per_visit * (own[Stat.POSITIVES] - own[Stat.LIKES])
@@ -176,7 +176,7 @@ def _prior(
 
 
 def contributions(rows: Feedback, interaction_weights: InteractionWeights) -> Floats:
-    """What each row adds to its item, but for BY_LIGHT_USERS. Give all of a user's merged rows."""
+    """Each row's part in its item's statistics, bar BY_LIGHT_USERS. Give whole users, merged."""
     config = interaction_weights.config
     shares = np.zeros((len(rows), STAT_COUNT))
     shares[:, Stat.POPULARITY] = weights = interaction_weights.item_weights(rows)

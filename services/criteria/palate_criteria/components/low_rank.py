@@ -12,9 +12,9 @@ RANK = 32
 
 @dataclass(frozen=True)
 class LowRank:
-    """`vectors` (items, RANK) is V in X̃ ≈ UΣVᵀ, where X̃ divides X by √ of its row and column sums.
+    """A truncated SVD, UΣVᵀ, of the interactions divided by √ of their row and column sums.
 
-    `scales` has the √ of each column's sum. Both are empty where there is no such model.
+    `vectors` (items, RANK) is V and `scales` the √ column sums. Both are empty if none was fitted.
     """
 
     vectors: Floats

@@ -15,7 +15,7 @@ _POOLING_L2 = 10
 
 
 class MFSettings(BaseModel, frozen=True):
-    """The L2 weights are for a whole user or item, so those with few ratings shrink the most."""
+    """BiasedMF's hyperparameters. L2 is per user or item, so the rarely rated shrink the most."""
 
     factors: PositiveInt = 16
     epochs: PositiveInt = 30
@@ -27,7 +27,7 @@ class MFSettings(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class BiasedMF:
-    """Terms are in units of each head's deviation. Biases are (n, heads), factors (n, heads, k).
+    """Biases (n, heads) and factors (n, heads, k) that predict ratings, in standard deviations.
 
     `pooling` (3 · heads, heads) turns all heads' b_u, b_i and p_u·q_i into each head's rating.
     An item past the end of `item_factors` has arrived since training, and has only a bias.
@@ -80,7 +80,7 @@ class BiasedMF:
         )
 
     def terms(self, users: Ints, items: Ints) -> Floats:
-        """b_u, b_i and p_u·q_i of every head for each pair: (pairs, 3 · heads)."""
+        """The terms b_u, b_i and p_u·q_i of every head for each pair: (pairs, 3 · heads)."""
         return _terms(
             users, items, self.user_bias, self.user_factors, self.item_bias, self.item_factors
         )
@@ -89,7 +89,7 @@ class BiasedMF:
         return np.asarray((terms @ self.pooling + self.mean).clip(0, 1))
 
     def predict(self, bias: Floats, factors: Floats, items: Ints) -> Floats:
-        """One user's ratings of `items`, clipped to the scale: (items, heads)."""
+        """One user's predicted ratings of `items`, clipped to the scale: (items, heads)."""
         return _predict(
             bias, factors, items, self.item_bias, self.item_factors, self.pooling, self.mean
         )
@@ -106,7 +106,7 @@ class BiasedMF:
         return replace(self, pooling=pooling)
 
     def contributions(self, rows: Ratings) -> Floats:
-        """(rows, 2 · heads): whether each head was rated, and then the rating in deviations."""
+        """Each row's is-rated flags, then its standardised ratings: (rows, 2 · heads)."""
         scores = (rows.values - self.mean) / self.deviation
         is_rated = ~np.isnan(scores)
         return np.concatenate([is_rated, np.where(is_rated, scores, 0)], axis=1)
@@ -130,7 +130,7 @@ def _fold_in(
     user_l2: float,
     factor_l2: float,
 ) -> tuple[Floats, Floats]:
-    """For each head, a ridge regression of the rated rows on [q_i, 1]."""
+    """One user's bias and factors, by a ridge regression on [q_i, 1] for each head."""
     trained, heads, width = item_factors.shape
     bias, factors = np.empty(heads, np.float32), np.empty((heads, width), np.float32)
     design = np.ones(width + 1)
@@ -168,7 +168,7 @@ def _sgd_epoch(
     item_l2: Floats,
     rate: np.float32,
 ) -> None:
-    """A user's ratings are taken together, so that their factors stay in the cache.
+    """Run one epoch of SGD in place, user by user, so that their factors stay in the cache.
 
     L2 is applied as a division, which is stable however large the weight.
     """

@@ -40,7 +40,7 @@ def advise(
     slopes: Floats,
     scale: Scale,
 ) -> Advice:
-    """`ratings` (raters, criteria), `expected` and `slopes` have the same criteria, in order."""
+    """Advice on what to improve. `ratings`' columns, `expected` and `slopes` follow `criteria`."""
     falls = _falls_in_words(overall, criteria)
     if not criteria:
         return no_advice(f"{falls}Too few ratings score food, service or the like to say more.")
@@ -70,7 +70,7 @@ def advise(
 
 
 def label_of(criterion: str) -> str:
-    """`food_rating` reads as Food."""
+    """A criterion's name for display: `food_rating` reads as Food."""
     return re.sub(r" (rating|score)$", "", criterion.replace("_", " ")).capitalize()
 
 
@@ -120,7 +120,7 @@ def _has_recovered(own: CriterionGap) -> bool:
 
 
 def _fallen_criteria(criteria: Sequence[CriterionGap]) -> list[int]:
-    """Those that have really dropped, the furthest first, unless a shortfall is clearly deeper.
+    """Indices of criteria that really fell, furthest first, unless a shortfall is much deeper.
 
     A fall counts as a shortfall of its own size, since the mean has yet to show most of it.
     """
@@ -137,7 +137,7 @@ def _fallen_criteria(criteria: Sequence[CriterionGap]) -> list[int]:
 def _weak_criteria(
     criteria: Sequence[CriterionGap], ratings: Floats, expected: Floats
 ) -> list[int]:
-    """The weakest, if there is one, and then each real shortfall within a margin of it."""
+    """Indices of the weakest criterion, if any, and of real shortfalls within a margin of it."""
     lowest = _weak_criterion(criteria, ratings, expected)
     if lowest is None:
         return []
@@ -152,7 +152,7 @@ def _weak_criteria(
 def _weak_criterion(
     criteria: Sequence[CriterionGap], ratings: Floats, expected: Floats
 ) -> int | None:
-    """Only one that the figures, as they are shown, also put lowest and not above expectations."""
+    """The weakest criterion's index, if the shown figures also put it lowest, with no surplus."""
     if len(criteria) == 1:
         return 0 if criteria[0]["gap"] < 0 else None
     shortfalls = sum(criterion["gap"] < 0 for criterion in criteria)
@@ -172,7 +172,7 @@ def _falls_in_words(overall: Standing, criteria: Sequence[CriterionGap]) -> str:
 
 
 def _finding(own: CriterionGap, deepest: CriterionGap) -> str:
-    """Why `own` is the advice. `deepest` fell the most, or else is the weakest."""
+    """The clause that says why `own` is advised. `deepest` fell the most, or is the weakest."""
     if _fall(own) and own is deepest:
         return "it has dropped, and winning it back comes first"
     if _fall(own):

@@ -36,7 +36,7 @@ class Mean(NamedTuple):
 
     @property
     def margin(self) -> float:
-        """Half of the 95% interval."""
+        """The margin of error: half the width of the 95% interval."""
         return self.error * _quantile(self.size, _TWO_SIDED)
 
 

@@ -24,7 +24,7 @@ _UNTRAINED = -1
 
 
 class Evidence(NamedTuple):
-    """A row for each current rating, on 0–1. `values` and `of_peers` start with the overall.
+    """An item's current ratings on 0–1, a row each. `values` and `of_peers` start with overall.
 
     `user_ids` are those who have an overall rating among them.
     """
@@ -38,13 +38,13 @@ class Evidence(NamedTuple):
     peers_are: str
 
     def expectation(self, criterion: int) -> float:
-        """The mean of those who rated it."""
+        """The mean expectation of the criterion among the users who rated it."""
         has_rated = ~np.isnan(self.values[:, 1 + criterion])
         return float(self.expected[has_rated, criterion].mean())
 
 
 def gather(index: CriteriaIndex, connection: Connection, item_id: str, owner: bool) -> Evidence:
-    """All but the ratings is as trained, since anything newer would move with one withheld."""
+    """An item's evidence. Only its ratings are live, or a withheld one would move the rest."""
     if owner:
         stored = shown_ratings(connection, item_id)
     else:
@@ -71,7 +71,7 @@ def gather(index: CriteriaIndex, connection: Connection, item_id: str, owner: bo
 
 
 def _latest(dates: Floats) -> Ints:
-    """The undated count as the oldest. All that tie with the last one kept are kept."""
+    """Indices of the latest ratings, with all that tie. The undated count as the oldest."""
     known = np.nan_to_num(dates, nan=-np.inf)
     if len(known) <= _CURRENT_RATINGS:
         return np.arange(len(known))
@@ -79,7 +79,7 @@ def _latest(dates: Floats) -> Ints:
 
 
 def _rated_elsewhere(index: CriteriaIndex, users: Ints, item_id: str) -> Ratings:
-    """The trained ratings of `users`, who are numbered anew, but for those of this item."""
+    """The trained ratings that `users` gave to other items, with the users numbered anew."""
     history = index.published.history
     firsts = history.starts[users]
     counts = np.where(users == _UNTRAINED, 0, history.starts[users + 1] - firsts)

@@ -30,7 +30,7 @@ _OVERALL = 0
 def item_expectations(
     index: CriteriaIndex, database: Database, item_id: str, owner: bool
 ) -> ItemExpectations:
-    """With under five ratings, only counts of zero are given."""
+    """An item's figures and advice. With under five ratings, it has only counts of zero."""
     catalogue, scale = index.catalogue, index.schema.scale
     _, unknown = catalogue.find([item_id])
     if unknown:
@@ -80,7 +80,7 @@ def _slopes(index: CriteriaIndex) -> Floats:
 
 
 class _Figures:
-    """From 0–1 to the data's own scale, in steps of `grain` unless that is 0."""
+    """Builds an item's figures on the data's own scale, in steps of `grain` unless that is 0."""
 
     def __init__(self, index: CriteriaIndex, evidence: Evidence, grain: float) -> None:
         self._index, self._evidence, self._grain = index, evidence, grain
@@ -124,7 +124,7 @@ class _Figures:
         }
 
     def _utility_gain(self, at: int) -> float:
-        """For a sample of its diners, with the other criteria just as each expects."""
+        """Sampled diners' mean utility gain from a step up in `at`, with the rest as expected."""
         user_ids = self._evidence.user_ids
         own = self._rounded(Mean.of(self._evidence.values[:, 1 + at]).value)
         gains = []

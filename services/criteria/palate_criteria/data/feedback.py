@@ -69,12 +69,12 @@ class Feedback(Ratings):
 
     @cached_property
     def pairs(self) -> Ints:
-        """One number for each row's user and item, which ascends."""
+        """An ascending key for each row, which identifies its user and item."""
         return self.users.astype(np.int64) * self.item_count + self.items
 
     @cached_property
     def merged(self) -> Self:
-        """One row a pair, of its strongest kind. A rating is as late as any visit to the item."""
+        """A copy with each pair's strongest row. A rating is as late as any visit to the item."""
         is_first = np.ones(len(self), bool)
         is_first[1:] = self.pairs[1:] != self.pairs[:-1]
         if is_first.all():
@@ -94,7 +94,7 @@ class Feedback(Ratings):
 
     @cached_property
     def users_by_item(self) -> tuple[Ints, Ints]:
-        """Where each item's targets start, and their users."""
+        """An index of the targets by item: each item's start offset, and the users."""
         # Not `targets`, which would keep a copy of every column in each service.
         pairs = self.merged
         starts, order = grouped(pairs.items[pairs.is_target], self.item_count)
@@ -102,5 +102,5 @@ class Feedback(Ratings):
 
     @cached_property
     def positive(self) -> Bools:
-        """Likes, and the targets that have no rating to say otherwise."""
+        """A mask of the likes, and of the targets that have no rating to say otherwise."""
         return np.asarray(self.liked | (self.is_target & (self.kinds != Kind.RATING.value)))

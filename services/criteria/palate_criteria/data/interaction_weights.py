@@ -80,7 +80,7 @@ class InteractionWeights:
         return np.asarray(self.weights(rows) * (self.reach(rows) > 0))
 
     def informative(self, feedback: Feedback) -> Feedback:
-        """A row for each pair whose strongest kind `is_informative`."""
+        """The merged feedback, keeping the pairs whose strongest kind `is_informative`."""
         pairs = feedback.merged
         is_informative = self.is_informative[pairs.kinds]
         return pairs if is_informative.all() else pairs.take(is_informative)

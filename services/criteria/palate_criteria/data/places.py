@@ -22,7 +22,7 @@ EARTH_KM = 6371.0
 
 @dataclass(frozen=True)
 class Places:
-    """A row for each item, all zeros for one with no details.
+    """Items' locations, tags and prices: a row each, all zeros for an item with no details.
 
     `points` (items, 3) is in km from the Earth's centre, so a distance needs no trigonometry.
     `tags` (items, most tags) has codes, padded with NO_TAG. `prices` has log(2 + the price).
@@ -61,7 +61,7 @@ class Places:
         return replace(self, points=points, tags=tags, prices=prices)
 
     def tagged(self, tag: str) -> Ints:
-        """The items that have the tag, in any case."""
+        """The items that have the tag, ignoring letter case."""
         starts, items = self.items_by_tag
         code = self.tag_codes.get(folded(tag), NO_TAG)
         return items[slice(*starts[code : code + 2])] if code + 1 < len(starts) else items[:0]
@@ -72,7 +72,7 @@ class Places:
 
     @cached_property
     def axes(self) -> Floats:
-        """(3, items), which vectorises over the items."""
+        """The points transposed to (3, items), so that loops over the items vectorise."""
         return np.ascontiguousarray(self.points.T)
 
     @cached_property
@@ -83,14 +83,14 @@ class Places:
 
     @cached_property
     def items_by_tag(self) -> tuple[Ints, Ints]:
-        """Where each code's items start, and those items."""
+        """An index of the items by tag code: each code's start offset, and the items."""
         items, slots = np.nonzero(self.tags)
         starts, order = grouped(self.tags[items, slots], len(self.tag_shares))
         return starts, items[order]
 
 
 def detail_columns(details: Collection[ItemDetails]) -> tuple[Floats, Floats]:
-    """Points and prices, NaN where they are not given."""
+    """The items' points and prices as arrays, NaN where they are not given."""
 
     def column(name: str) -> Floats:
         return np.array([given.get(name) for given in details], float)
@@ -100,13 +100,13 @@ def detail_columns(details: Collection[ItemDetails]) -> tuple[Floats, Floats]:
 
 @finite_kernel
 def nearness(square: Any, km: float) -> Any:
-    """From a squared distance, or an array of them: 1 at the same spot, and a half at `km`."""
+    """Nearness from a squared distance, or an array of them: 1 at 0 km, and a half at `km`."""
     return np.float32(km * km) / (np.float32(km * km) + square)
 
 
 @kernel
 def points_at(latitudes: Floats, longitudes: Floats) -> Floats:
-    """(places, 3). A place that lacks either is NaN."""
+    """Points in km from the Earth's centre: (places, 3), NaN where a coordinate is missing."""
     points = np.full((len(latitudes), 3), np.nan)
     for at, point in enumerate(points):
         north, east = math.radians(latitudes[at]), math.radians(longitudes[at])

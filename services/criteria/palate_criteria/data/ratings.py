@@ -16,7 +16,7 @@ _MIDDLE = 0.5
 
 @dataclass(frozen=True)
 class Ratings:
-    """One row for each user and item, sorted by user and then item.
+    """A table of ratings, with one row for each user and item, sorted by user and then item.
 
     `values` is (rows, 1 + criteria) float32: the overall rating first, and NaN for a blank.
     """
@@ -45,12 +45,12 @@ class Ratings:
 
     @property
     def satisfaction(self) -> Floats:
-        """1 for a like, and in proportion below that, down to 0 for the lowest rating."""
+        """Each row's satisfaction: 1 for a like, falling in proportion to 0 for the lowest."""
         return np.where(self.liked, 1, self.overall / max(self.liked_from, ROUNDING))
 
     @property
     def poor(self) -> Bools:
-        """At or below the middle of the scale, unless the site counts that as liked."""
+        """A mask of the ratings at or below mid-scale, unless the site counts them as liked."""
         return (self.overall <= _MIDDLE + ROUNDING) & ~self.liked
 
     @cached_property
@@ -69,7 +69,7 @@ class Ratings:
         return {name: part for name, part in parts if isinstance(part, np.ndarray)}
 
     def matrix(self, entries: Floats | None = None) -> Any:
-        """Users × items, sparse: `entries`, or ones."""
+        """The sparse users × items matrix that holds `entries`, or else ones."""
         data = np.ones(len(self), np.float32) if entries is None else entries
         return sparse.csr_array((data, self.items, self.starts), (self.user_count, self.item_count))
 
@@ -79,7 +79,7 @@ class Ratings:
 
 
 def sums_by(labels: Ints, values: Floats | Bools, count: int) -> Floats:
-    """(count, columns)"""
+    """The sum of the rows of `values` for each label: (count, columns)."""
     # Each other type or layout would be compiled apart.
     floats = np.ascontiguousarray(values, np.result_type(values, np.float32))
     return _sums_by(np.ascontiguousarray(labels, np.int32), floats, count)
@@ -95,7 +95,7 @@ def _sums_by(labels: Ints, values: Floats, count: int) -> Floats:
 
 
 def means_by(labels: Ints, values: Floats, count: int, prior: Floats, weight: float) -> Floats:
-    """(Σ values + weight · prior) / (n + weight) for each label, skipping NaN: (count, columns)."""
+    """Each label's shrunk mean, (Σ values + weight · prior) / (n + weight), skipping NaN."""
     given = ~np.isnan(values)
     sums = sums_by(labels, np.where(given, values, 0), count)
     means = (sums + weight * prior) / (sums_by(labels, given, count) + weight)

@@ -118,7 +118,7 @@ def _at_random(feedback: Feedback, seed: int) -> Iterator[Split]:
 
 
 def _echoes(feedback: Feedback, is_held: Bools) -> Bools:
-    """Views and the like that follow a held-out target. They came from lists that knew of it."""
+    """A mask of the views and the like after a held-out target, whose lists knew of it."""
     targets = feedback.take(is_held & feedback.is_target)
     first_held = np.full(feedback.user_count, np.inf)
     np.minimum.at(first_held, targets.users, targets.dates)

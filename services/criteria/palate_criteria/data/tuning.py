@@ -33,7 +33,7 @@ class Folds:
         return (labels == fold for fold in range(FOLDS))
 
     def validating(self, rows: int = VALIDATION_ROWS) -> list[Bools]:
-        """As many folds as it takes to judge well: all five for little data, one for much."""
+        """Masks of the folds to validate on: all five for little data, and one for much."""
         wanted = math.ceil(rows * FOLDS / len(self.ratings))
         return list(self.held_out())[:wanted]
 
@@ -44,7 +44,7 @@ def best_setting(
     settings: Iterable[Setting],
     build: Callable[[Feedback, Setting], Scorer],
 ) -> Setting:
-    """The one with the best catalogue NDCG."""
+    """The setting with the best catalogue NDCG on the validation splits."""
     splits = validation_splits(feedback, seed, _TUNING_ROWS)
 
     def merit(setting: Setting) -> float:
@@ -60,7 +60,7 @@ def best_setting(
 
 
 def catalogue_case(met: Ratings, held: Feedback, user: int) -> tuple[Ints, Floats]:
-    """Every item that the user has not `met`, and 1 for each that they went on to be glad of."""
+    """The items that the user has not `met`, and 1 for each that is a positive in `held`."""
     unmet, hits = np.ones(met.item_count, bool), np.zeros(met.item_count)
     unmet[met.items[met.rows_of(user)]] = False
     rows = held.rows_of(user)

@@ -59,7 +59,7 @@ ScorerBuilder = Callable[[Fold], Scorer]
 
 
 class Evaluated(NamedTuple):
-    """A method that needs what the data lacks is left out."""
+    """A method to evaluate. It is left out if the data lacks what it `needs`."""
 
     build: ScorerBuilder
     about: str

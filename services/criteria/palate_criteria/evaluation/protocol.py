@@ -29,7 +29,7 @@ _USERS_A_FOLD = 6_000
 
 @dataclass
 class Outcome:
-    """`cases[method, measure]` lists (user, value), in the same order for every method."""
+    """Evaluation results. `cases[method, measure]` lists (user, value), in one order for all."""
 
     cases: dict[tuple[str, str], list[tuple[int, float]]] = field(
         default_factory=lambda: defaultdict(list)
@@ -98,7 +98,7 @@ def _possible(methods: Mapping[str, Evaluated], fold: Fold) -> Mapping[str, Eval
 def judge(
     score: Scorer, train: Feedback, held: Feedback, shown: Bools, discounts: Floats = DISCOUNTS
 ) -> Iterator[tuple[str, int, float]]:
-    """(measure, user, value). Each item of any top list is marked in `shown`."""
+    """Yield (measure, user, value) for held-out users, and mark their top items in `shown`."""
     users, is_poor = np.unique(held.users), held.poor
     for user in users[even_sample(len(users), _USERS_A_FOLD)].tolist():
         items, hits = catalogue_case(train.targets, held, user)

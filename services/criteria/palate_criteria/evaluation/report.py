@@ -89,7 +89,7 @@ def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
 
 
 def _rivals(names: Collection[str]) -> list[str]:
-    """Those that may win. An ablation of the default is no rival to it."""
+    """The methods that may be named the winner. An ablation of the default may not."""
     return [name for name in names if name != "blend-no-criteria"] or list(names)
 
 
@@ -107,7 +107,7 @@ def _errors(data: Dataset, outcome: Outcome) -> dict[str, dict[str, float]]:
 
 
 def sections(summary: dict[str, Any]) -> list[Section]:
-    """Only those about the methods compared, for which the data has something to show."""
+    """The report's sections on the methods compared, omitting any with nothing to show."""
     entrants = {
         name: Entrant(
             EVALUATED[name].about if name in EVALUATED else "",

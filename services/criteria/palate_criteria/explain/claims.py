@@ -14,7 +14,7 @@ from palate_criteria.ranking.model import Recommender
 
 
 class ClaimThresholds(NamedTuple):
-    """What an item must beat in this model. `steady` is the trend of a popularity of 1."""
+    """What an item must beat to earn a reason. `steady` is the trend of a popularity of 1."""
 
     config: RankerConfig
     popularity: float
@@ -62,7 +62,7 @@ def _margins(items: Ints, stats: Floats, deviation: Floats, item_l2: float, leas
 
 @finite_kernel
 def _may_claim(cause: int, gain: float, stats: Floats, bias: float, least: ClaimThresholds) -> bool:
-    """Whether the cause is large enough. One that can be checked need only gain, and be true."""
+    """Whether the cause may be given as a reason. A checkable one need only gain, and be true."""
     config = least.config
     popularity, ratings = float(stats[Stat.POPULARITY]), float(stats[Stat.RATINGS])
     if cause == Cause.TREND:

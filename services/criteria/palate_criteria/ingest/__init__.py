@@ -1,1 +1,1 @@
-"""Files and writes in."""
+"""Taking in ratings and events, from files and over HTTP."""

@@ -57,7 +57,7 @@ def winners(
 
 
 def _seen_before(connection: Connection, schema: Schema, undated: list[Rating]) -> set[Subject]:
-    """The rows that were imported before with other criteria. They are no newer for that."""
+    """The rows that were imported before with other criteria, and so do not count as newer."""
     levels = [*range(math.ceil(schema.scale.low), math.floor(schema.scale.high) + 1), np.nan]
     guesses = list(islice(product(levels, repeat=len(schema.dropped)), _MOST_GUESSES))
 

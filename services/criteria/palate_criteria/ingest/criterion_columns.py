@@ -22,7 +22,7 @@ _OF_A_FACT = re.compile(
 def criterion_columns(
     table: Table, asked: list[str] | None, recorded: Schema | None, first_count: int | None
 ) -> dict[str, int | None]:
-    """In the recorded order, then any that `asked` adds. One added since may have no column."""
+    """Each criterion's column or None, in the recorded order and then any that `asked` adds."""
     known = {spelling(name): name for name in recorded.criteria} if recorded else {}
     spare = [(spelling(name), name, at) for name, at in table.spare_columns()]
     if asked is None:
@@ -76,7 +76,7 @@ def _numeric(table: Table, known: dict[str, str], recorded: Schema | None) -> li
 def _check_against(
     table: Table, recorded: Schema, first_count: int, names: list[str], may_add: bool
 ) -> None:
-    """A file may have stars alone. One with some of the first criteria has probably lost one."""
+    """Refuse a file with only some of the first criteria, or with new ones unless `may_add`."""
     slots = dict(zip(map(spelling, recorded.criteria), recorded.slots[1:], strict=True))
     given = set(map(spelling, names))
     lacks_one = given and any(key not in given for key in slots if slots[key] <= first_count)

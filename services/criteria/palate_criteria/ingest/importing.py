@@ -28,7 +28,7 @@ _BLANK = np.array(np.nan, "<f4").tobytes()
 
 
 def import_ratings(database: Database, path: Path, options: RatingOptions) -> ImportReport:
-    """The plan is made on a snapshot. Under the lock, only what a write overtook is redone."""
+    """Import a ratings file. Users whose data changes meanwhile are planned again at commit."""
     started_at = options.read.start()
     with database.read() as connection:
         recorded = read_schema(connection)
@@ -87,7 +87,7 @@ def _ledger(rows: pl.DataFrame, first_count: int) -> ImportLedger:
 
 
 def _content(scores: bytes, date: float | None, first_count: int) -> tuple[str, float | None]:
-    """A blank under a criterion that was added later does not make a row new."""
+    """A row's content to hash, less trailing blanks of later criteria, which leave it the same."""
     while len(scores) > (1 + first_count) * len(_BLANK) and scores.endswith(_BLANK):
         scores = scores.removesuffix(_BLANK)
     return scores.hex(), date

@@ -50,7 +50,7 @@ class GivenEvent(Protocol):
 def store_events(
     write: Write, requests: Sequence[Sequence[GivenEvent]]
 ) -> list[EventCounts | PalateError]:
-    """A request with a fault gets its error, and stores nothing."""
+    """Store each request's events and count them. A faulty one gets its error and stores none."""
     checked = [_or_error(_new_events, given) for given in requests]
     sound = [event for own in checked if isinstance(own, list) for event in own]
     gone = deleted_items(write.connection, {event.item_id for event in sound})
@@ -84,7 +84,7 @@ def _new_events(given: Sequence[GivenEvent]) -> list[NewEvent]:
 def store_ratings(
     write: Write, requests: Sequence[Sequence[GivenRating]]
 ) -> list[RatingCounts | PalateError]:
-    """As if one after another. A request with a fault gets its error, and stores nothing."""
+    """Store and count each request's ratings in turn. A faulty one gets only its error."""
     recorded = read_schema(write.connection)
     if not (recorded or has_events(write.connection)):
         raise BadInput("the criteria are not known yet: run `palate criteria import FILE` first")

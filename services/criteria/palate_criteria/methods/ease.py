@@ -47,7 +47,7 @@ def _fit(feedback: Feedback, seed: int, earlier: Arrays, most_items: int) -> Arr
 
 
 def _solve(ratings: Ratings, l2: float, most_items: int) -> Arrays:
-    """`weights` is B among the `items` kept. `rows` has each item's row in it, or −1."""
+    """Fit EASE: `weights` is B among the `items` kept, and `rows` each item's row in it, or −1."""
     popularity = np.bincount(ratings.items, minlength=ratings.item_count)
     kept = np.sort(np.argsort(-popularity, kind="stable")[:most_items])
     rated = ratings.matrix()[:, kept]
@@ -65,7 +65,7 @@ def _solve(ratings: Ratings, l2: float, most_items: int) -> Arrays:
 
 
 def _scores(state: Arrays, rated: Ints, popularity: Floats | Ints) -> Floats:
-    """For every item."""
+    """A score for every item."""
     rows = state["rows"][rated]
     scores = _POPULARITY_WEIGHT * popularity.astype(np.float64)
     scores[state["items"]] += state["weights"][rows[rows >= 0]].sum(0)

@@ -9,7 +9,7 @@ from palate_criteria.ranking.query import Candidates, Method, Query
 
 
 def for_party(method: Method, strategy: Strategy) -> Method:
-    """The method, scoring each item by its members' mean score or their lowest."""
+    """A copy of the method that scores each item by the members' mean score or their lowest."""
 
     def score(query: Query, found: Candidates) -> Floats:
         request, scores = query.request._replace(method=method), []

@@ -30,7 +30,7 @@ def visitor_of(model: Recommender, item: int) -> UserState:
 
 
 def similar_to(visitor: UserState) -> Method:
-    """The visitor's list, leaning toward likeness, and a little toward the user's own taste."""
+    """A method that ranks for the visitor, favouring likeness and a little the user's taste."""
 
     def retrieve(query: Query, size: int) -> Ints:
         odds = likelihoods(visitor.items, visitor.signals, query.model.retrieval_inputs)
@@ -61,7 +61,7 @@ def similar_to(visitor: UserState) -> Method:
 
 
 def likeness(model: Recommender, visitor: UserState, items: Ints) -> Floats:
-    """From 0 to 1: being of the same kind as the visitor's item, or else near it."""
+    """Each item's likeness to the visitor's, from 0 to 1: of the same kind, or else near."""
     points, config = model.places.points, model.config
     own, kind = points[visitor.items[0]], _rarities(model, visitor, items).max(axis=1, initial=0)
     near = own.any() * nearness(((points[items] - own) ** 2).sum(1), float(config.near_km))
@@ -87,7 +87,7 @@ def _against_a_stranger(query: Query, found: Candidates, scores: Floats) -> Floa
 
 
 def _rarities(model: Recommender, visitor: UserState, items: Ints) -> Floats:
-    """(items, most tags): from 0 to 1 for each tag that an item shares with the visitor's."""
+    """The rarity, 0 to 1, of each tag that an item shares with the visitor's: (items, tags)."""
     tags, shares, rare = model.places.tags, model.places.tag_shares, model.config.rare_tag_share
     own, rarity = tags[visitor.items[0]], np.zeros(len(shares))
     own = own[own != NO_TAG]
@@ -97,7 +97,7 @@ def _rarities(model: Recommender, visitor: UserState, items: Ints) -> Floats:
 
 @finite_kernel
 def _share_guests(own: int, items: Ints, starts: Ints, users: Ints, fewest: int) -> Ints:
-    """For each item, whether that many of its trained users went to `own`. Each list ascends."""
+    """1 for each item that shares `fewest` trained users with `own`. Each item's users ascend."""
     counts, trained = np.zeros(len(items), np.int64), len(starts) - 1
     for at, item in enumerate(items):
         if max(own, item) >= trained:

@@ -21,7 +21,7 @@ from palate_criteria.ranking.model import Recommender
 
 @dataclass(frozen=True)
 class Catalogue:
-    """Trained items keep their numbers. Newer ones follow in the order of their ids, so that
+    """The live items. Trained ones keep their numbers. Newer ones follow in id order, so that
     every replica breaks a tie alike. A change copies only the arrays that it touches.
 
     `model` is the live one: the `published` one with the items' details and `deltas` applied.
@@ -71,7 +71,7 @@ class Catalogue:
         return at if self.ids[at : at + 1] == [item_id] else None
 
     def numbers(self, item_ids: Sequence[str]) -> Ints:
-        """Of items that are all here, hidden or not."""
+        """The numbers of these items, which must all be in the catalogue, hidden or not."""
         return np.array([self.number(item_id) for item_id in item_ids], np.int32)
 
     def find(self, item_ids: Iterable[str]) -> tuple[Ints, list[str]]:
@@ -91,7 +91,7 @@ class Catalogue:
         return np.asarray(self.visible & (self.cities == self.city_codes.get(folded(city), -1)))
 
     def without(self, deleted: Set[str]) -> Self:
-        """What training learned of these items is then out of reach for good."""
+        """A copy without these items. What training learned of them is out of reach for good."""
         numbers = [number for number in map(self.number, deleted) if number is not None]
         if not numbers:
             return self
@@ -122,7 +122,7 @@ class Catalogue:
         return catalogue._renumbered(arrivals, set())._marking(changed)
 
     def with_deltas(self, items: Ints, deltas: Ints) -> Self:
-        """`deltas` has a row to add for each of `items`, which may repeat."""
+        """A copy with a row of `deltas` added to each of `items`, which may repeat."""
         if not len(items):
             return self
         touched, summed = summed_by_item(items, deltas)
@@ -159,7 +159,7 @@ class Catalogue:
         )
 
     def _marking(self, items: Mapping[str, ItemDetails]) -> Self:
-        """With these items' details carried into the masks and the model."""
+        """A copy with these items' details carried into the masks and the model."""
         numbered = dict(zip(self.numbers(list(items)).tolist(), items.values(), strict=True))
         visible, cities, codes = self.visible.copy(), self.cities.copy(), dict(self.city_codes)
         for number, details in numbered.items():

@@ -22,7 +22,7 @@ _COLUMNS = "items", "values", "kinds", "dates"
 
 
 class ChangedUser(NamedTuple):
-    """Their rows as of a revision, as records: the columns of feedback, and the row's `deltas`.
+    """A changed user's rows at a revision, as records of feedback columns and `deltas`.
 
     An untrained item's number can change, so in `records` all such have the first untrained number,
     and `newer_ids` names them in turn. A user is folded in on first use, so an import is quick.
@@ -39,7 +39,7 @@ class ChangedUser(NamedTuple):
         return items
 
     def rows(self, like: Feedback) -> Feedback:
-        """As user 0."""
+        """The user's rows as feedback, in which they are user 0."""
         columns: dict[str, Any] = {name: self.records[name].copy() for name in _COLUMNS}
         return replace(like, users=np.zeros(len(self.records), np.int32), user_count=1, **columns)
 
@@ -51,7 +51,7 @@ def changed_users(
     catalogue: Catalogue,
     revision: int,
 ) -> dict[str, ChangedUser]:
-    """From all of each user's rows."""
+    """A `ChangedUser` for each user id. Give all of each user's ratings and events."""
     model, untrained = catalogue.published, catalogue.trained_count
     found_ids, item_ids, feedback = numbered(schema, ratings, events)
     rows = model.interaction_weights.informative(

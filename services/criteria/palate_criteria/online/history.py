@@ -16,7 +16,7 @@ from palate_criteria.utility.formula import UtilityMethod
 
 
 class Visited(Protocol):
-    """With no rating, it is a visit."""
+    """One entry of a visitor's history: a rating, or a visit if `overall` is None."""
 
     item_id: str
     overall: float | None
@@ -45,7 +45,7 @@ def with_history(
 
 
 def _rows(index: CriteriaIndex, overall: dict[int, float]) -> Feedback:
-    """From each item's rating, or NaN for a visit. They are in the order of the items' ids."""
+    """A visitor's feedback in item id order, from each item's rating, or NaN for a visit."""
     trained, count = index.published.history, len(overall)
     items = sorted(overall, key=index.catalogue.ids.__getitem__)
     stars = np.full((count, 1 + len(index.schema.criteria)), np.nan, np.float32)

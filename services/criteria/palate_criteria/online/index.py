@@ -62,7 +62,7 @@ class CriteriaIndex:
 
     @classmethod
     def load(cls, artifact: Artifact, connection: Connection) -> Self:
-        """Users are as published, until `updated` brings in the changes since."""
+        """Load a published version. Users are as trained, until `updated` brings in changes."""
         stored, items = codec.decode(artifact), read_items(connection, "criteria")
         rows = {user_id: row for row, user_id in enumerate(stored.user_ids)}
         return cls(
@@ -75,7 +75,7 @@ class CriteriaIndex:
         )
 
     def updated(self, connection: Connection, changes: Changes) -> Self:
-        """Each changed user's old rows are taken out of their items, and the new ones put in."""
+        """A copy with `changes` applied. Changed users' new rows replace their old ones."""
         schema, users = self._current_schema(connection), self.users
         catalogue, pending = self.settled, list(self.pending)
         if "catalogue" in vars(self):
@@ -137,7 +137,7 @@ class CriteriaIndex:
         return sorted(user_id for user_id, _ in self.users.items())
 
     def _folded_in(self, user_id: str, user: ChangedUser, method: UtilityMethod) -> UserState:
-        """Events alone leave what training learned from the user's ratings as it is."""
+        """A changed user's state. If only their events changed, the trained taste is kept."""
         published, rows = self.published_users.get(user_id), user.rows(self.published.history)
         if published is None or not has_same_ratings(self.published, published, rows.ratings):
             return fold_in(self.published, rows, method)
@@ -148,12 +148,12 @@ class CriteriaIndex:
 
     @property
     def _informative_types(self) -> tuple[str, ...]:
-        """Views are most of what is stored, and usually count for nothing."""
+        """The event types to read. Views are most of the rows, and usually have no weight."""
         is_informative = self.published.interaction_weights.is_informative.tolist()
         return tuple(kind.name.lower() for kind in Kind if any(is_informative[: kind + 1]))
 
     def _current_schema(self, connection: Connection) -> Schema:
-        """A model of events alone was trained before any rating could set the scale."""
+        """The schema, with the recorded scale if the model was trained before any rating."""
         recorded = None if self.published.has_ratings else read_schema(connection)
         return replace(self.schema, scale=recorded.scale) if recorded else self.schema
 

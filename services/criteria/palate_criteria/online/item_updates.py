@@ -22,7 +22,7 @@ def delta_width(model: Recommender) -> int:
 
 
 def deltas_by(published: Recommender, rows: Feedback) -> Ints:
-    """What each merged row adds to its item. `rows` must hold all of each user's."""
+    """The delta that each merged row adds to its item. `rows` must hold all of each user's."""
     shares = contributions(rows, published.interaction_weights), published.mf.contributions(rows)
     return np.rint(np.concatenate(shares, axis=1) * _UNIT).astype(np.int64)
 
@@ -75,7 +75,7 @@ def _stats(
 
 @finite_kernel
 def _biases(items: Ints, deltas: Ints, trained: Floats, sums: Floats, l2: float) -> Floats:
-    """The shrunk mean rating, plus training's correction for who gave the ratings.
+    """Each item's new bias: its shrunk mean rating, plus training's correction for its raters.
 
     The correction fades as the raters change.
     """

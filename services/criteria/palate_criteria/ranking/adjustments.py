@@ -51,7 +51,7 @@ def preference_gains(query: Query, criteria: Floats) -> Floats:
 
 @finite_kernel
 def _best_experience(signals: Floats) -> float:
-    """The largest weight, or 1 for a user who has rated nothing."""
+    """The largest weight among a user's rows, or 1 for a user who has rated nothing."""
     best, has_rated = 0.0, False
     for row in range(len(signals)):
         best = max(best, signals[row, Signal.WEIGHT])

@@ -11,7 +11,7 @@ NOTHING = -1
 
 
 class Cause(IntEnum):
-    """A column of gains. Those before TREND are the user's own."""
+    """A reason for a score, and its column in `gains`. Those before TREND are personal."""
 
     INTENT = 0  # they saved or clicked it
     HISTORY = 1  # it is a neighbour of one of their items
@@ -27,7 +27,7 @@ CAUSE_COUNT = len(Cause)
 
 
 class Causes(NamedTuple):
-    """`gains` (items, Cause) is how far each raised the score, or 0.
+    """What raised each item's score. `gains` (items, Cause) is how far each cause did, or 0.
 
     For each item, `rows` has the row of the user's that did most, and `tags` the tag's code.
     """
@@ -38,7 +38,7 @@ class Causes(NamedTuple):
 
     @classmethod
     def only(cls, cause: Cause, count: int) -> Self:
-        """For a method that ranks by one thing."""
+        """The causes for a method that ranks by one thing: each item gains 1 from `cause`."""
         gains, (rows, tags) = np.zeros((count, len(Cause))), np.full((2, count), NOTHING)
         gains[:, cause] = 1
         return cls(gains, rows, tags)

@@ -32,7 +32,7 @@ _NO_ITEMS, _NO_SIGNALS = np.zeros(0, np.int32), np.zeros((0, len(Signal)), np.fl
 
 @dataclass(frozen=True)
 class Recommender:
-    """All that a list is ranked from. `history` has a row for each user and item in training.
+    """The whole model that lists are ranked from. `history` has a row for each trained pair.
 
     `rating_sums` has `mf.contributions` summed for each trained item, so that its bias can follow
     later ratings. `usual_bias` is the median item's as trained.

@@ -1,4 +1,4 @@
-"""The network that scores a candidate: would the user go, and would they be glad of it?"""
+"""The network that scores a candidate: would the user go, and would they be satisfied?"""
 
 import math
 from typing import NamedTuple, Self

@@ -36,7 +36,7 @@ def rank(requests: Sequence[RankRequest]) -> list[Ranking]:
 
 
 def read_history(request: RankRequest) -> Query:
-    """Whom the list is for, with any stated preferences, and where they have all been."""
+    """Build the query: whom the list is for, their stated preferences, and where all have been."""
     members = [user.stating(request.preferences) for user in request.users]
     user = as_one(members) if request.is_party else members[0]
     visited = reduce(np.intersect1d, [member.been_to for member in members])
@@ -85,7 +85,7 @@ def adjust(query: Query, candidates: Candidates, scores: Floats) -> Floats:
 
 
 def top_n(query: Query, candidates: Candidates, scores: Floats) -> Ranking:
-    """The page that was asked for."""
+    """The page of the best-scored candidates that the request asks for."""
     request, items = query.request, candidates.items
     end, order = request.offset + request.limit, (-scores).argsort()
     leading = scores[order[: end + 1]].tolist()

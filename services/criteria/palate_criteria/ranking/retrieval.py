@@ -45,7 +45,7 @@ class RetrievalInputs(NamedTuple):
 
 @finite_kernel
 def likelihoods(items: Ints, signals: Floats, inputs: RetrievalInputs) -> Floats:
-    """Each item's odds, for the user who has these `items` and `signals`."""
+    """Each item's retrieval score, as odds, for the user who has these `items` and `signals`."""
     scores, discounts = inputs.prior.copy(), inputs.discounts
     if inputs.has_details:
         _lift_by_nearness(scores, items, signals, inputs)
@@ -72,7 +72,7 @@ def joint_likelihoods(
 def _lift_by_nearness(
     scores: Floats, items: Ints, signals: Floats, inputs: RetrievalInputs
 ) -> None:
-    """From the few of the user's items that have a place and count the most."""
+    """Raise the scores of items near the few located items of the user's that count the most."""
     config, prior, (east, north, up) = inputs.config, inputs.prior, inputs.axes
     weights = signals[:, Signal.RECENT_WEIGHT].copy()
     anchors, km = items[top_k(weights, east[items] != 0, config.most_anchors)], config.near_km

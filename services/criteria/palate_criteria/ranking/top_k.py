@@ -17,7 +17,7 @@ _WORD = 8
 
 @finite_kernel
 def _nth_best(values: Floats, n: int) -> Any:
-    """By counting, for the short lists that are usual: it vectorises, and a partition does not."""
+    """The nth largest value. Short lists are counted, which vectorises as a partition does not."""
     if len(values) > _LONGEST_COUNTED:
         return np.partition(values, len(values) - n)[len(values) - n]
     nth, too_high = _LOWEST, -_LOWEST

@@ -75,7 +75,7 @@ def _named(names: tuple[str, ...], bits: int) -> list[str]:
 
 
 def _played_down(index: CriteriaIndex, params: UtilityParams) -> int:
-    """A bit for each criterion with a low weight, or a level under everyone's mean."""
+    """A bit mask of the criteria with a low stated weight, or a level under everyone's mean."""
     if not (preferences := params.preferences):
         return 0
     is_played_down = (preferences.levels < index.published.mf.mean[1:]) | (preferences.weights < 1)

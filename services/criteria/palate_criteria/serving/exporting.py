@@ -34,7 +34,7 @@ class _Recommend:
 
     @classmethod
     def loading(cls, settings: Settings, version: str, limit: int) -> Self:
-        """One that loads the version itself, as on another machine."""
+        """A worker that loads the version itself, as it must on another machine."""
         return cls(criteria_replica(Home.open(settings)).serve(version), limit)
 
     def __call__(self, user_ids: list[str]) -> list[tuple[Any, ...]]:
@@ -53,7 +53,7 @@ class _Recommend:
 def export_recommendations(
     home: Home, path: Path, limit: int, users: Path | None, options: ReadOptions
 ) -> int:
-    """For the users in the table `users`, known or not; with none, for every user."""
+    """Write a file of lists for the users in the table `users`, known or not, or else for all."""
     chosen = None
     if users:
         table = Table(users, ["user_id"], [], options)

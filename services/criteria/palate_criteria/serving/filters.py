@@ -32,7 +32,7 @@ class Near(NamedTuple):
         return np.asarray(points @ self.point >= (math.cos(angle) - _ROUNDING) * EARTH_KM**2)
 
     def distances(self, points: Floats) -> Floats:
-        """In km, over the Earth's surface."""
+        """The distance to each point in km, over the Earth's surface."""
         half_chords = np.linalg.norm(points - self.point, axis=1) / (2 * EARTH_KM)
         return np.asarray(2 * EARTH_KM * np.arcsin(half_chords.clip(max=1)))
 
@@ -52,7 +52,7 @@ NO_FILTERS = Filters()
 
 
 def passing_items(catalogue: Catalogue, filters: Filters) -> Bools:
-    """The visible items that pass every filter, whoever asks."""
+    """A mask of the visible items that pass every filter, whoever asks."""
     passing, places = catalogue.in_city(filters.city), catalogue.model.places
     for tag in filters.tags:
         passing = passing & _mask(catalogue, places.tagged(tag))
@@ -72,7 +72,7 @@ def passing_items(catalogue: Catalogue, filters: Filters) -> Bools:
 def left_out(
     catalogue: Catalogue, filters: Filters, query: Query
 ) -> tuple[list[LeftOut], list[str]]:
-    """Those of `item_ids` that the list may not hold, with why, and those that are unknown."""
+    """The requested `item_ids` that the list may not hold, with why, and the unknown ones."""
     if filters.item_ids is None:
         return [], []
     listed, unknown = catalogue.find(dict.fromkeys(filters.item_ids))

@@ -23,7 +23,7 @@ from palate_criteria.serving.wording import SimilarWording, Wording
 
 
 class ListRequest(NamedTuple):
-    """All of a caller's request but whom it is for."""
+    """A caller's request for a list, apart from whom it is for."""
 
     limit: int = 10
     offset: int = 0

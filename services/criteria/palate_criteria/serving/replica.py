@@ -30,7 +30,7 @@ def criteria_replica(home: Home) -> Replica[CriteriaIndex]:
 
 
 def _warm(index: CriteriaIndex) -> None:
-    """numba compiles again for each layout of an array, and one row is laid out apart."""
+    """Compile every scoring path, for one row and for two, since numba compiles each layout."""
     model, catalogue = index.published, index.catalogue
     for count in (1, 2):
         items = np.zeros(count, np.int32)

@@ -28,7 +28,7 @@ _HISTORY, _TAG, _CRITERIA = int(Cause.HISTORY), int(Cause.TAG), int(Cause.CRITER
 
 
 class Wording:
-    """The reasons of one user's list."""
+    """Puts the reasons for one user's list into words."""
 
     _fixed = _FOR_ANYONE | {
         Cause.NEARNESS: Reason(type="near_your_places", text="In an area you know.")
@@ -77,7 +77,7 @@ class Wording:
         return {"type": "you_looked", "text": "You looked at it."}
 
     def _of_row(self, row: int) -> Reason | None:
-        """Only a place that the user liked or went to, and that may be shown."""
+        """A reason that cites the row's place, if it is visible and was liked or visited."""
         item, signals = self._user.items.item(row), self._user.signals[row].tolist()
         if not self._catalogue.visible[item]:
             return None
@@ -115,7 +115,7 @@ class Wording:
 
 
 class SimilarWording(Wording):
-    """The reasons of similar places. Its user is a visitor of the item that they are like."""
+    """Puts the reasons for similar places into words. Its user is a visitor of the given item."""
 
     _fixed = _FOR_ANYONE | {Cause.NEARNESS: Reason(type="nearby", text="Close by.")}
 

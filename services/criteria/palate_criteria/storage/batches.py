@@ -29,7 +29,7 @@ _ITEMS_AT_ONCE = 200
 def record_batches(
     write: Write, user_ids: Sequence[str], item_ids: Sequence[str], items: Ints, roles: Ints
 ) -> None:
-    """One batch for each item. `roles` is (rows, date + scores), and `items` numbers `item_ids`."""
+    """Store a batch for each item. `roles` is (rows, date + scores); `items` numbers the ids."""
     entering = np.flatnonzero(roles.any(1))
     order = entering[items[entering].argsort(kind="stable")]
     starts = np.flatnonzero(np.diff(items[order], prepend=-1, append=-1))
@@ -86,7 +86,7 @@ def _break_in(write: Write, rows: list[Row[Any]], deleted: set[str]) -> dict[str
 
 
 def _roles_of(rows: list[Row[Any]]) -> Ints:
-    """(ratings, columns). A batch from before a criterion was added is narrower."""
+    """The batches' roles as (ratings, columns), padded where a batch predates a criterion."""
     parts = [np.frombuffer(row.roles, np.int8).reshape(len(row.user_ids), -1) for row in rows]
     roles = np.zeros((sum(map(len, parts)), max(part.shape[1] for part in parts)), np.int8)
     start = 0
@@ -97,7 +97,7 @@ def _roles_of(rows: list[Row[Any]]) -> Ints:
 
 
 def _rewrite(write: Write, row: Row[Any], roles: Ints, deleted: set[str]) -> None:
-    """A deleted rater's place stays, with no id, so that the other fives keep their members."""
+    """Store a batch's new roles. A deleted rater keeps a place, with no id, so no five shifts."""
     write.connection.execute(_DELETE, {"item": row.item_id, "at": row.position})
     if (roles > 0).any():
         user_ids = [None if user_id in deleted else user_id for user_id in row.user_ids]

@@ -109,7 +109,7 @@ def _arrays_of(arrays: Arrays, part: str) -> Arrays:
 
 
 def _part(arrays: Arrays, part: str) -> dict[str, Any]:
-    """A part's fields, with single numbers as Python's own."""
+    """The stored fields of one part of the model, with 0-d arrays as Python numbers."""
     return {key: own if own.ndim else own.item() for key, own in _arrays_of(arrays, part).items()}
 
 

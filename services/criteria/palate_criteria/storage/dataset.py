@@ -25,7 +25,7 @@ _KINDS = {kind.name.lower(): kind.value for kind in Kind}
 
 
 class Numbered(NamedTuple):
-    """Users and items are numbered in the order of their ids, so ties break by id."""
+    """Feedback with its users' and items' ids, numbered in id order so that ties break by id."""
 
     user_ids: list[str]
     item_ids: list[str]

@@ -40,7 +40,7 @@ class NewEvent(NamedTuple):
 
 
 def append_events(write: Write, new: Sequence[NewEvent]) -> list[bool]:
-    """`write` is of the journal "events". For each event, whether it was not stored already."""
+    """Store events, and say for each whether it was new. `write` is of the journal "events"."""
     now = time.time()
     identities = short_hashes(identity_of(*event[1:5]) for event in new).tolist()
     rows = (
@@ -67,20 +67,20 @@ def append_events(write: Write, new: Sequence[NewEvent]) -> list[bool]:
 
 
 def note_events(write: Write, user_ids: set[str], item_ids: set[str]) -> None:
-    """All that goes with storing them."""
+    """Do the bookkeeping for stored events: list their items, and mark their users as changed."""
     ensure_items(write, item_ids)
     touch(write, "user", user_ids)
 
 
 def identity_of(item_id: str, kind: str, date: float | None, event_id: str | None) -> Any:
-    """What is hashed, to know a repeat by. With no id and no date, an event is like no other."""
+    """The value hashed to detect a repeated event. With no id and no date, it is unique."""
     if event_id or date is None:
         return event_id or secrets.token_hex()
     return [item_id, kind, round(date, 3)]  # a file may hold the date less exactly
 
 
 def event_subjects(user_id: str, item_id: str) -> list[Subject]:
-    """All whose deletion takes an event."""
+    """The subjects whose deletion also deletes an event: its user and its item."""
     return [("user", user_id), ("item", item_id)]
 
 
@@ -90,7 +90,7 @@ def read_events(
     ids: Iterable[str] | None = None,
     types: tuple[str, ...] = (),
 ) -> Iterator[Event]:
-    """Of these `types`, or else of all."""
+    """The stored events of these users or items, or of all; only of `types`, if any are given."""
     return map(Event._make, select_in(connection, _of_types(types), events.c[f"{by}_id"], ids))
 
 
@@ -104,7 +104,7 @@ def _of_types(types: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
 def tally_quoting(
     connection: Connection, mark: str, since: float, until: float | None
 ) -> Iterator[tuple[str, str, str, int]]:
-    """Counts by user, answer id and type. `since` is of their arrival, and `until` their date."""
+    """Event counts by user, answer id and type. `since` bounds arrival, and `until` the date."""
     columns = events.c.user_id, events.c.answer_id, events.c.type
     quoting = events.c.answer_id.contains(mark) & (events.c.arrived_at >= since)
     if until is not None:
@@ -114,7 +114,7 @@ def tally_quoting(
 
 
 def deleted_items(connection: Connection, item_ids: Collection[str]) -> set[str]:
-    """Those that were deleted, and have not been written again."""
+    """The items among `item_ids` that were deleted, and have not been written again."""
     absent = unlisted(connection, "criteria", item_ids, by_events=True)
     return {row.subject for row in select_in(connection, _DELETED, changes.c.subject, absent)}
 

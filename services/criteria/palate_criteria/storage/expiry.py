@@ -28,7 +28,7 @@ def expire_events(database: Database, days: float) -> int:
 
 
 def expire_some(database: Database, days: float) -> int:
-    """Delete up to EXPIRED_AT_ONCE of them, in one write. Returns their number."""
+    """Delete up to EXPIRED_AT_ONCE old views and clicks, in one write. Returns their number."""
     key = events.c.user_id, events.c.identity
     is_old = events.c.arrived_at < time.time() - days * DAY_SECONDS
     expired = select(*key).where(events.c.type.in_(PASSING), is_old)

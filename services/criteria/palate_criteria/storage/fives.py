@@ -14,7 +14,7 @@ from palate.limits import SMALLEST_GROUP
 
 
 class Role(IntEnum):
-    """How a value entered. The database stores these numbers, negated once its five has left."""
+    """How a value entered an owner's figures. It is stored, and negated once its five has left."""
 
     NONE = 0
     NEW = 1
@@ -24,7 +24,7 @@ class Role(IntEnum):
 
 
 def leaving_rows(batches: Ints, people: Ints, roles: Ints, is_deleted: Bools) -> Bools:
-    """Of one column's rows, those that leave the figures with the deleted people.
+    """A mask of one column's rows that leave the owner's figures with the deleted people.
 
     A person has a row in each batch that they entered with, oldest first. They take every five of
     theirs along, whose members do the same. `is_deleted` is by person.
@@ -47,7 +47,7 @@ def leaving_rows(batches: Ints, people: Ints, roles: Ints, is_deleted: Bools) ->
 
 
 def _fives(batches: Ints, roles: Ints) -> Ints:
-    """For each row, a number for its five."""
+    """For each row, a number that identifies its group of five."""
     kinds = np.minimum(roles, Role.CHANGED)  # clearing a value is a change like any other
     groups = batches * len(Role) + kinds
     sizes = np.bincount(groups)

@@ -34,7 +34,7 @@ _RATINGS = select(*(ratings.c[name] for name in Rating._fields))
 
 
 def rating_subjects(user_id: str, item_id: str) -> list[Subject]:
-    """All whose deletion takes a rating."""
+    """The subjects whose deletion also deletes a rating: itself, its user and its item."""
     return [("rating", user_id, item_id), *event_subjects(user_id, item_id)]
 
 
@@ -53,7 +53,7 @@ def stored_pairs(
 def put_ratings(
     write: Write, new: Iterable[Rating], stored: Mapping[tuple[str, str], Rating] | None = None
 ) -> None:
-    """A pair must appear once. `stored` spares reading the `stored_pairs` again."""
+    """Store ratings, each pair at most once. `stored` spares reading the `stored_pairs` again."""
     rows = list(new)
     if not rows:
         return
@@ -68,7 +68,7 @@ def put_ratings(
 
 
 def note_ratings(write: Write, written: Written) -> None:
-    """All that goes with storing them."""
+    """Do the bookkeeping for stored ratings: withhold them, list their items, mark the changes."""
     withhold(write, written)
     ensure_items(write, set(written.item_ids))
     touch(write, "user", written.user_ids)
@@ -76,7 +76,7 @@ def note_ratings(write: Write, written: Written) -> None:
 
 
 def delete_ratings(write: Write, pairs: Collection[tuple[str, str]], for_good: bool = True) -> None:
-    """Unless `for_good`, a later file may bring them back."""
+    """Delete these pairs' ratings. Unless `for_good`, a later file may bring them back."""
     for table in (ratings, withheld):
         statement = delete(table).where(
             table.c.user_id == bindparam("user"), table.c.item_id == bindparam("item")

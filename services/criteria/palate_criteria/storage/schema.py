@@ -18,7 +18,7 @@ from palate.scale import Scale
 
 @dataclass(frozen=True)
 class Schema:
-    """A dropped criterion keeps its slot in the stored scores, which older models count on.
+    """The criteria and the scale. A dropped criterion keeps its stored slot, for older models.
 
     `dropped` has each one's slot, where the overall rating is 0, and its name.
     """
@@ -38,11 +38,11 @@ class Schema:
 
     @cached_property
     def slots(self) -> list[int]:
-        """Of the overall rating and each criterion."""
+        """The positions of the overall rating and of each criterion in the stored scores."""
         return [slot for slot in range(self.width) if slot not in dict(self.dropped)]
 
     def spread(self, values: Floats) -> Floats:
-        """(rows, 1 + criteria) as it is stored."""
+        """Ratings of (rows, 1 + criteria) in the stored layout, with NaN in dropped slots."""
         stored = np.full((len(values), self.width), np.nan, "<f4")
         stored[:, self.slots] = values
         return stored
@@ -72,7 +72,7 @@ class Schema:
         return row
 
     def encode(self, overall: float, criteria: Mapping[str, float | None], place: str) -> bytes:
-        """A checked rating, as it is stored."""
+        """Check a rating against the schema, and return its scores as stored bytes."""
         self.scale.check(overall, f"{place}.overall")
         values = np.array([[overall, *self.vector(criteria, f"{place}.criteria").tolist()]], "<f4")
         return (self.spread(values) if self.dropped else values).tobytes()
@@ -87,7 +87,7 @@ STARS_ALONE = Schema([], Scale())
 
 
 def decode_scores(rows: Iterable[bytes], width: int) -> Floats:
-    """(rows, width). A row from before a criterion was added lacks it, and a later one is cut."""
+    """Stored scores as (rows, width). A shorter row is padded with NaN, and a longer one cut."""
     blank = np.full(width, np.nan, "<f4").tobytes()
     size = len(blank)
     joined = bytearray().join([row if len(row) == size else (row + blank)[:size] for row in rows])
@@ -100,7 +100,7 @@ def read_schema(connection: Connection) -> Schema | None:
 
 
 def record_schema(write: Write, schema: Schema) -> None:
-    """The criteria may grow at their end; nothing else may change."""
+    """Store the schema. The criteria may grow at their end; nothing else may change."""
     recorded = Schema.parse(record_metadata(write, "schema", asdict(schema)))
     count = len(recorded.criteria)
     if recorded != replace(schema, criteria=schema.criteria[:count]):

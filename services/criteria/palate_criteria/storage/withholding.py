@@ -43,7 +43,7 @@ NO_RATING = Dated(b"", None)
 
 
 class Written(NamedTuple):
-    """Each pair once. `ratings` and those `replaced` are `with_dates`, all NaN for none."""
+    """Written ratings, one a pair, and those `replaced` (NaN for none), as `with_dates` rows."""
 
     user_ids: list[str]
     item_ids: list[str]
@@ -52,7 +52,7 @@ class Written(NamedTuple):
 
 
 def with_dates(rows: Sequence[tuple[bytes, float | None]], width: int) -> Floats:
-    """(rows, width + 1): the date, and then the scores."""
+    """Stored ratings as an array of (rows, 1 + width): the date, and then the scores."""
     table = np.empty((len(rows), width + 1))
     table[:, _SCORES] = decode_scores((scores for scores, _ in rows), width)
     table[:, _DATE] = [date for _, date in rows]
@@ -60,7 +60,7 @@ def with_dates(rows: Sequence[tuple[bytes, float | None]], width: int) -> Floats
 
 
 def withhold(write: Write, written: Written) -> None:
-    """Let in all that five people have reached, and record what must go on waiting."""
+    """Show the owner the values that five people have now given, and store the rest as waiting."""
     everyone = _with_those_waiting(write.connection, written)
     user_ids, item_ids, scores, shown = everyone
     numbers = {item_id: number for number, item_id in enumerate(set(item_ids))}
@@ -114,7 +114,7 @@ def withhold_companions(write: Write, deleted: Collection[Pair]) -> None:
 
 
 def _store_withheld(write: Write, pairs: Iterable[Pair], shown: Iterable[Floats]) -> None:
-    """Each of `shown` is a row as `with_dates` gives it."""
+    """Record what the owner sees of each withheld pair. `shown` has `with_dates` rows."""
     rows = (
         {
             "item_id": item_id,
@@ -128,7 +128,7 @@ def _store_withheld(write: Write, pairs: Iterable[Pair], shown: Iterable[Floats]
 
 
 def _with_those_waiting(connection: Connection, written: Written) -> Written:
-    """Takes the items' withheld ratings out of the table. `replaced` is then what was shown."""
+    """`written` plus its items' withheld ratings, taken off the table. `replaced` is as shown."""
     user_ids, item_ids, scores, shown = written
     found = select_in(connection, _WAITING, withheld.c.item_id, set(item_ids))
     earlier = {(row.user_id, row.item_id): row for row in found}

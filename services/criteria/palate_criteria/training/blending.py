@@ -17,7 +17,7 @@ from palate_criteria.training.network import fit_network, log_likelihood, padded
 
 _DECAYS = (1e-2, 3e-3, 3e-4)
 _LIKING_WEIGHTS = (1.0, 1.5, 2.0, 2.5, 3.0, 3.5)
-# A tenth off the poor share is worth 2% of NDCG.
+# Accept up to 2% less NDCG for every 10% fewer suggestions that users rated poorly.
 _POOR_SHARE_COST = 0.2
 # With fewer held out, the least weight serves.
 _FEWEST_RATINGS = 200

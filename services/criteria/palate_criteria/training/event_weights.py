@@ -1,4 +1,4 @@
-"""What a view, a click and a save are worth beside a visit, by what they add on validation."""
+"""The weights of a view, a click and a save beside a visit, by what they add on validation."""
 
 from dataclasses import replace
 

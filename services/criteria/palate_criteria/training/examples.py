@@ -38,7 +38,7 @@ class Examples:
     positive_counts: Ints
 
     def top(self, scores: Floats) -> Bools:
-        """The outcomes of the best-scored, best first."""
+        """The outcomes of each list's best-scored candidates, best first."""
         order = np.argsort(-scores, axis=1, kind="stable")[:, :TOP]
         return np.take_along_axis(self.outcomes, order[:, :, None], 1)
 
@@ -46,7 +46,7 @@ class Examples:
         return ndcg_of_hits(top[:, :, _POSITIVE], self.positive_counts)
 
     def poor_share(self, top: Bools) -> float:
-        """Smoothed, so never 0."""
+        """The share of the rated top items that were rated poorly, smoothed so it is never 0."""
         return float((top[:, :, _POOR].sum() + 1) / (top[:, :, _RATED].sum() + 2))
 
 

@@ -46,7 +46,7 @@ def served_lists(model: Recommender, users: Sequence[int]) -> Iterator[Ranking]:
 
 
 def judge(model: Recommender, held: Feedback) -> Validation | None:
-    """NDCG on the positive rows of `held`, against the most-liked list. It takes two users."""
+    """The lists' NDCG on `held`'s positives, against most-liked; None with under two users."""
     liked = held.take(held.positive)
     users = np.unique(liked.users)
     users = users[even_sample(len(users), _MOST_USERS)]

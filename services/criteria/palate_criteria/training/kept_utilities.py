@@ -17,7 +17,7 @@ NEW_USER = -1
 
 
 class KeptUtilities(NamedTuple):
-    """Models, the ratings that they were fitted to, and each of today's users' number in those."""
+    """Earlier utility models, the ratings they were fitted to, and each user's number in those."""
 
     models: dict[UtilityMethod, UtilityModel]
     ratings: Ratings
@@ -46,7 +46,7 @@ class KeptUtilities(NamedTuple):
         return {method: carried(model) for method, model in self.models.items()}
 
     def _unchanged(self, ratings: Ratings) -> Bools:
-        """The users who have ratings, and the same sum of them on every head as before."""
+        """A mask of the users who have ratings, with the same sum on every head as before."""
         now, then = (
             sums_by(own.users, np.fmax(1 + own.values, 0), own.user_count)
             for own in (ratings, self.ratings)

@@ -13,7 +13,7 @@ _LEAST_SLOPES = (1.0, 0.1)
 
 
 def fit_liking(overall: Floats, shares: Floats, liked: Bools) -> Floats:
-    """The weights of Pr(likes it). Its slopes are positive, so that low ratings always hurt."""
+    """Fit the weights of Pr(likes it). Its slopes are positive, so low ratings always hurt."""
     inputs = np.column_stack([np.ones(len(liked)), overall, logit(shares)])
 
     def loss(liking: Floats) -> tuple[float, Floats]:

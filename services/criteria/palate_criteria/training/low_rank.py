@@ -13,7 +13,7 @@ _POWER_ITERATIONS = 8
 
 
 def fit_low_rank(rows: Ratings, entries: Floats, seed: int) -> LowRank:
-    """None where each item's neighbours already span the catalogue."""
+    """Fit the truncated SVD. It is empty with few users, or if neighbours span the catalogue."""
     if rows.item_count <= NEIGHBOURS or rows.user_count <= RANK:
         return LowRank.none()
     matrix = rows.matrix(entries)

@@ -65,7 +65,7 @@ def _adam(
     decay: float,
     random: np.random.Generator,
 ) -> list[Floats]:
-    """The linear weights' shift from `start`, the inner weights, the biases and the outer ones.
+    """Run Adam. Returns the linear weights' change from `start`, and inner, bias and outer.
 
     A feature with a sign has a linear weight of that sign, and no inner ones.
     """
@@ -107,5 +107,5 @@ def padded(scores: Floats, padding: Bools) -> Floats:
 
 
 def log_likelihood(scores: Floats, hits: Floats) -> Floats:
-    """For each list."""
+    """The softmax log-likelihood of the hits, for each list."""
     return np.asarray((hits * log_softmax(scores, axis=1)).sum(1))

@@ -47,7 +47,7 @@ def tune_likeness_weight(network: Network, splits: list[Split], models: list[Rec
 
 
 def _leads(model: Recommender, held: Feedback) -> Iterator[Floats]:
-    """For each user, from their last place: NDCG at each weight, less the most-liked list's."""
+    """For each user, how far places like their last beat most-liked in NDCG, at each weight."""
     before, after = model.history.targets, held.take(held.positive)
     popular = np.argsort(-model.stats.table[:, Stat.POSITIVES], kind="stable")
     users = np.intersect1d(before.users, after.users)

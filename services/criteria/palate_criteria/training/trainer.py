@@ -19,7 +19,7 @@ from palate_criteria.utility.formula import UTILITY_METHODS, UtilityModel
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """What a tuning chooses, and later trainings keep. Every user and item is learned afresh."""
+    """The settings that tuning chooses and later trainings keep. Users and items are refitted."""
 
     config: RankerConfig
     seed: int

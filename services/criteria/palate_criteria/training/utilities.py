@@ -48,7 +48,7 @@ _TUNING_ROWS = 300_000
 
 
 class UtilitySettings(NamedTuple):
-    """PEMC's target is `label_weight` of the overall rating, and the rest its prediction."""
+    """A utility method's settings. PEMC fits `label_weight` of the rating, the rest predicted."""
 
     anchor_l2: float = ANCHORED
     clusters: int = 1
@@ -75,7 +75,7 @@ class UtilityTrainer:
         return user_embeddings_of(self.mf.user_factors)
 
     def without(self, held: Bools, mf: BiasedMF) -> Self:
-        """The other rows, with users placed by `mf`."""
+        """A trainer on the rows that are not `held`, with users clustered by `mf`."""
         return replace(
             self,
             ratings=self.ratings.take(~held),

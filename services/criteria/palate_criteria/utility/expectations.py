@@ -49,7 +49,7 @@ class RatedLists:
         return cls(ratings.starts, criteria, gains, weights, manhattan, config)
 
     def sampled(self, clusters: Ints, size: int) -> Self:
-        """The same, with about `size` users of each cluster counting."""
+        """A copy in which only about `size` users of each cluster count."""
         strides = 1 + np.bincount(clusters)[clusters] // size
         return replace(self, weights=self.weights * (np.arange(len(clusters)) % strides == 0))
 
@@ -58,7 +58,7 @@ class RatedLists:
         return np.repeat(np.arange(len(self.weights)), np.diff(self.starts))
 
     def ndcg(self, expectations: Floats, differences: Floats) -> Floats:
-        """(users, tries), for `differences` of (users, tries). Unrankable users score 0."""
+        """NDCG for each of `differences`, which is (users, tries). Unrankable users score 0."""
         return _ndcg(*self._arrays, expectations, differences)
 
     def refine(
@@ -68,7 +68,7 @@ class RatedLists:
         anchor_l2: float,
         swarm: tuple[int, int] | None = None,
     ) -> Floats:
-        """For each user, maximise NDCG − anchor_l2 · mean((expectation − anchor)²)."""
+        """Each user's expectation that maximises NDCG − anchor_l2 · mean((it − anchor)²)."""
         if anchor_l2 >= ANCHORED:
             return anchors
         swarm = swarm or (self.config.swarm_steps, self.config.swarm_particles)
@@ -147,7 +147,7 @@ def alternate(
     signs = _signs(judges, anchors, clusters, count)
 
     def totals(expectations: Floats) -> Floats:
-        """(sizes, clusters)"""
+        """The NDCG summed over each cluster's users, for each penalty size: (sizes, clusters)."""
         scores = lists.ndcg(expectations, np.outer(signs[clusters], _SIZES))
         return np.array([np.bincount(clusters, column, count) for column in scores.T])
 
@@ -215,7 +215,7 @@ def _swarms(
     draws: Floats,
     config: RankerConfig,
 ) -> Floats:
-    """Each user's best expectation. All get the same draws, so only their ratings count."""
+    """Each user's best expectation, by a swarm. All share its draws, so only ratings count."""
     spread, inertia, attraction = config.swarm_spread, config.swarm_inertia, config.swarm_attraction
     steps, particles, width, _ = draws.shape
     expectations = anchors.copy()

@@ -33,7 +33,7 @@ OVER, UNDER, SLOPES = 0, 1, 2
 
 
 class UtilityTerms(NamedTuple):
-    """One number for each item. `side` is +1 over the expectations, −1 under, and 0 met."""
+    """Each item's utility and its parts. `side` is +1 over the expectations, −1 under, 0 met."""
 
     utility: Floats
     similarity: Floats
@@ -43,7 +43,7 @@ class UtilityTerms(NamedTuple):
 
 @dataclass(frozen=True)
 class UtilityModel:
-    """`centres` place users in clusters; `priors`, `shifts` and `penalties` have a row for each."""
+    """Users' expectations and clusters; each cluster's centre, prior, shift and penalties."""
 
     expectations: Floats
     clusters: Ints
@@ -57,7 +57,7 @@ class UtilityModel:
 
     @classmethod
     def neutral(cls, users: int, criteria: int, factors: int) -> Self:
-        """For data with no criterion ratings to learn from."""
+        """A model with mid-scale expectations and no penalties, for data with no criteria."""
         middles = np.full((users, criteria), 0.5, np.float32)
         clusters, centres = np.zeros(users, np.int32), np.zeros((1, factors), np.float32)
         penalties = no_penalties(1, criteria)
@@ -73,7 +73,7 @@ def no_penalties(clusters: int, criteria: int) -> Floats:
 
 
 def slopes(penalties: Floats) -> tuple[Floats, Floats]:
-    """A row's w⁺ and w⁻."""
+    """The slopes w⁺ and w⁻ of a row of penalties."""
     excess, shortfall = np.split(penalties[SLOPES:], 2)
     return excess, shortfall
 

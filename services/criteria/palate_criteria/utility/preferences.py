@@ -9,7 +9,7 @@ from palate_criteria.utility.formula import UtilityModel, UtilityTerms, utility_
 
 
 class StatedPreferences(NamedTuple):
-    """For each criterion, a level or NaN, and a weight. The weights have a mean of 1."""
+    """A request's level (or NaN) and weight for each criterion. The weights have a mean of 1."""
 
     levels: Floats
     weights: Floats

@@ -15,7 +15,7 @@ PARTICLES, STEPS = 50, 100
 
 
 def maximise(fitness: Callable[[Floats], float], size: int, seed: int) -> Floats:
-    """The best position found in [0, 1]^size."""
+    """The fittest position that a particle swarm finds in [0, 1]^size."""
     random = np.random.default_rng(seed)
     positions = random.random((PARTICLES, size), np.float32)
     velocities, bests = np.zeros_like(positions), positions.copy()
@@ -35,7 +35,7 @@ def maximise(fitness: Callable[[Floats], float], size: int, seed: int) -> Floats
 def single_swarm(
     lists: RatedLists, clusters: Ints, count: int, penalised: bool, seed: int
 ) -> tuple[Floats, Floats]:
-    """Free expectations, and P_over − P_under for each of `count` clusters."""
+    """Users' expectations and each cluster's P_over − P_under, by one swarm with no anchors."""
     shape = len(clusters), lists.criteria.shape[1]
 
     def decode(position: Floats) -> tuple[Floats, Floats]:

@@ -28,7 +28,7 @@ def flexible_mixture(fold: Fold) -> Scorer:
     even = np.full(_CLASSES, 1 / _CLASSES)
 
     def start(labels: Ints, count: int) -> Floats:
-        """Classes begin as low, middle and high raters, or rated."""
+        """Initial class memberships, which lean to low, middle or high by mean rating."""
         means = means_by(labels, centred[:, :1], count, np.array(0.0), _SMOOTHING)
         leaning = np.exp(5 * means * np.linspace(-1, 1, _CLASSES))
         return np.asarray(leaning / leaning.sum(1, keepdims=True))

@@ -10,7 +10,7 @@ from palate_criteria.evaluation.fold import Fold
 
 
 def filled(values: Floats) -> Floats:
-    """Blanks replaced by their column's mean."""
+    """The values, with each blank replaced by its column's mean."""
     return np.where(np.isnan(values), column_means(values), values)
 
 

@@ -21,7 +21,7 @@ def served(method: Method) -> ScorerBuilder:
 
 
 def scorer_of(model: Recommender, method: Method, state: Arrays) -> Scorer:
-    """Gives the top ten of a user's items their scores, and all the rest a lower one."""
+    """A scorer that gives the served top ten their scores, and all other items a lower one."""
 
     def score(user: int, items: Ints) -> Floats:
         passing = np.bincount(items, minlength=model.history.item_count) > 0

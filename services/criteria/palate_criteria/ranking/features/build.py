@@ -54,7 +54,7 @@ undo_groups = _chained([group.undo for group in GROUPS])
 
 @finite_kernel
 def feature_table(items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs) -> Floats:
-    """(FEATURE_COUNT, candidates), for the user who has these `items` and `signals`."""
+    """The features, (FEATURE_COUNT, candidates), for the user with these `items` and `signals`."""
     table = np.zeros((FEATURE_COUNT, len(candidates)), np.float32)
     _fill_groups(table, items, signals, candidates, inputs)
     return table

@@ -23,7 +23,7 @@ _TINY = 1e-18
 def _fill_neighbours(
     out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
 ) -> None:
-    """Sums over those of the user's items that have the candidate as a neighbour."""
+    """Fill the kNN features: sums over the user's items that have the candidate as a neighbour."""
     walks, peaks, breadths, _, eases, eases_by_rating, recent_walks = out
     config, neighbours, weights = inputs.config, inputs.neighbours, inputs.weights
     trained, width = neighbours.shape

@@ -14,7 +14,7 @@ from palate_criteria.ranking.features.columns import Column, FeatureGroup, Featu
 def _fill_nearness(
     out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
 ) -> None:
-    """Each is log(1 + the mean nearness / its least), and so 0 far from all the user's places."""
+    """Fill the nearness features: log(1 + mean nearness / its least), 0 far from all places."""
     street, district, town, lately = out
     config, points = inputs.config, inputs.points
     located = [row for row, item in enumerate(items) if points[item, 0] != 0]
@@ -54,7 +54,7 @@ NEARNESS = FeatureGroup(
 def _fill_price(
     out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
 ) -> None:
-    """How far the candidate's price is from the user's usual one."""
+    """Fill in how far each candidate's price is from the user's usual one."""
     prices, total, weight = inputs.prices, 0.0, 0.0
     for row, item in enumerate(items):
         if prices[item] != NO_PRICE:

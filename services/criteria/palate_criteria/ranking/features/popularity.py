@@ -69,7 +69,7 @@ def _fill_trends(
 
 @finite_kernel
 def _undo_trends(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
-    """As if the item had always had its present share of guests, or else the usual share."""
+    """Reset the trends as if the item always had its present share of guests, or the usual one."""
     if not inputs.has_time or (cause != Cause.TREND and cause != Cause.POPULARITY):
         return
     for at, item in enumerate(candidates):

@@ -20,7 +20,7 @@ SHARE, LIFT, HABIT, REGRET = 0, 1, 2, 3
 def taste_for_tags(
     items: Ints, signals: Floats, tags: Ints, tag_shares: Floats, config: RankerConfig
 ) -> Floats:
-    """A row for each tag, which is all 0 for one that the user has not met.
+    """The user's taste: a row for each tag, which is all 0 for one that they have not met.
 
     lift = max(1, the user's shrunk share of the tag / its share of the catalogue)
     habit = the user's count of the tag beyond the usual, as a shrunk share of all their items
