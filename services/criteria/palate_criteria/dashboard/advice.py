@@ -9,14 +9,12 @@ from typing import NamedTuple
 from palate.answers.criteria import Advice, CriterionGap, Standing, Verdict
 from palate.arrays import Floats
 from palate.scale import Scale
-from palate_criteria.dashboard.diagnosis import weakest
+from palate_criteria.dashboard.diagnosis import RECENT_SHARE, weakest
 
 # Of advice where no criterion is weak. A lone shortfall is already some evidence.
 _RISK, _RISK_WITH_ONE_SHORTFALL = 0.075, 0.25
 # With fewer ratings, only a real shortfall counts, and finding none clears nobody.
 _ENOUGH_TO_CLEAR = 20
-# A trend sets about this share of the ratings against the rest.
-_LATEST_SHARE = 1 / 3
 # Gains nearer than this ratio are within their noise, and would only make the advice waver.
 _CLEARLY_MORE = 1.5
 # A share of the scale. Without a real shortfall or fall, a smaller gain is not worth advising.
@@ -94,7 +92,7 @@ def _remedy(
     if own["gap"] < 0:
         target = own["expected"]
     elif _fall(own):
-        target = own["predicted"] + _LATEST_SHARE * _fall(own)  # about where it was
+        target = own["predicted"] + RECENT_SHARE * _fall(own)  # about where it was
     else:
         target = own["expected"] + mean(_lead(other) for other in criteria if other is not own)
     target = min(target, scale.high)
@@ -116,7 +114,7 @@ def _is_worth_advising(remedy: _Remedy, scale: Scale) -> bool:
 def _has_recovered(own: CriterionGap) -> bool:
     """Whether the latest ratings have really risen, and now meet expectations."""
     rise = own["trend"] or 0
-    return rise > 0 and own["predicted"] + (1 - _LATEST_SHARE) * rise >= own["expected"]
+    return rise > 0 and own["predicted"] + (1 - RECENT_SHARE) * rise >= own["expected"]
 
 
 def _fallen_criteria(criteria: Sequence[CriterionGap]) -> list[int]:

@@ -15,7 +15,7 @@ _TWO_SIDED = 0.975
 # Five equal ratings are no certainty: each spread starts from this many of the usual size.
 _PRIOR_RATINGS, _USUAL_SPREAD, _USUAL_CONTRAST = 2, 0.22, 0.16
 # A trend sets the latest third of the dated ratings against the rest.
-_RECENT_SHARE, _FEWEST_RECENT, _MOST_RECENT = 1 / 3, 10, 100
+RECENT_SHARE, _FEWEST_RECENT, _MOST_RECENT = 1 / 3, 10, 100
 # An owner reads a trend for every criterion, so each needs more evidence.
 _TREND_TWO_SIDED = 0.995
 # Slopes are shrunk toward equal ones by this much squared deviation.
@@ -63,7 +63,7 @@ def trend(column: Floats, dates: Floats) -> float | None:
     """The latest ratings' mean less the earlier ones'. 0 unless it is real; None with too few."""
     known = ~np.isnan(column) & ~np.isnan(dates)
     column, dates = column[known], dates[known]
-    count = int(np.clip(len(dates) * _RECENT_SHARE, _FEWEST_RECENT, _MOST_RECENT))
+    count = int(np.clip(len(dates) * RECENT_SHARE, _FEWEST_RECENT, _MOST_RECENT))
     if len(dates) < count + _FEWEST_RECENT:
         return None
     is_recent = dates >= np.sort(dates)[-count]

@@ -114,7 +114,8 @@ def _links(own: Ints, items: Ints, inputs: FeatureInputs) -> Floats:
     slots, links = slots_of(items, len(neighbours)), np.zeros((len(items), len(own)), np.float32)
     for row, item in enumerate(own):
         for k in range(neighbours.shape[1] if item < len(neighbours) else 0):
-            if (at := slots[neighbours[item, k]] - 1) >= 0:
+            at = slots[neighbours[item, k]] - 1
+            if at >= 0:
                 links[at, row] = weights[item, k, WALK] + ease_weight * weights[item, k, EASE]
     return links
 

@@ -14,6 +14,7 @@ from palate.files.dates import EARLIEST_YEAR, FUTURE, Zoned, latest_plausible
 from palate.importing.conflicts import Tombstones, is_outdated
 from palate.importing.ledger import Subject
 from palate.limits import DAY_SECONDS
+from palate_criteria.storage.batches import Pair
 from palate_criteria.storage.events import (
     PASSING,
     NewEvent,
@@ -25,7 +26,6 @@ from palate_criteria.storage.events import (
 from palate_criteria.storage.ratings import Rating, put_ratings, rating_subjects, stored_pairs
 from palate_criteria.storage.schema import STARS_ALONE, Schema, read_schema, record_schema
 
-Pair = tuple[str, str]
 Result = TypeVar("Result")
 
 

@@ -18,7 +18,5 @@ def overall_mf(fold: Fold) -> Scorer:
     return lambda user, items: predicted_by(model, user, items)[:, 0]
 
 
-def predicted_by(model: BiasedMF, user: int | None, items: Ints) -> Floats:
-    bias, factors = model.user_bias[user or 0], model.user_factors[user or 0]
-    known = user is not None
-    return model.predict(bias * known, factors * known, items)
+def predicted_by(model: BiasedMF, user: int, items: Ints) -> Floats:
+    return model.predict(model.user_bias[user], model.user_factors[user], items)
