@@ -34,7 +34,10 @@ def _listed(given: Any) -> Any:
         return given
     if given.startswith("[") and given.endswith("]"):  # a list, as Python or JSON prints it
         return [tag.strip(" '\"") for tag in given[1:-1].split(",")]
-    return re.split("[|,]", given)
+    # "Cafe, Coffee, and Tea House" is one name.
+    return [
+        tag for own in given.split("|") for tag in ([own] if ", and " in own else own.split(","))
+    ]
 
 
 def distinct_tags(tags: list[str]) -> list[str] | None:

@@ -36,7 +36,7 @@ def test_tags_prices_and_coordinates_as_people_write_them(empty):
         "Place ID;Cuisine;Price Range;Lat;Lng;Hidden\n"
         "a;Thai, Noodles;$$;51,5;-0,1;no\n"
         "a;thai|Bar;;;;\n"
-        "b;;Medium;?;?;\n"
+        "b;Cafe, Coffee, and Tea|Bar;Medium;?;?;\n"
         "c;;€12,50;;;YES\n"
         "d;;2E+01;;;\n"
         "Total;;34,5;51,5;-0,1;\n",
@@ -45,7 +45,7 @@ def test_tags_prices_and_coordinates_as_people_write_them(empty):
     empty.run("criteria", "import-items", "items.csv")
     assert details(empty) == {
         "a": {"tags": ["Thai", "Noodles", "Bar"], "price": 2, "latitude": 51.5, "longitude": -0.1},
-        "b": {"price": 2},
+        "b": {"tags": ["Cafe, Coffee, and Tea", "Bar"], "price": 2},
         "c": {"price": 12.5, "hidden": True},
         "d": {"price": 20},
     }
