@@ -12,6 +12,7 @@ import pytest
 from harness.data import import_events_text
 from harness.installation import ROOT
 from palate_criteria.config import RankerConfig
+from palate_criteria.data.feedback import Feedback
 from palate_criteria.storage import codec
 from palate_criteria.storage.upgrades import EARLIER_CONFIG
 
@@ -46,6 +47,7 @@ def test_other_defaults_change_no_answer_of_a_published_model(install, monkeypat
     monkeypatch.setattr(RankerConfig.__init__, "__defaults__", tuple(defaults.values()))
     for name, value in defaults.items():
         monkeypatch.setattr(RankerConfig, name, value)
+    monkeypatch.setattr(Feedback.__init__, "__defaults__", (0, 0.1))
     assert answers(installation) == before
 
     monkeypatch.setattr(codec, "RankerConfig", lambda **_: RankerConfig())

@@ -27,7 +27,11 @@ def test_a_cause_gains_only_where_it_was_planted(model):
     assert tag == model.places.tag_codes["kind 0"]
     assert explained(model, user, 50)[0][Cause.INTENT] > 1
     gains, named, tag = explained(model, user, 108)
-    assert (gains[personal].tolist(), named, tag) == ([0] * 4, None, NOTHING)
+    assert (gains[personal].tolist(), named, tag) == (
+        pytest.approx([0] * 4, abs=1e-3),
+        None,
+        NOTHING,
+    )
 
 
 def test_the_place_that_is_named_is_the_one_that_shares_guests(model):

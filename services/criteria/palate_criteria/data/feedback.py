@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from palate.arrays import Bools, Floats, Ints, grouped
-from palate_criteria.data.ratings import Ratings
+from palate_criteria.data.ratings import ROUNDING, Ratings
 
 
 class Kind(IntEnum):
@@ -41,6 +41,7 @@ class Feedback(Ratings):
     kinds: Ints
     dates: Floats
     target_from: int = BEEN.value
+    poor_up_to: float = 0.5  # the middle of the scale. A model stores its own.
 
     @classmethod
     def of_ratings(cls, ratings: Ratings) -> Self:
@@ -83,6 +84,11 @@ class Feedback(Ratings):
         strongest = self.take(np.append(firsts[1:], len(self)) - 1)
         went = np.maximum.reduceat(np.where(self.kinds >= BEEN, self.dates, UNDATED), firsts)
         return replace(strongest, dates=np.maximum(strongest.dates, went))
+
+    @property
+    def poor(self) -> Bools:
+        """Whether each row is a rating of `poor_up_to` or less, and is not counted as liked."""
+        return (self.overall <= self.poor_up_to + ROUNDING) & ~self.liked
 
     @property
     def is_target(self) -> Bools:

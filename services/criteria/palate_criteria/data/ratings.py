@@ -11,7 +11,6 @@ from palate.arrays import Bools, Floats, Ints, offsets
 from palate.kernels import kernel
 
 ROUNDING = 1e-6
-_MIDDLE = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,6 @@ class Ratings:
     def satisfaction(self) -> Floats:
         """Each row's satisfaction: 1 for a like, falling in proportion to 0 for the lowest."""
         return np.where(self.liked, 1, self.overall / max(self.liked_from, ROUNDING))
-
-    @property
-    def poor(self) -> Bools:
-        """A mask of the ratings at or below mid-scale, unless the site counts them as liked."""
-        return (self.overall <= _MIDDLE + ROUNDING) & ~self.liked
 
     @cached_property
     def starts(self) -> Ints:

@@ -55,7 +55,9 @@ def changed_users(
     model, untrained = catalogue.published, catalogue.trained_count
     found_ids, item_ids, feedback = numbered(schema, ratings, events)
     rows = model.interaction_weights.informative(
-        replace(feedback, target_from=model.history.target_from)
+        replace(
+            feedback, target_from=model.history.target_from, poor_up_to=model.history.poor_up_to
+        )
     )
     trained = map(catalogue.trained_numbers.get, item_ids)
     numbers = np.array([untrained if number is None else number for number in trained], np.int32)

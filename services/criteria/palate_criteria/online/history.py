@@ -61,4 +61,5 @@ def _rows(index: CriteriaIndex, overall: dict[int, float]) -> Feedback:
         kinds=np.array(kinds, np.int8),
         dates=np.full(count, time.time()),
         target_from=trained.target_from,
+        poor_up_to=trained.poor_up_to,
     )

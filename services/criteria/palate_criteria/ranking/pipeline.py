@@ -1,4 +1,7 @@
-"""The ranker. Serving, export, evaluation and the release gate all call `rank`."""
+"""The ranker. Serving, export, evaluation and the release gate all call `rank`.
+
+A method supplies what differs at each stage. The default one is in methods/blend.py.
+"""
 
 from collections.abc import Sequence
 from functools import reduce

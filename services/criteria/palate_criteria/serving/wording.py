@@ -62,8 +62,10 @@ class Wording:
                     reason = None if tag == NOTHING else self._of_tag(self._spelt(item, tag))
                 elif cause == _CRITERIA:
                     reason = _of_criterion(strength) if strength else None
-                else:
+                elif cause == Cause.INTENT:
                     reason = self._of_intent(item)
+                else:
+                    raise NotImplementedError(f"the cause {Cause(cause).name} has no wording")
                 if reason:
                     found.append(reason)
             if item >= trained:

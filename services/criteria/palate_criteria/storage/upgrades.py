@@ -43,6 +43,7 @@ def upgraded(artifact: Artifact) -> tuple[Arrays, dict[str, Any]]:
     if artifact.manifest.format < 4:
         settings["config"] = {"poor_weight": arrays.pop("weighing.poor_weight").item()}
         arrays = {_todays_key(key): array for key, array in arrays.items()}
+        arrays["history.poor_up_to"] = np.asarray(0.5)
         _drop_feature("second_walk", arrays, settings)
     return arrays, settings | {"config": EARLIER_CONFIG | settings["config"]}
 

@@ -1,7 +1,7 @@
 """`palate criteria train`."""
 
 import zlib
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,7 +68,8 @@ def held_for_the_gate(data: Dataset, seed: int, not_before: float = UNDATED) -> 
 def _tuning_of(data: Dataset, options: TrainOptions, by_time: bool) -> Tuning:
     places, kinds = data.places, np.bincount(data.feedback.merged.kinds, minlength=len(Kind))
     given = {
-        "options": options.model_dump(mode="json"),
+        "options": options.model_dump(mode="json", exclude={"config"}),
+        "ranker's constants": asdict(options.config),
         "criteria or the scale": data.schema,
         "model's format or features": [codec.FORMAT, FEATURE_NAMES],
         "kinds of feedback": [data.feedback.target_from, bool(kinds[Kind.RATING])],
