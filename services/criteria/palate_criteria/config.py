@@ -86,6 +86,7 @@ class RankerConfig:
 
     # Claims: what must be true before a card gives a reason or a label.
     least_gain: float = 0.1
+    credit_doubt: float = 0.12  # of the gains from nearness and tags, which are shared out roughly
     least_tag_lift: float = 1.5
     least_nearness: float = 0.1  # as for one place 3 km away, or one of five places 1 km away
     fewest_guests: int = 3

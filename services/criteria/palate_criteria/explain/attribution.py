@@ -93,7 +93,9 @@ def _strongest_rows(
         for row in range(len(own)):
             if links[at, row] and credits[row] > best:
                 rows[at], best = row, credits[row]
-        gains[at, Cause.HISTORY.value] = best - (credits.sum() - best) / max(len(own) - 1, 1)
+        others = (credits.sum() - best) / max(len(own) - 1, 1)
+        rough = gains[at, Cause.NEARNESS.value] + gains[at, Cause.TAG.value]
+        gains[at, Cause.HISTORY.value] = best - others - config.credit_doubt * rough
     return rows
 
 
