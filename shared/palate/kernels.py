@@ -36,7 +36,9 @@ def finite_kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """Compile a closure as a finite kernel. It has no cache, so call it from a cached kernel."""
-    return cast(Function, numba.njit(fastmath=True, error_model="numpy")(function))
+    return cast(
+        Function, numba.njit(fastmath=True, forceinline=True, error_model="numpy")(function)
+    )
 
 
 @finite_kernel

@@ -58,7 +58,7 @@ def test_every_field_has_a_value_for_older_models_and_is_used():
     names = [field.name for field in fields(RankerConfig)]
     assert set(names) <= EARLIER_CONFIG.keys()
     source = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
-    assert [name for name in names if not re.search(rf"config\.{name}\b", source)] == []
+    assert [name for name in names if not re.search(rf"config(\[0\])?\.{name}\b", source)] == []
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ Ratings are on a scale of 0 to 1, scores are in log odds, and distances are in k
 number of average observations that are mixed into a mean, so that a few real ones move it little.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Self, cast
@@ -99,8 +100,11 @@ class RankerConfig:
     most_reasons: int = 3
 
     @cached_property
-    def record(self) -> Self:
-        """The single numbers as a NumPy record, which a kernel reads by the same names."""
+    def packed(self) -> Sequence[Self]:
+        """The single numbers as one record, which a kernel reads as `packed[0].name`.
+
+        The record is in an array because numba takes that ten times as quickly.
+        """
         numbers = {name: own for name, own in asdict(self).items() if np.isscalar(own)}
         layout = [(name, self.__annotations__[name]) for name in numbers]
-        return cast(Self, np.array([tuple(numbers.values())], layout)[0])
+        return cast(Sequence[Self], np.array([tuple(numbers.values())], layout))

@@ -131,7 +131,7 @@ class ItemStats:
 
     def _estimated(self, rows: Floats) -> Floats:
         norms = self.liked_share, self.usual_satisfaction, self.least_satisfaction
-        return _estimates(rows, *norms, self.config.record)
+        return _estimates(rows, *norms, self.config.packed[0])
 
 
 @finite_kernel

@@ -38,7 +38,7 @@ def _causes(
     inputs: FeatureInputs,
     network: Network,
 ) -> tuple[Floats, Ints, Ints]:
-    count, config = len(items), inputs.config
+    count, config = len(items), inputs.config[0]
     # Side by side: the items with each cause undone, and then as they are.
     table = np.empty((len(features), (CAUSE_COUNT + 1) * count), np.float32)
     ratings, undone = np.empty(table.shape[1], np.float32), np.empty_like(features)
@@ -73,7 +73,7 @@ def _strongest_rows(
     Each row is credited with its share of the gains from neighbours, nearness and tags. The item's
     HISTORY gain then becomes that row's lead over the user's other rows.
     """
-    config, points, tags = inputs.config, inputs.points, inputs.tags
+    config, points, tags = inputs.config[0], inputs.points, inputs.tags
     links, rows = _links(own, items, inputs), np.full(len(items), NOTHING)
     near, alike, credits = np.zeros((3, len(own)), np.float32)
     for at, item in enumerate(items):
@@ -112,7 +112,11 @@ def _credit(credits: Floats, ties: Floats, signals: Floats, gain: float) -> None
 @finite_kernel
 def _links(own: Ints, items: Ints, inputs: FeatureInputs) -> Floats:
     """The kNN weight to each item from each of the user's: (items, own)."""
-    neighbours, weights, ease_weight = inputs.neighbours, inputs.weights, inputs.config.ease_weight
+    neighbours, weights, ease_weight = (
+        inputs.neighbours,
+        inputs.weights,
+        inputs.config[0].ease_weight,
+    )
     slots, links = slots_of(items, len(neighbours)), np.zeros((len(items), len(own)), np.float32)
     for row, item in enumerate(own):
         for k in range(neighbours.shape[1] if item < len(neighbours) else 0):
@@ -125,7 +129,7 @@ def _links(own: Ints, items: Ints, inputs: FeatureInputs) -> Floats:
 @finite_kernel
 def _favourite_tags(own: Ints, signals: Floats, items: Ints, inputs: FeatureInputs) -> Ints:
     """For each item, its tag that the user picks most beyond the usual, if any is far enough."""
-    found, tags, config = np.full(len(items), NOTHING), inputs.tags, inputs.config
+    found, tags, config = np.full(len(items), NOTHING), inputs.tags, inputs.config[0]
     if inputs.has_details:
         taste = taste_for_tags(own, signals, tags, inputs.tag_shares, config)
         for at, item in enumerate(items):

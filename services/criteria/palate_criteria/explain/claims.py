@@ -1,6 +1,7 @@
 """What may truly be said of an item, and which of its causes are large enough to say."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from palate_criteria.ranking.model import Recommender
 class ClaimThresholds(NamedTuple):
     """What an item must beat to earn a reason. `steady` is the trend of a popularity of 1."""
 
-    config: RankerConfig
+    config: Sequence[RankerConfig]
     popularity: float
     liked_share: float
     bias: float
@@ -27,7 +28,7 @@ class ClaimThresholds(NamedTuple):
     def of(cls, model: Recommender) -> Self:
         config, stats = model.config, model.stats
         return cls(
-            config.record,
+            config.packed,
             float(max(config.fewest_for_popular, stats.usual_popularity)),
             max(stats.liked_share, config.least_liked_share),
             model.usual_bias,
@@ -63,7 +64,7 @@ def _margins(items: Ints, stats: Floats, deviation: Floats, item_l2: float, leas
 @finite_kernel
 def _may_claim(cause: int, gain: float, stats: Floats, bias: float, least: ClaimThresholds) -> bool:
     """Whether the cause may be given as a reason. A checkable one need only gain, and be true."""
-    config = least.config
+    config = least.config[0]
     popularity, ratings = float(stats[Stat.POPULARITY]), float(stats[Stat.RATINGS])
     if cause == Cause.TREND:
         lately = float(stats[Stat.TREND + config.claimed_trend]) * least.trend_scale

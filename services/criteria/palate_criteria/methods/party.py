@@ -14,11 +14,11 @@ def for_party(method: Method, strategy: Strategy) -> Method:
     def score(query: Query, found: Candidates) -> Floats:
         request, scores = query.request._replace(method=method), []
         for member in query.members:
-            own = query._replace(request=request, user=member)
+            own = Query(request, query.model, member, query.members, query.visited, query.allowed)
             candidates = pipeline.featurise(own, [found.items])
             scores.append(pipeline.adjust(own, candidates, pipeline.score(own, candidates)))
         if strategy == "mean":
-            return np.asarray(np.mean(scores, axis=0))
+            return np.asarray(sum(scores) / len(scores))
         if method.is_relative and len(found.items):  # then each counts from that member's best
             alone = request._replace(passing=query.allowed, include_visited=True, is_party=False)
             alone = alone._replace(limit=1, offset=0, explains=False)

@@ -70,7 +70,7 @@ class Recommender:
     def feature_inputs(self) -> FeatureInputs:
         stats, places = self.stats, self.places
         return FeatureInputs(
-            config=self.config.record,
+            config=self.config.packed,
             neighbours=self.item_knn.neighbours,
             weights=self.item_knn.weights,
             vectors=self.low_rank.vectors,

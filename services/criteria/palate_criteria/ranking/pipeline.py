@@ -4,7 +4,6 @@ A method supplies what differs at each stage. The default one is in methods/blen
 """
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +41,10 @@ def read_history(request: RankRequest) -> Query:
     """Build the query: whom the list is for, their stated preferences, and where all have been."""
     members = [user.stating(request.preferences) for user in request.users]
     user = as_one(members) if request.is_party else members[0]
-    visited = reduce(np.intersect1d, [member.been_to for member in members])
+    visited = members[0].been_to
+    if len(members) > 1:
+        shared = set.intersection(*(set(member.been_to.tolist()) for member in members))
+        visited = np.fromiter(shared, np.int32)
     return Query(request, request.model, user, members, visited, request.passing)
 
 

@@ -24,7 +24,7 @@ from palate_criteria.ranking.user import UserState
 class RetrievalInputs(NamedTuple):
     """The parts of a model that candidates come from, as kernels take them."""
 
-    config: RankerConfig
+    config: Sequence[RankerConfig]
     prior: Floats
     discounts: Floats
     neighbours: Ints
@@ -40,7 +40,7 @@ class RetrievalInputs(NamedTuple):
     def of(cls, config: RankerConfig, stats: ItemStats, knn: ItemKNN, places: Places) -> Self:
         learned = stats.prior, stats.discounts, knn.neighbours, knn.weights
         details = places.has_details, places.axes, places.tags, places.tag_shares
-        return cls(config.record, *learned, *details, *places.items_by_tag)
+        return cls(config.packed, *learned, *details, *places.items_by_tag)
 
 
 @finite_kernel
@@ -73,7 +73,7 @@ def _lift_by_nearness(
     scores: Floats, items: Ints, signals: Floats, inputs: RetrievalInputs
 ) -> None:
     """Raise the scores of items near the few located items of the user's that count the most."""
-    config, prior, (east, north, up) = inputs.config, inputs.prior, inputs.axes
+    config, prior, (east, north, up) = inputs.config[0], inputs.prior, inputs.axes
     weights = signals[:, Signal.RECENT_WEIGHT].copy()
     anchors, km = items[top_k(weights, east[items] != 0, config.most_anchors)], config.near_km
     for anchor in anchors:
@@ -87,7 +87,7 @@ def _lift_by_nearness(
 @finite_kernel
 def _add_neighbours(scores: Floats, items: Ints, signals: Floats, inputs: RetrievalInputs) -> None:
     neighbours, weights = inputs.neighbours, inputs.weights
-    length, ease_weight = np.float32(max(len(items), 1)), np.float32(inputs.config.ease_weight)
+    length, ease_weight = np.float32(max(len(items), 1)), np.float32(inputs.config[0].ease_weight)
     for row, item in enumerate(items):
         share = signals[row, Signal.WEIGHT] / length
         if Kind.CLICK <= int(signals[row, Signal.KIND]) <= Kind.SAVE:
@@ -101,8 +101,8 @@ def _add_neighbours(scores: Floats, items: Ints, signals: Floats, inputs: Retrie
 
 @finite_kernel
 def _lift_by_tags(scores: Floats, items: Ints, signals: Floats, inputs: RetrievalInputs) -> None:
-    taste = taste_for_tags(items, signals, inputs.tags, inputs.tag_shares, inputs.config)
+    taste = taste_for_tags(items, signals, inputs.tags, inputs.tag_shares, inputs.config[0])
     lifts, starts = taste[:, LIFT].copy(), inputs.tag_starts
-    for tag in top_k(lifts, lifts > 1, inputs.config.most_tags):
+    for tag in top_k(lifts, lifts > 1, inputs.config[0].most_tags):
         for item in inputs.tagged[starts[tag] : starts[tag + 1]]:
             scores[item] *= np.sqrt(lifts[tag])

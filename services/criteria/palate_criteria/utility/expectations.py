@@ -73,7 +73,7 @@ class RatedLists:
             return anchors
         swarm = swarm or (self.config.swarm_steps, self.config.swarm_particles)
         draws = np.random.default_rng(0).random((*swarm, anchors.shape[1], 2)).astype(np.float32)
-        return _swarms(*self._arrays, anchors, differences, anchor_l2, draws, self.config.record)
+        return _swarms(*self._arrays, anchors, differences, anchor_l2, draws, self.config.packed[0])
 
     @property
     def _arrays(self) -> tuple[Ints, Floats, Floats, Floats, bool]:

@@ -25,7 +25,7 @@ def _fill_neighbours(
 ) -> None:
     """Fill the kNN features: sums over the user's items that have the candidate as a neighbour."""
     walks, peaks, breadths, _, eases, eases_by_rating, recent_walks = out
-    config, neighbours, weights = inputs.config, inputs.neighbours, inputs.weights
+    config, neighbours, weights = inputs.config[0], inputs.neighbours, inputs.weights
     trained, width = neighbours.shape
     slots = slots_of(candidates, trained)
     total, count = config.rating_prior * config.usual_rating, config.rating_prior
@@ -55,7 +55,7 @@ def _take_logs(
     out: Floats, length: int, recent: float, candidates: Ints, inputs: FeatureInputs
 ) -> None:
     walks, peaks, breadths, log_eases, eases, _, recent_walks = out
-    least, by_popularity = inputs.config.least_sum, inputs.config.popularity_in_walk
+    least, by_popularity = inputs.config[0].least_sum, inputs.config[0].popularity_in_walk
     for at, item in enumerate(candidates):
         walks[at] = quick_log(walks[at] / length + by_popularity * popularity_of(item, inputs))
         peaks[at] = quick_log(math.sqrt(peaks[at]) + least)
@@ -66,7 +66,7 @@ def _take_logs(
 
 @finite_kernel
 def _undo_neighbours(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
-    walks, by_popularity = out[0], inputs.config.popularity_in_walk
+    walks, by_popularity = out[0], inputs.config[0].popularity_in_walk
     if cause == Cause.HISTORY:
         out[:] = 0
         _take_logs(out, 1, 1.0, candidates, inputs)
@@ -95,7 +95,7 @@ def _fill_low_rank(
     out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
 ) -> None:
     affinities, cosines, coarse_cosines = out
-    config, vectors, scales = inputs.config, inputs.vectors, inputs.scales
+    config, vectors, scales = inputs.config[0], inputs.vectors, inputs.scales
     taste = np.zeros(vectors.shape[1], np.float32)
     for row, item in enumerate(items):
         for k in range(len(taste) if item < len(scales) else 0):

@@ -1,6 +1,6 @@
 """What a feature group declares, and what its kernels are given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from palate.arrays import Floats, Ints
@@ -13,7 +13,7 @@ from palate_criteria.ranking.causes import Cause
 class FeatureInputs(NamedTuple):
     """The parts of a model that features come from, as kernels take them."""
 
-    config: RankerConfig
+    config: Sequence[RankerConfig]
     neighbours: Ints
     weights: Floats
     vectors: Floats

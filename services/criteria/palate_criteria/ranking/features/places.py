@@ -16,7 +16,7 @@ def _fill_nearness(
 ) -> None:
     """Fill the nearness features: log(1 + mean nearness / its least), 0 far from all places."""
     street, district, town, lately = out
-    config, points = inputs.config, inputs.points
+    config, points = inputs.config[0], inputs.points
     located = [row for row, item in enumerate(items) if points[item, 0] != 0]
     rows = located[:: 1 + len(located) // config.most_places]
     if not rows:

@@ -20,7 +20,7 @@ def _fill_popularity(
     out: Floats, items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs
 ) -> None:
     popularities, light_user_shares, activity, typicality = out
-    config, stats = inputs.config, inputs.stats
+    config, stats = inputs.config[0], inputs.stats
     mainstream, count = config.least_popularity, 0
     for item in items:
         if item < len(inputs.neighbours):
@@ -60,11 +60,13 @@ def _fill_trends(
 ) -> None:
     if not inputs.has_time:
         return
-    out[TREND_COUNT] = quick_log(signals[:, Signal.RECENT_WEIGHT].sum() + inputs.config.least_sum)
+    out[TREND_COUNT] = quick_log(
+        signals[:, Signal.RECENT_WEIGHT].sum() + inputs.config[0].least_sum
+    )
     for at, item in enumerate(candidates):
         for trend in range(TREND_COUNT):
             decayed = inputs.stats[item, Stat.TREND + trend] * inputs.trend_scales[trend]
-            out[trend, at] = quick_log(decayed + inputs.config.least_trend)
+            out[trend, at] = quick_log(decayed + inputs.config[0].least_trend)
 
 
 @finite_kernel
@@ -76,7 +78,7 @@ def _undo_trends(out: Floats, cause: int, candidates: Ints, inputs: FeatureInput
         share = popularity_of(item, inputs) if cause == Cause.TREND else inputs.usual_popularity
         for trend in range(TREND_COUNT):
             steady = share * inputs.trained_trends[trend]
-            out[trend, at] = quick_log(steady + inputs.config.least_trend)
+            out[trend, at] = quick_log(steady + inputs.config[0].least_trend)
 
 
 TRENDS = FeatureGroup(

@@ -56,7 +56,7 @@ def _fill(
 ) -> None:
     shares, lifts, habits, regrets = out
     tags = inputs.tags
-    taste = taste_for_tags(items, signals, tags, inputs.tag_shares, inputs.config)
+    taste = taste_for_tags(items, signals, tags, inputs.tag_shares, inputs.config[0])
     for at, item in enumerate(candidates):
         share, lift, habit, regret, count = 0.0, 1.0, 0.0, 0.0, 0
         for tag in tags[item]:
