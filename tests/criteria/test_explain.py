@@ -5,7 +5,7 @@ import pytest
 
 from harness.planted import ADORED, FAMOUS, ITEMS, LOATHED, RISING, diner
 from palate_criteria.data.feedback import Kind
-from palate_criteria.explain.claims import true_causes
+from palate_criteria.explain.claims import ClaimThresholds, true_causes
 from palate_criteria.methods import METHODS
 from palate_criteria.ranking.causes import CAUSE_COUNT, NOTHING, Cause
 from palate_criteria.ranking.pipeline import rank
@@ -17,6 +17,11 @@ def explained(model, user, item):
     request = RankRequest(model, METHODS["blend"], [user], np.arange(ITEMS) == item, explains=True)
     gains, (row,), (tag,) = rank([request])[0].causes
     return gains[0], None if row == NOTHING else user.items[row], tag
+
+
+def claims(model, items, gains):
+    thresholds = ClaimThresholds.of(model)
+    return true_causes(gains, items, model.stats.table, model.mf.item_bias, thresholds)
 
 
 def test_a_cause_gains_only_where_it_was_planted(model):
@@ -49,7 +54,7 @@ def test_what_holds_for_anyone_gains_most_at_its_planted_item(model, cause, item
 
 def test_a_gain_is_claimed_only_where_it_is_true(model):
     items = np.array([0, FAMOUS, RISING, ADORED, LOATHED], np.int32)
-    claimed = true_causes(model, items, np.ones((len(items), CAUSE_COUNT)))
+    claimed = claims(model, items, np.ones((len(items), CAUSE_COUNT)))
 
     def where(cause):
         return items[(claimed == cause).any(1)].tolist()
@@ -63,5 +68,5 @@ def test_a_gain_is_claimed_only_where_it_is_true(model):
 def test_the_diners_own_causes_come_first_and_small_ones_not_at_all(model):
     gains = np.zeros((1, CAUSE_COUNT))
     gains[0, [Cause.POPULARITY, Cause.TAG, Cause.NEARNESS, Cause.HISTORY]] = 9, 1, 2, 0.01
-    (claimed,) = true_causes(model, np.array([FAMOUS], np.int32), gains).tolist()
+    (claimed,) = claims(model, np.array([FAMOUS], np.int32), gains).tolist()
     assert claimed[:4] == [Cause.NEARNESS, Cause.TAG, Cause.POPULARITY, NOTHING]

@@ -9,7 +9,7 @@ number of average observations that are mixed into a mean, so that a few real on
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self, cast
 
@@ -105,6 +105,11 @@ class RankerConfig:
 
         The record is in an array because numba takes that ten times as quickly.
         """
-        numbers = {name: own for name, own in asdict(self).items() if np.isscalar(own)}
-        layout = [(name, self.__annotations__[name]) for name in numbers]
-        return cast(Sequence[Self], np.array([tuple(numbers.values())], layout))
+        numbers = tuple(getattr(self, name) for name in _LAYOUT.names or ())
+        return cast(Sequence[Self], np.array([numbers], _LAYOUT))
+
+
+# One object for all models, which spares numba a comparison at each call.
+_LAYOUT = np.dtype(
+    [(own.name, own.type) for own in fields(RankerConfig) if np.isscalar(own.default)]
+)

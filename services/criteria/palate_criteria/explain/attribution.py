@@ -39,20 +39,22 @@ def _causes(
     network: Network,
 ) -> tuple[Floats, Ints, Ints]:
     count, config = len(items), inputs.config[0]
-    # Side by side: the items with each cause undone, and then as they are.
-    table = np.empty((len(features), (CAUSE_COUNT + 1) * count), np.float32)
-    ratings, undone = np.empty(table.shape[1], np.float32), np.empty_like(features)
+    # A table of features with each cause undone, and then one as they are.
+    tables = np.empty((CAUSE_COUNT + 1, len(features), count), np.float32)
     for cause in range(CAUSE_COUNT + 1):
         for feature in range(len(features)):
+            is_undone, neutral = _CAUSES[feature] == cause, _NEUTRALS[feature]
             for at in range(count):
-                is_undone = _CAUSES[feature] == cause
-                undone[feature, at] = _NEUTRALS[feature] if is_undone else features[feature, at]
-        undo_groups(undone, cause, items, inputs)
+                tables[cause, feature, at] = neutral if is_undone else features[feature, at]
+    undo_groups(tables, items, inputs)
+    side_by_side = np.empty((len(features), len(tables) * count), np.float32)
+    ratings = np.empty(len(tables) * count, np.float32)
+    for cause in range(len(tables)):
         for at in range(count):
             ratings[cause * count + at] = overall[at]
             for feature in range(len(features)):
-                table[feature, cause * count + at] = undone[feature, at]
-    scores = network_scores(network, table, ratings, np.zeros(len(ratings)))
+                side_by_side[feature, cause * count + at] = tables[cause, feature, at]
+    scores = network_scores(network, side_by_side, ratings, np.zeros(len(ratings)))
     gains = np.empty((count, CAUSE_COUNT))
     for at in range(count):
         for cause in range(CAUSE_COUNT):

@@ -37,11 +37,6 @@ class ClaimThresholds(NamedTuple):
         )
 
 
-def true_causes(model: Recommender, items: Ints, gains: Floats) -> Ints:
-    """Each item's causes, padded with NOTHING: the user's own first, and then the larger first."""
-    return _in_order(gains, items, model.stats.table, model.mf.item_bias, ClaimThresholds.of(model))
-
-
 def margins(model: Recommender, items: Ints) -> Floats:
     """How far a prediction must be from an expectation for the gap to be real: (items, criteria).
 
@@ -81,9 +76,10 @@ def _may_claim(cause: int, gain: float, stats: Floats, bias: float, least: Claim
 
 
 @finite_kernel
-def _in_order(
+def true_causes(
     gains: Floats, items: Ints, stats: Floats, item_bias: Floats, thresholds: ClaimThresholds
 ) -> Ints:
+    """Each item's causes, padded with NOTHING: the user's own first, and then the larger first."""
     ranked = np.full(gains.shape, NOTHING)
     for slot, item in enumerate(items):
         count = 0

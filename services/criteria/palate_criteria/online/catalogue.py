@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from palate.arrays import Bools, Floats, Ints
 from palate.replica.overlay import Overlay
 from palate.text import folded
 from palate_criteria.data.places import detail_columns
+from palate_criteria.explain.claims import ClaimThresholds
 from palate_criteria.online.item_updates import summed_by_item, with_updated_items
 from palate_criteria.ranking.model import Recommender
 
@@ -63,6 +64,10 @@ class Catalogue:
     @property
     def trained_count(self) -> int:
         return len(self.model.mf.item_factors)
+
+    @cached_property
+    def thresholds(self) -> ClaimThresholds:
+        return ClaimThresholds.of(self.model)
 
     def number(self, item_id: str) -> int | None:
         if (trained := self.trained_numbers.get(item_id)) is not None:

@@ -53,7 +53,7 @@ def filter_visited(query: Query) -> Query:
         return query
     allowed = query.allowed.copy()
     allowed.put(query.visited, False)
-    return query._replace(allowed=allowed)
+    return Query(query.request, query.model, query.user, query.members, query.visited, allowed)
 
 
 def retrieve(query: Query) -> list[Ints]:

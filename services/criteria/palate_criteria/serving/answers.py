@@ -124,7 +124,7 @@ def require(index: CriteriaIndex, need: Need, purpose: str) -> None:
 
 
 def basis_of(*users: UserState) -> Basis:
-    return "personal" if any(len(user.items) for user in users) else "fallback"
+    return "personal" if sum([len(user.items) for user in users]) else "fallback"
 
 
 def stated(index: CriteriaIndex, preferences: NamedPreferences) -> StatedPreferences | None:

@@ -43,7 +43,8 @@ class Wording:
     ) -> list[list[Reason]]:
         """Each item's reasons, best first. `strengths` has its criterion to praise, if any."""
         model, fixed = self._catalogue.model, self._fixed
-        ranked = true_causes(model, items, causes.gains)
+        known = model.stats.table, model.mf.item_bias, self._catalogue.thresholds
+        ranked, most = true_causes(causes.gains, items, *known), model.config.most_reasons
         rows, tags = causes.rows.tolist(), causes.tags.tolist()
         of_rows = {row: self._of_row(row) for row in set(rows) if row != NOTHING}
         trained, listed = self._catalogue.trained_count, []
@@ -70,7 +71,7 @@ class Wording:
                     found.append(reason)
             if item >= trained:
                 found.append(_NEW)
-            listed.append(found[: model.config.most_reasons] or [self._at_least(item)])
+            listed.append(found[:most] or [self._at_least(item)])
         return listed
 
     def _of_intent(self, item: int) -> Reason:

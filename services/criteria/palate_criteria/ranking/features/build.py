@@ -1,6 +1,6 @@
 """The list of feature groups, and the table of features that they fill."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel, inner_kernel
 from palate_criteria.ranking.features import collaborative, feedback, places, popularity, tags
-from palate_criteria.ranking.features.columns import FeatureInputs
+from palate_criteria.ranking.features.columns import FeatureGroup, FeatureInputs
 
 GROUPS = (
     collaborative.NEIGHBOURS,
@@ -29,32 +29,34 @@ FEATURE_COUNT = len(COLUMNS)
 _Kernel = Callable[..., None]
 
 
-def _chained(kernels: list[_Kernel | None]) -> _Kernel:
-    """One kernel that calls each group's on its rows. Calls from Python would cost too much."""
+def _chained(kernels_of: Callable[[FeatureGroup], Mapping[Any, _Kernel]]) -> _Kernel:
+    """One kernel that calls all the groups', since calls from Python would cost too much.
 
-    def then(earlier: _Kernel, kernel: _Kernel, start: int, end: int) -> _Kernel:
-        def both(table: Floats, *arguments: Any) -> None:
-            earlier(table, *arguments)
-            kernel(table[start:end], *arguments)
+    It takes a stack of tables. A group's kernel gets its rows of the table that its key names.
+    """
+
+    def then(earlier: _Kernel, kernel: _Kernel, key: int, start: int, end: int) -> _Kernel:
+        def both(tables: Floats, *arguments: Any) -> None:
+            earlier(tables, *arguments)
+            kernel(tables[key][start:end], *arguments)
 
         return inner_kernel(both)
 
-    chain: _Kernel = inner_kernel(lambda table, *arguments: None)
-    start = 0
-    for group, kernel in zip(GROUPS, kernels, strict=True):
-        end = start + len(group.columns)
-        chain = then(chain, kernel, start, end) if kernel else chain
-        start = end
+    chain: _Kernel = inner_kernel(lambda tables, *arguments: None)
+    for group in GROUPS:
+        start = COLUMNS.index(group.columns[0])
+        for key, kernel in kernels_of(group).items():
+            chain = then(chain, kernel, int(key), start, start + len(group.columns))
     return chain
 
 
-_fill_groups = _chained([group.fill for group in GROUPS])
-undo_groups = _chained([group.undo for group in GROUPS])
+_fill_groups = _chained(lambda group: {0: group.fill})
+undo_groups = _chained(lambda group: group.undo or {})
 
 
 @finite_kernel
 def feature_table(items: Ints, signals: Floats, candidates: Ints, inputs: FeatureInputs) -> Floats:
     """The features, (FEATURE_COUNT, candidates), for the user with these `items` and `signals`."""
-    table = np.zeros((FEATURE_COUNT, len(candidates)), np.float32)
-    _fill_groups(table, items, signals, candidates, inputs)
-    return table
+    tables = np.zeros((1, FEATURE_COUNT, len(candidates)), np.float32)
+    _fill_groups(tables, items, signals, candidates, inputs)
+    return tables.reshape(FEATURE_COUNT, len(candidates))

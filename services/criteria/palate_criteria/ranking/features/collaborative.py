@@ -65,12 +65,15 @@ def _take_logs(
 
 
 @finite_kernel
-def _undo_neighbours(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
+def _without_links(out: Floats, candidates: Ints, inputs: FeatureInputs) -> None:
+    out[:] = 0
+    _take_logs(out, 1, 1.0, candidates, inputs)
+
+
+@finite_kernel
+def _at_usual_popularity(out: Floats, candidates: Ints, inputs: FeatureInputs) -> None:
     walks, by_popularity = out[0], inputs.config[0].popularity_in_walk
-    if cause == Cause.HISTORY:
-        out[:] = 0
-        _take_logs(out, 1, 1.0, candidates, inputs)
-    for at, item in enumerate(candidates if cause == Cause.POPULARITY else candidates[:0]):
+    for at, item in enumerate(candidates):
         personal = max(0, math.exp(walks[at]) - by_popularity * popularity_of(item, inputs))
         walks[at] = quick_log(personal + by_popularity * inputs.usual_popularity)
 
@@ -86,7 +89,7 @@ NEIGHBOURS = FeatureGroup(
         Column("recent_walk"),  # the walk, with the user's later items counting more
     ),
     _fill_neighbours,
-    _undo_neighbours,
+    {Cause.HISTORY: _without_links, Cause.POPULARITY: _at_usual_popularity},
 )
 
 

@@ -1,6 +1,6 @@
 """What a feature group declares, and what its kernels are given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from palate.arrays import Floats, Ints
@@ -55,12 +55,12 @@ class FeatureGroup(NamedTuple):
 
     `fill(out, items, signals, candidates, inputs)` is given zeros of (columns, candidates), and the
     user's items and signals. It leaves a feature at 0 where the data for it is absent.
-    Where a neutral value depends on the data, `undo(out, cause, candidates, inputs)` writes it.
+    Where a neutral value depends on the data, `undo[cause](out, candidates, inputs)` writes it.
     """
 
     columns: tuple[Column, ...]
     fill: Callable[[Floats, Ints, Floats, Ints, FeatureInputs], None]
-    undo: Callable[[Floats, int, Ints, FeatureInputs], None] | None = None
+    undo: Mapping[Cause, Callable[[Floats, Ints, FeatureInputs], None]] | None = None
 
 
 @finite_kernel

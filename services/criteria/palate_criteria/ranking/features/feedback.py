@@ -20,9 +20,8 @@ def _fill_ratings(
 
 
 @finite_kernel
-def _undo_ratings(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
-    if cause == Cause.LIKING:
-        out[0] = quick_log(inputs.usual_liked_share)
+def _as_usually_liked(out: Floats, candidates: Ints, inputs: FeatureInputs) -> None:
+    out[0] = quick_log(inputs.usual_liked_share)
 
 
 # Neither is learned, so that better ratings only ever help. The first counts through Pr(likes it).
@@ -32,7 +31,7 @@ RATINGS = FeatureGroup(
         Column("shortfall", weight=-RankerConfig.shortfall_weight, is_learned=False),
     ),
     _fill_ratings,
-    _undo_ratings,
+    {Cause.LIKING: _as_usually_liked},
 )
 
 

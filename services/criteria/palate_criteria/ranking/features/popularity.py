@@ -37,9 +37,8 @@ def _fill_popularity(
 
 
 @finite_kernel
-def _undo_popularity(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
-    if cause == Cause.POPULARITY:
-        out[0] = quick_log(inputs.usual_popularity)
+def _as_usual(out: Floats, candidates: Ints, inputs: FeatureInputs) -> None:
+    out[0] = quick_log(inputs.usual_popularity)
 
 
 POPULARITY = FeatureGroup(
@@ -50,7 +49,7 @@ POPULARITY = FeatureGroup(
         Column("typicality"),  # log of the mean popularity of the user's items
     ),
     _fill_popularity,
-    _undo_popularity,
+    {Cause.POPULARITY: _as_usual},
 )
 
 
@@ -70,15 +69,19 @@ def _fill_trends(
 
 
 @finite_kernel
-def _undo_trends(out: Floats, cause: int, candidates: Ints, inputs: FeatureInputs) -> None:
-    """Reset the trends as if the item always had its present share of guests, or the usual one."""
-    if not inputs.has_time or (cause != Cause.TREND and cause != Cause.POPULARITY):
-        return
-    for at, item in enumerate(candidates):
-        share = popularity_of(item, inputs) if cause == Cause.TREND else inputs.usual_popularity
-        for trend in range(TREND_COUNT):
-            steady = share * inputs.trained_trends[trend]
+def _as_steady(out: Floats, candidates: Ints, inputs: FeatureInputs) -> None:
+    """Set the trends as if each item had always had its present share of guests."""
+    for trend in range(TREND_COUNT if inputs.has_time else 0):
+        for at, item in enumerate(candidates):
+            steady = popularity_of(item, inputs) * inputs.trained_trends[trend]
             out[trend, at] = quick_log(steady + inputs.config[0].least_trend)
+
+
+@finite_kernel
+def _as_steady_and_usual(out: Floats, candidates: Ints, inputs: FeatureInputs) -> None:
+    for trend in range(TREND_COUNT if inputs.has_time else 0):
+        steady = inputs.usual_popularity * inputs.trained_trends[trend]
+        out[trend] = quick_log(steady + inputs.config[0].least_trend)
 
 
 TRENDS = FeatureGroup(
@@ -90,5 +93,5 @@ TRENDS = FeatureGroup(
         Column("user_recency"),  # log of the user's decayed weight
     ),
     _fill_trends,
-    _undo_trends,
+    {Cause.TREND: _as_steady, Cause.POPULARITY: _as_steady_and_usual},
 )
