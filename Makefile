@@ -12,7 +12,7 @@ install: .venv/installed-train
 
 # --no-compile spares the bytecode of modules that are never used, which is a tenth of the disk.
 EXTRAS = $(RUNTIME),train,$*
-.venv/installed-train-criteria: EXTRAS = train-criteria
+.venv/installed-light: EXTRAS = light
 .venv/installed-%: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Palate needs Python 3.11 to 3.14: set PYTHON")'
 	@case "$$(uname -sm)" in Linux*|"Darwin arm64") ;; *) echo "Palate needs Linux or an Apple-silicon Mac: use Compose" >&2; exit 1;; esac
@@ -24,7 +24,7 @@ EXTRAS = $(RUNTIME),train,$*
 export RATINGS EVENTS PHOTOS ITEMS
 # Only photos need torch, and the generated town has photos.
 WITHOUT_PHOTOS := $(if $(value PHOTOS),,$(value RATINGS)$(value EVENTS))
-demo: $(if $(WITHOUT_PHOTOS),.venv/installed-train-criteria,install)
+demo: $(if $(WITHOUT_PHOTOS),.venv/installed-light,install)
 	@$(BIN)/palate demo $${RATINGS:+--ratings "$$RATINGS"} $${PHOTOS:+--photos "$$PHOTOS"} \
 		$${EVENTS:+--events "$$EVENTS"} $${ITEMS:+--items "$$ITEMS"} $(OPTIONS)
 

@@ -47,8 +47,8 @@ def test_the_demo_runs_from(scratch, source):
 @pytest.mark.parametrize(
     ("files", "extras"),
     [
-        ("RATINGS=r.csv", "train-criteria"),
-        ("EVENTS=e.csv ITEMS=i.csv", "train-criteria"),
+        ("RATINGS=r.csv", "light"),
+        ("EVENTS=e.csv ITEMS=i.csv", "light"),
         ("RATINGS=r.csv PHOTOS=p.csv", "cpu,train,train"),
         ("", "cpu,train,train"),
     ],
@@ -65,7 +65,7 @@ def test_make_demo_installs_torch_only_for_photos(files, extras):
 def test_make_demo_on_ratings_and_events_takes_under_a_gigabyte(scratch):
     checkout = scratch.folder / "checkout"
     subprocess.run(["git", "clone", "--quiet", ROOT, checkout], check=True)
-    subprocess.run(["make", ".venv/installed-train-criteria"], cwd=checkout, check=True)
+    subprocess.run(["make", ".venv/installed-light"], cwd=checkout, check=True)
     scratch.run("generate", "town", "--diners", 30)
     files = "--ratings", "town/ratings.csv", "--events", "town/events.csv"
     with running_demo(scratch, *files, command=[checkout / ".venv/bin/palate"]) as demo:
