@@ -67,7 +67,8 @@ def _process_start() -> float:
     if sys.platform != "linux":
         return time.time() - time.process_time()
     after_name = Path("/proc/self/stat").read_text().rpartition(")")[2].split()
-    since_boot = int(after_name[_START_FIELD]) / os.sysconf("SC_CLK_TCK")
+    # The end of its clock tick, so that a write just before the command counts as earlier.
+    since_boot = (int(after_name[_START_FIELD]) + 1) / os.sysconf("SC_CLK_TCK")
     return time.time() - (time.clock_gettime(time.CLOCK_BOOTTIME) - since_boot)
 
 
@@ -85,7 +86,8 @@ def run_command(arguments: list[str], started_at: float | None = None) -> None:
     except ModuleNotFoundError as error:
         if (error.name or "").split(".")[0] not in _TRAINING_LIBRARIES:
             raise
-        _fail(f"this command needs {error.name}: install Palate with the `train` extra")
+        extra = "train-criteria" if error.name in ("matplotlib", "sklearn") else "train"
+        _fail(f"this command needs {error.name}: install Palate with the `{extra}` extra")
 
 
 def _spelt(model: str, field: str) -> str:
