@@ -83,6 +83,7 @@ def _to_format_3(arrays: dict[str, Any]) -> None:
         "totals.table": table,
         "totals.smoothed_popularity": float(arrays.pop("interest.rating_count") + len(table)),
         "totals.liked_share": arrays.pop("interest.liked_share"),
+        "blend.likeness_weight": 0.5,
         "totals.trained_trends": np.zeros(TREND_COUNT),
         **{f"low_rank.{name}": array for name, array in vars(LowRank.none()).items()},
     }
