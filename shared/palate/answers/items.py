@@ -12,6 +12,9 @@ class ItemDetails(TypedDict, total=False):
     price: float | None
     latitude: float | None
     longitude: float | None
+    hours: str | None
+    time_zone: str | None
+    chain: str | None
     hidden: bool
 
 

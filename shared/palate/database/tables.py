@@ -113,12 +113,14 @@ item_edits = Table(
 )
 
 # The items that each service knows. `by_events` marks those that nothing but events has named.
+# `added_at` is when the site first listed an item, and null for those that it started with.
 listed_items = {
     service: Table(
         f"{service}_items",
         metadata,
         Column("item_id", Text, primary_key=True),
         Column("by_events", Boolean, nullable=False, server_default=false()),
+        Column("added_at", Double),
     )
     for service in ("criteria", "photos")
 }

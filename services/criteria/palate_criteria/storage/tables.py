@@ -50,6 +50,7 @@ former_raters = Table(
 )
 
 # `identity` is a hash of the caller's `event_id`, or else of the event, so a repeat is dropped.
+# `at` is the time of a booking's meal.
 events = Table(
     "events",
     metadata,
@@ -61,6 +62,7 @@ events = Table(
     Column("arrived_at", Double, nullable=False),
     Column("answer_id", Text),
     Column("photo_id", Text),
+    Column("at", Double),
     Index("events_by_arrival", "type", "arrived_at"),
     sqlite_with_rowid=False,
 )
