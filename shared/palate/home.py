@@ -3,11 +3,13 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from sqlalchemy import URL
 
 from palate.database.connection import Database, Service
+from palate.database.journal import record_metadata
 from palate.database.migrating import migrate
 from palate.errors import Unavailable
 from palate.registry.releases import Releases
@@ -42,9 +44,14 @@ class Home:
         return cls(settings, database, store, is_ahead)
 
     def releases(self, service: Service, newest_format: float = math.inf) -> Releases:
-        return Releases(self.store, service, newest_format, self._announce_release)
+        return Releases(
+            self.store, service, newest_format, partial(self._announce_release, service)
+        )
 
-    def _announce_release(self) -> None:
-        """Tell replicas to look for a new release now, rather than at their next periodic check."""
-        with suppress(Unavailable), self.database.write("releases", REQUEST_LOCK_SECONDS):
-            pass
+    def _announce_release(self, service: Service) -> None:
+        """Tell replicas to look for a new release now, rather than at their next periodic check.
+
+        It also notes that the service has had one, after which a listed item counts as new.
+        """
+        with suppress(Unavailable), self.database.write("releases", REQUEST_LOCK_SECONDS) as write:
+            record_metadata(write, service, True)

@@ -35,6 +35,15 @@ def upsert(
         connection.execute(statement, batch)
 
 
+def upsert_columns(
+    connection: Connection, table: Table, rows: Iterable[Mapping[str, Any]], *columns: str
+) -> None:
+    """Insert whole rows. If a key is taken, only these columns of that row are replaced."""
+    statement = _upserting_columns(connection.dialect.name, table, columns)
+    for batch in batched(rows):
+        connection.execute(statement, batch)
+
+
 def insert_new(
     connection: Connection, table: Table, rows: list[dict[str, Any]], *columns: str
 ) -> Iterable[Row[*tuple[Any, ...]]]:
@@ -59,6 +68,13 @@ def resolving_conflicts(insert: DialectInsert, overwrite: bool) -> Insert:
 @cache
 def _upserting(dialect: str, table: Table, overwrite: bool) -> Insert:
     return resolving_conflicts(insert_into(dialect, table), overwrite)
+
+
+@cache
+def _upserting_columns(dialect: str, table: Table, columns: tuple[str, ...]) -> Insert:
+    insert = insert_into(dialect, table)
+    replaced = {name: insert.excluded[name] for name in columns}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=replaced)
 
 
 @cache

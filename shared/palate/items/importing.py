@@ -16,6 +16,7 @@ from palate.importing.edits import after_changes, after_import
 from palate.importing.ledger import forget_receipts, last_imported
 from palate.items.records import (
     ensure_items,
+    has_details,
     read_details,
     read_edits,
     store_details,
@@ -26,6 +27,9 @@ from palate.items.unknown import record_items_table, say_unknown
 
 # By item, the details that a file gives.
 Rows = dict[str, dict[str, Any]]
+
+# The details that a receipt from revision 0008 covers.
+_RECEIPTED = {"name", "city", "tags", "price", "latitude", "longitude", "hidden"}
 
 
 def import_items(
@@ -42,6 +46,7 @@ def import_items(
         [{"item_id": key, **own} for key, own in islice(described.items(), SAMPLE_ROWS)]
     )
     with database.write(service, dry_run=options.dry_run) as write:
+        is_first_table = not has_details(write.connection)
         record_items_table(write)
         # An item that has started again takes details. Its tombstone still keeps old ratings out.
         new = unlisted(write.connection, service, rows)
@@ -50,7 +55,7 @@ def import_items(
         dated = (DatedRow(None, False, [("item", key)] if key in new else []) for key in rows)
         deletions.check(write.connection, np.ones(len(rows), bool), dated)
         rows = dict(compress(rows.items(), ~deletions.rows | restore_deleted))
-        added = ensure_items(write, rows)
+        added = ensure_items(write, rows, are_founding=is_first_table)
         changed = _apply(write.also("items"), rows, "hidden" in table.roles, started_at)
         say_unknown(write.connection)
         deleted = deletions.settle(write.connection)
@@ -67,20 +72,27 @@ def _apply(write: Write, rows: Rows, tells_hidden: bool, started_at: float) -> s
     for item_id, row in rows.items():
         given, own = ({"hidden": False} | row if tells_hidden else row), edits.get(item_id, {})
         if item_id in repeated:  # so people made whatever differs
-            others = {name: edit for name, edit in own.items() if name not in given}
-            now = {name: stored[item_id][name] for name in given}
-            edits[item_id] = after_changes(others, given, now, made_at=0)
-        else:
-            details[item_id], standing = after_import(own, given, started_at)
-            if own:
-                edits[item_id] = standing
+            said = _receipted(given)
+            others = {name: edit for name, edit in own.items() if name not in said}
+            now = {name: stored[item_id][name] for name in said}
+            own = edits[item_id] = after_changes(others, said, now, made_at=0)
+            given = {name: value for name, value in given.items() if name not in said}
+        details[item_id], standing = after_import(own, given, started_at)
+        if own:
+            edits[item_id] = standing
     store_edits(write, edits)
     return store_details(write, details, stored)
 
 
+def _receipted(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if name in _RECEIPTED}
+
+
 def _as_last_imported(write: Write, rows: Rows) -> set[str]:
     """The rows that match a receipt from revision 0008, which kept no edits. Each is used once."""
-    contents: dict[tuple[str, ...], list[Any]] = {("item", key): [rows[key]] for key in rows}
+    contents: dict[tuple[str, ...], list[Any]] = {
+        ("item", key): [_receipted(row)] for key, row in rows.items()
+    }
     matching = set()
     for service in get_args(Service):
         matching |= {item_id for _, item_id in last_imported(write.connection, service, contents)}

@@ -7,9 +7,9 @@ from typing import Any, cast
 from sqlalchemy import Connection, delete, select
 
 from palate.answers.items import ItemDetails
-from palate.database.bulk import delete_in, select_in, upsert
+from palate.database.bulk import delete_in, select_in, upsert, upsert_columns
 from palate.database.connection import Journal, Write
-from palate.database.journal import touch
+from palate.database.journal import read_metadata, touch
 from palate.database.tables import ITEM_DETAILS, item_edits, items, listed_items
 from palate.importing.edits import Edits, Fields, after_changes, edits_from
 from palate.importing.ledger import record_deletions
@@ -17,10 +17,14 @@ from palate.items.unknown import has_items_table
 
 _BLANK: dict[str, Any] = dict.fromkeys(ITEM_DETAILS) | {"hidden": False}
 _LISTED = {service: select(listed) for service, listed in listed_items.items()}
+_ARRIVALS = {
+    service: select(listed.c.item_id, listed.c.added_at).where(listed.c.added_at.is_not(None))
+    for service, listed in listed_items.items()
+}
 _DESCRIBED = {
-    service: select(listed, *(items.c[name] for name in ITEM_DETAILS)).outerjoin_from(
-        listed, items, listed.c.item_id == items.c.item_id
-    )
+    service: select(
+        listed.c.item_id, listed.c.by_events, *(items.c[name] for name in ITEM_DETAILS)
+    ).outerjoin_from(listed, items, listed.c.item_id == items.c.item_id)
     for service, listed in listed_items.items()
 }
 _DETAILS = select(items.c.item_id, *(items.c[name] for name in ITEM_DETAILS))
@@ -42,6 +46,14 @@ def read_items(
     return found
 
 
+def read_arrivals(
+    connection: Connection, service: Journal, item_ids: Iterable[str] | None = None
+) -> dict[str, float]:
+    """When each item was first listed, for those that the site did not start with."""
+    rows = select_in(connection, _ARRIVALS[service], listed_items[service].c.item_id, item_ids)
+    return {row.item_id: row.added_at for row in rows}
+
+
 def unlisted(
     connection: Connection, service: Journal, item_ids: Collection[str], by_events: bool = False
 ) -> set[str]:
@@ -53,17 +65,47 @@ def unlisted(
     return set(item_ids).difference(row.item_id for row in known if by_events or not row.by_events)
 
 
-def ensure_items(write: Write, item_ids: Collection[str]) -> set[str]:
-    """List the items with the write's service. Returns those that are new to it."""
+def ensure_items(write: Write, item_ids: Collection[str], are_founding: bool = False) -> set[str]:
+    """List the items with the write's service. Returns those that are new to it.
+
+    Founding items are those that a site starts with. They get no time of arrival.
+    """
     by_events = write.service == "events"
     service: Journal = "criteria" if by_events else write.service
     due = unlisted(write.connection, service, item_ids, by_events)
     new = due if by_events else unlisted(write.connection, service, due, by_events=True)
+    arrivals = _arrival_times(write.connection, service, new) if new and not are_founding else {}
     # In order, since a write of events may be listing the same ones.
-    rows = ({"item_id": item_id, "by_events": by_events} for item_id in sorted(due))
-    upsert(write.connection, listed_items[service], rows, overwrite=not by_events)
+    rows = (
+        {"item_id": item_id, "by_events": by_events, "added_at": arrivals.get(item_id)}
+        for item_id in sorted(due)
+    )
+    if by_events:
+        upsert(write.connection, listed_items[service], rows, overwrite=False)
+    else:
+        upsert_columns(write.connection, listed_items[service], rows, "by_events")
     touch(write, "item", due)
     return new
+
+
+def _arrival_times(
+    connection: Connection, service: Journal, item_ids: Collection[str]
+) -> dict[str, float | None]:
+    """The `added_at` of items that are new to a service.
+
+    Nothing arrives before the first criteria model is published. An item that the other service
+    lists already arrived when it did there.
+    """
+    if not read_metadata(connection, "releases", "criteria"):
+        return {}
+    other = "photos" if service == "criteria" else "criteria"
+    rows = select_in(connection, _LISTED[other], listed_items[other].c.item_id, item_ids)
+    return dict.fromkeys(item_ids, time.time()) | {row.item_id: row.added_at for row in rows}
+
+
+def has_details(connection: Connection) -> bool:
+    """Whether the site has imported a table of items, or described any in another way."""
+    return has_items_table(connection) or connection.execute(_DETAILS.limit(1)).first() is not None
 
 
 def put_items(write: Write, fields: Mapping[str, Fields]) -> int:
