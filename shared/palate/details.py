@@ -6,7 +6,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from palate import limits
+from palate.hours_syntax import checked_hours
 from palate.text import NO_NUL, folded
+from palate.zones import zone_named
 
 _PRICE_WORDS = {"low": 1, "cheap": 1, "medium": 2, "moderate": 2, "high": 3, "expensive": 3}
 _PRICE_SIGNS = re.compile(r"([$€£¥₹₩])\1{0,4}")
@@ -58,6 +60,14 @@ Tags = Annotated[
     AfterValidator(distinct_tags),
 ]
 Price = Annotated[float, Field(ge=0, le=limits.PRICE, strict=True), BeforeValidator(_price)]
+
+_Trimmed = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=limits.TEXT_LENGTH, pattern=NO_NUL)
+]
+# A blank is no value. The library would read blank hours as open day and night.
+Hours = Annotated[_Trimmed, AfterValidator(lambda text: checked_hours(text) if text else None)]
+TimeZone = Annotated[_Trimmed, AfterValidator(lambda name: zone_named(name) if name else None)]
+Chain = Annotated[_Trimmed, AfterValidator(lambda name: name or None)]
 
 # Degrees either side of zero.
 DEGREES = {"latitude": 90, "longitude": 180}

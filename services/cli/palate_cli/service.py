@@ -57,7 +57,7 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
     @app.command("import-items")
     @reading()
     def items(options: ReadOptions, file: File, restore_deleted: RestoreDeleted = False) -> None:
-        """Import items' names, cities, tags, prices and coordinates."""
+        """Import items' names, cities, tags, prices, coordinates, hours and chains."""
         from palate.items.importing import import_items
 
         def work(home: Home) -> object:

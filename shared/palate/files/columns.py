@@ -9,6 +9,7 @@ from typing import Literal
 
 from palate import limits
 from palate.errors import BadInput
+from palate.progress import say
 
 DateOrder = Literal["dmy", "mdy"]
 # As the header of an optional role, so that no column takes it.
@@ -33,7 +34,12 @@ ALIASES = {
     "email": "owneremail emailaddress",
     "latitude": "latitude lat",
     "longitude": "longitude lon lng long",
+    "hours": "openinghours openhours businesshours operatinghours openingtimes",
+    "time_zone": "tz tzid tzname timezonename timezoneid ianatimezone",
+    "chain": "brand chainname brandname chainid brandid",
 }
+# Roles that an import does without, rather than fail, where it is unsure of their column.
+_DISPENSABLE = {"hours", "time_zone", "chain"}
 _OF_RATINGS = re.compile("(sub|aspect|detailed|category|criteria)?(criteria|ratings?|scores?)")
 
 
@@ -107,7 +113,10 @@ class Wanted:
         named = [role for role, header in self.named.items() if header != LEFT_OUT]
         for role in roles:
             rivals = [headers[at] for at in found.get(role, ())]
-            if len(rivals) > len(set(map(spelling, rivals))):
+            if len(rivals) > 1 and role in _DISPENSABLE and role not in named:
+                say(f"Ignoring {rivals}, which could each be {role}; --column {role}=HEADER picks")
+                del found[role]
+            elif len(rivals) > len(set(map(spelling, rivals))):
                 faults.append(f"the column {rivals[0]!r} appears twice")
             elif len(rivals) > 1:
                 faults.append(

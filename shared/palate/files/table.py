@@ -11,6 +11,7 @@ from palate.files.columns import ReadOptions, Wanted, display_name, spelling
 from palate.files.dates import FUTURE, Zoned, latest_plausible, parse_dates
 from palate.files.faults import Faults
 from palate.files.grid import read_grid
+from palate.progress import say
 from palate.scale import Scale
 
 # Outside a column of ids, these mean "not given". Nan, with one capital, is a city.
@@ -55,6 +56,15 @@ class Table:
         """Named columns that have no role."""
         names = enumerate(map(display_name, self.headers))
         return [(name, at) for at, name in names if name and at not in self.roles.values()]
+
+    def is_guessed(self, role: str) -> bool:
+        """Whether the role has a column that its header alone chose, without `--column`."""
+        return role in self.roles and role not in self.options.columns
+
+    def leave_out(self, role: str, cause: str) -> None:
+        """Take a role from its column, and say why."""
+        header = display_name(self.headers[self.roles.pop(role)])
+        say(f"Ignoring the column {header!r}, which {cause}")
 
     def holds_ratings(self, column: int) -> bool:
         """Whether a column seems to hold ratings: mostly numbers, or numbers and placeholders.

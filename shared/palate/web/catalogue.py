@@ -11,7 +11,7 @@ from palate.answers import Counts
 from palate.answers.items import ItemDetails, Restaurants
 from palate.database.connection import Service
 from palate.database.keys import Key
-from palate.details import Price, Tags
+from palate.details import Chain, Hours, Price, Tags, TimeZone
 from palate.errors import BadInput
 from palate.items.records import put_items, read_items
 from palate.web.auth.access import EVERYONE, WRITERS, caller
@@ -30,6 +30,9 @@ class ItemFields(Strict):
     price: Price | None = None
     latitude: Latitude | None = None
     longitude: Longitude | None = None
+    hours: Hours | None = None
+    time_zone: TimeZone | None = None
+    chain: Chain | None = None
     hidden: bool = False
 
 
