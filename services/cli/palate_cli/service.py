@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from importlib import import_module
 from typing import Annotated
 
+import orjson
 import typer
 
 from palate.database.connection import Service
@@ -19,7 +20,7 @@ from palate.importing.failed_imports import (
 )
 from palate.progress import say
 from palate.registry.freshness import is_current
-from palate_cli.options import File, RestoreDeleted, reading
+from palate_cli.options import AsJson, File, RestoreDeleted, reading
 from palate_cli.output import print_rows, validation_of
 
 
@@ -56,12 +57,18 @@ def service_commands(service: Service, summary: str) -> typer.Typer:
 
     @app.command("import-items")
     @reading()
-    def items(options: ReadOptions, file: File, restore_deleted: RestoreDeleted = False) -> None:
+    def items(
+        options: ReadOptions,
+        file: File,
+        restore_deleted: RestoreDeleted = False,
+        as_json: AsJson = False,
+    ) -> None:
         """Import items' names, cities, tags, prices, coordinates, hours and chains."""
         from palate.items.importing import import_items
 
         def work(home: Home) -> object:
-            return import_items(home.database, service, file, options, restore_deleted)
+            report = import_items(home.database, service, file, options, restore_deleted)
+            return orjson.dumps(report, option=orjson.OPT_INDENT_2).decode() if as_json else report
 
         run_import(service, "items", options, work)
 

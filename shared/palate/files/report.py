@@ -1,7 +1,8 @@
 """What an import did."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Self
 
 import polars as pl
@@ -11,6 +12,7 @@ from palate.files.dates import as_iso
 from palate.files.table import Table
 
 SAMPLE_ROWS = 5
+_SHOWN_GROUPS, _SHOWN_SPELLINGS = 5, 6
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,20 @@ class Deleted:
 
 
 @dataclass(frozen=True)
+class LookAlikes:
+    """Spellings of one `detail` that look alike but do not match, each with its number of items."""
+
+    detail: str
+    spellings: dict[str, int]
+
+    def __str__(self) -> str:
+        shown = islice(self.spellings.items(), _SHOWN_SPELLINGS)
+        listed = ", ".join(f"{spelling!r} ({count:,})" for spelling, count in shown)
+        more = len(self.spellings) - _SHOWN_SPELLINGS
+        return f"{self.detail}: {listed}" + (f", and {more:,} more" if more > 0 else "")
+
+
+@dataclass(frozen=True)
 class ImportReport:
     """The columns that an import used, and its counts of rows.
 
@@ -46,6 +62,7 @@ class ImportReport:
     deleted: Deleted
     removed: int | None
     sample: list[dict[str, Any]] | None
+    look_alikes: list[LookAlikes] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -89,13 +106,17 @@ class ImportReport:
             lines.append(f"Of those skipped, {self.bad} were bad")
         if self.deleted.rows:
             lines.append(str(self.deleted))
+        if self.look_alikes:
+            lines.append("These spellings look alike, but will not match each other:")
+            lines += [f"  {group}" for group in self.look_alikes[:_SHOWN_GROUPS]]
+        if (more := len(self.look_alikes) - _SHOWN_GROUPS) > 0:
+            lines.append(f"  and {more:,} more groups, which --json lists")
         if self.sample is not None:
             lines.append("This was a dry run: nothing was stored")
         return "\n".join(lines)
 
 
 def _as_understood(row: dict[str, Any]) -> str:
-    if row.get("date") is not None:
-        row = row | {"date": as_iso(row["date"])}
+    row = row | {role: as_iso(row[role]) for role in ("date", "at") if row.get(role) is not None}
     cells = (f"{role}={json.dumps(value, ensure_ascii=False)}" for role, value in row.items())
     return ", ".join(cells)

@@ -1,5 +1,6 @@
 """`import-items`, through either service."""
 
+from dataclasses import replace
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any, get_args
@@ -10,15 +11,17 @@ import polars as pl
 from palate.database.connection import Database, Service, Write
 from palate.files.columns import ReadOptions
 from palate.files.items import read_item_file
-from palate.files.report import SAMPLE_ROWS, ImportReport
+from palate.files.report import SAMPLE_ROWS, ImportReport, LookAlikes
 from palate.importing.conflicts import DatedRow, Deletions
 from palate.importing.edits import after_changes, after_import
 from palate.importing.ledger import forget_receipts, last_imported
+from palate.items.look_alikes import find_look_alikes
 from palate.items.records import (
     ensure_items,
     has_details,
     read_details,
     read_edits,
+    read_items,
     store_details,
     store_edits,
     unlisted,
@@ -45,6 +48,7 @@ def import_items(
     understood = pl.DataFrame(
         [{"item_id": key, **own} for key, own in islice(described.items(), SAMPLE_ROWS)]
     )
+    look_alikes = _look_alikes(database, service, described)
     with database.write(service, dry_run=options.dry_run) as write:
         is_first_table = not has_details(write.connection)
         record_items_table(write)
@@ -59,7 +63,16 @@ def import_items(
         changed = _apply(write.also("items"), rows, "hidden" in table.roles, started_at)
         say_unknown(write.connection)
         deleted = deletions.settle(write.connection)
-        return ImportReport.of(table, understood, len(added), len(changed - added), deleted)
+    report = ImportReport.of(table, understood, len(added), len(changed - added), deleted)
+    return replace(report, look_alikes=look_alikes)
+
+
+def _look_alikes(database: Database, service: Service, rows: Rows) -> list[LookAlikes]:
+    """The file's spellings that look like each other, or like those of other stored items."""
+    with database.read() as connection:
+        stored = read_items(connection, service)
+    merged = {key: {**stored.get(key, {}), **given} for key, given in rows.items()}
+    return find_look_alikes({**stored, **merged}.values(), rows.values())
 
 
 def _apply(write: Write, rows: Rows, tells_hidden: bool, started_at: float) -> set[str]:
