@@ -189,6 +189,7 @@ class StoredEvent(TypedDict):
     date: str
     answer_id: str | None
     photo_id: str | None
+    at: NotRequired[str]
 
 
 class UserFeedback(TypedDict):

@@ -30,11 +30,14 @@ class NewEvent(TypedDict):
     event_id: NotRequired[Id | None]
     answer_id: NotRequired[str | None]
     photo_id: NotRequired[Id | None]
+    at: NotRequired[datetime | str | None]
 
 
 def with_text_date(row: Mapping[str, Any]) -> dict[str, Any]:
-    date = row.get("date")
-    return {**row, "date": date.isoformat()} if isinstance(date, datetime) else dict(row)
+    """The row with each datetime as ISO text."""
+    return {
+        name: own.isoformat() if isinstance(own, datetime) else own for name, own in row.items()
+    }
 
 
 def as_sent(event: NewEvent) -> dict[str, Any]:

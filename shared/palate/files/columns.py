@@ -37,9 +37,11 @@ ALIASES = {
     "hours": "openinghours openhours businesshours operatinghours openingtimes",
     "time_zone": "tz tzid tzname timezonename timezoneid ianatimezone",
     "chain": "brand chainname brandname chainid brandid",
+    # Not `booking_time` or `reserved_at`, which are as often when the booking was made.
+    "at": "mealtime mealat reservationtime reservationdatetime bookedfor reservedfor",
 }
 # Roles that an import does without, rather than fail, where it is unsure of their column.
-_DISPENSABLE = {"hours", "time_zone", "chain"}
+_DISPENSABLE = {"hours", "time_zone", "chain", "at"}
 _OF_RATINGS = re.compile("(sub|aspect|detailed|category|criteria)?(criteria|ratings?|scores?)")
 
 

@@ -168,12 +168,17 @@ class Table:
 
     def _times_of_day(self) -> str | None:
         """Find a time-of-day column, such as `visit_time` by `visit_date`, and return its role."""
-        for name, at in self.spare_columns() if "date" in self.roles else ():
+        candidates = self.spare_columns() if "date" in self.roles else []
+        if self.is_guessed("at"):  # beside `reservation_date`, `reservation_time` is its clock
+            candidates.append((self.headers[self.roles["at"]], self.roles["at"]))
+        for name, at in candidates:
             paired = spelling(self.headers[self.roles["date"]]).replace("date", "time")
             if (
                 spelling(name) in ("time", paired)
                 and self.given(at).str.contains(_LIKE_A_CLOCK).any()
             ):
+                if self.roles.get("at") == at:
+                    del self.roles["at"]
                 self.roles["time of day"] = at
                 return "time of day"
         return None

@@ -5,7 +5,18 @@ from itertools import chain
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Column, Connection, Insert, MetaData, Table, delete, select, true
+from sqlalchemy import (
+    Column,
+    Connection,
+    Insert,
+    MetaData,
+    Table,
+    Update,
+    delete,
+    select,
+    true,
+    update,
+)
 
 from palate.database import postgres
 from palate.database.bulk import delete_in, insert_into, resolving_conflicts
@@ -48,6 +59,13 @@ class Staging:
         rows = select(self._staged).where(true())  # or SQLite takes ON CONFLICT for a join's
         insert = insert_into(self._connection.dialect.name, self._table)
         return resolving_conflicts(insert.from_select(self._names, rows), overwrite)
+
+    def filling(self, name: str) -> Update:
+        """The statement that gives stored rows their staged value of a column that they lack."""
+        stored, staged = self._table.c, self._staged.c
+        same_row = (key == staged[key.name] for key in self._table.primary_key)
+        lacking = stored[name].is_(None) & staged[name].is_not(None)
+        return update(self._table).where(*same_row, lacking).values({name: staged[name]})
 
     def _insert(self, rows: pl.DataFrame) -> None:
         columns = (column.to_list() for column in rows)

@@ -48,6 +48,7 @@ class EventFields(Pair):
     event_id: Id | None = None
     answer_id: Id | None = None
     photo_id: Id | None = None
+    at: datetime | None = None
 
 
 class EventsBody(Strict):

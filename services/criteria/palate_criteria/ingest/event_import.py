@@ -10,8 +10,8 @@ import polars as pl
 
 from palate.answers.criteria import EventType
 from palate.arrays import Bools
-from palate.database.connection import Database
-from palate.database.journal import changes_since, read_position
+from palate.database.connection import Database, Write
+from palate.database.journal import changes_since, read_position, touch
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions
 from palate.files.report import ImportReport
@@ -21,6 +21,7 @@ from palate.importing.ledger import short_hashes
 from palate.importing.staging import Staging
 from palate.items.unknown import say_unknown
 from palate.progress import say
+from palate_criteria.ingest.meal_times import read_meal_times
 from palate_criteria.storage.events import (
     PASSING,
     deleted_items,
@@ -36,7 +37,8 @@ _DEFAULT_TYPE: EventType = "visit"
 
 
 def read_event_file(path: Path, options: ReadOptions) -> tuple[Table, pl.DataFrame]:
-    table = Table(path, ["user_id", "item_id", "date"], ["type", "event_id", "answer_id"], options)
+    optional = ["type", "event_id", "answer_id", "at"]
+    table = Table(path, ["user_id", "item_id", "date"], optional, options)
     columns = {
         "user_id": table.ids("user_id"),
         "item_id": table.ids("item_id"),
@@ -46,6 +48,7 @@ def read_event_file(path: Path, options: ReadOptions) -> tuple[Table, pl.DataFra
         "event_id": table.ids("event_id", required=False),
         "answer_id": table.ids("answer_id", required=False),
     }
+    columns["at"] = read_meal_times(table, columns["type"] == "book")
     table.reject("date", table.given("date").is_null(), "is blank")
     table.faults.check()
     return table, pl.DataFrame(columns).filter(~table.faults.bad)
@@ -97,8 +100,18 @@ def import_events(
         merging = staging.merging(overwrite=False).returning(events.c.user_id, events.c.item_id)
         added = write.connection.execute(merging).all()
         note_events(write, {user_id for user_id, _ in added}, {item_id for _, item_id in added})
+        timed = _fill_meal_times(write, staging) if rows["at"].is_not_null().any() else 0
         say_unknown(write.connection)
-        return ImportReport.of(table, understood, len(added), 0, deletions.settle(write.connection))
+        deleted = deletions.settle(write.connection)
+        return ImportReport.of(table, understood, len(added), timed, deleted)
+
+
+def _fill_meal_times(write: Write, staging: Staging) -> int:
+    """Give `at` to the file's bookings that were stored without it, and count them."""
+    filling = staging.filling("at").where(events.c.type == "book").returning(events.c.user_id)
+    user_ids = write.connection.scalars(filling).all()
+    touch(write, "user", user_ids)
+    return len(user_ids)
 
 
 def _dated(rows: pl.DataFrame) -> DatedRows:

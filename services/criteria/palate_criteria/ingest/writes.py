@@ -16,6 +16,7 @@ from palate.importing.ledger import Subject
 from palate.limits import DAY_SECONDS
 from palate_criteria.storage.batches import Pair
 from palate_criteria.storage.events import (
+    LATEST_MEAL,
     PASSING,
     NewEvent,
     append_events,
@@ -45,6 +46,7 @@ class GivenEvent(Protocol):
     event_id: str | None
     answer_id: str | None
     photo_id: str | None
+    at: datetime | None
 
 
 def store_events(
@@ -74,11 +76,22 @@ def store_events(
 
 def _new_events(given: Sequence[GivenEvent]) -> list[NewEvent]:
     events = []
-    for at, event in enumerate(given):
-        date = _seconds(event.date, f"body.events.{at}") if event.date else None
+    for number, event in enumerate(given):
+        date = _seconds(event.date, f"body.events.{number}") if event.date else None
+        at = _meal_time(event.at, event.type, f"body.events.{number}.at") if event.at else None
         quoted = event.event_id, event.answer_id, event.photo_id
-        events.append(NewEvent(event.user_id, event.item_id, event.type, date, *quoted))
+        events.append(NewEvent(event.user_id, event.item_id, event.type, date, *quoted, at))
     return events
+
+
+def _meal_time(moment: datetime, kind: EventType, place: str) -> float:
+    if kind != "book":
+        raise BadInput(f"{place}: only a book has the time of a meal; a {kind} has only its date")
+    if moment.tzinfo is None:
+        raise BadInput(f"{place}: {moment.isoformat()} has no offset; add one, such as +08:00 or Z")
+    if moment.year < EARLIEST_YEAR or moment.timestamp() >= LATEST_MEAL:
+        raise BadInput(f"{place}: {moment.isoformat()} is too far from today")
+    return moment.timestamp()
 
 
 def store_ratings(

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
@@ -18,6 +19,8 @@ from palate.items.records import ensure_items, unlisted
 from palate_criteria.storage.tables import events
 
 PASSING: tuple[EventType, ...] = ("view", "click")
+# A booking for this time or later is a mistake.
+LATEST_MEAL = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _NAMING = "user_id", "identity", "item_id"
 _DELETED = select(changes.c.subject).filter_by(service="criteria", kind="deleted item")
 
@@ -37,6 +40,7 @@ class NewEvent(NamedTuple):
     event_id: str | None = None
     answer_id: str | None = None
     photo_id: str | None = None
+    at: float | None = None
 
 
 def append_events(write: Write, new: Sequence[NewEvent]) -> list[bool]:
@@ -53,6 +57,7 @@ def append_events(write: Write, new: Sequence[NewEvent]) -> list[bool]:
             "arrived_at": now,
             "answer_id": event.answer_id,
             "photo_id": event.photo_id,
+            "at": event.at,
         }
         for event, identity in zip(new, identities, strict=True)
     )

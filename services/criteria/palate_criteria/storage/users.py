@@ -1,8 +1,9 @@
 """Reading back all that is stored of one user."""
 
 import math
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from palate.answers.criteria import StoredEvent, StoredRating, UserFeedback
 from palate.database.connection import Database
@@ -36,14 +37,18 @@ def feedback_of(database: Database, user_id: str) -> UserFeedback:
                 ratings, scores.astype(float).tolist(), strict=True
             )
         ],
-        events=[
-            StoredEvent(
-                item_id=event.item_id,
-                type=event.type,
-                date=as_iso(event.date),
-                answer_id=event.answer_id,
-                photo_id=event.photo_id,
-            )
-            for event in found
-        ],
+        events=list(map(_stored_event, found)),
     )
+
+
+def _stored_event(row: Row[Any]) -> StoredEvent:
+    event = StoredEvent(
+        item_id=row.item_id,
+        type=row.type,
+        date=as_iso(row.date),
+        answer_id=row.answer_id,
+        photo_id=row.photo_id,
+    )
+    if row.at is not None:
+        event["at"] = as_iso(row.at)
+    return event
