@@ -26,7 +26,7 @@ from harness.installation import ROOT, bearer
 from harness.load import image_hashes, without_links
 from palate.database.bulk import upsert
 from palate.database.connection import Database
-from palate.items.records import read_items
+from palate.items.records import read_arrivals, read_items
 from palate.registry.store import Store
 from palate_photos.storage.photos import read_photos
 from palate_photos.storage.teacher_scores import store_scores
@@ -221,6 +221,23 @@ def test_a_released_items_row_changes_nothing_if_it_matches_and_never_unhides(sc
     name = "New" if first_price == 4 else "The Golden Lantern"
     assert after_import(first_price) == (name, first_price, True)
     assert after_import(2, (",hidden", ",no")) == (name, 2, True)
+
+
+def test_a_released_items_row_gains_a_column_that_was_ignored_and_undoes_no_edit(scratch):
+    as_people_left_it(scratch, "UPDATE items SET name = 'New' WHERE item_id = 'place-1'")
+    header = "item_id,name,city,tags,price,latitude,longitude,brand\n"
+    row = "place-1,The Golden Lantern,Generated Town,Italian|Terrace,4,51.51366,-0.1327,Lanterns"
+    scratch.run("criteria", "import-items", scratch.write("items.csv", header + row))
+    with scratch.home.database.read() as connection:
+        item = read_items(connection, "criteria")["place-1"]
+    assert (item["name"], item["chain"]) == ("New", "Lanterns")
+
+
+def test_a_released_homes_items_are_not_new_but_its_next_one_is(empty, backend):
+    unpack(empty, backend, "revision-0008")
+    empty.run("criteria", "import-items", empty.write("items.csv", "id,name\nplace-1,A\nnext,B\n"))
+    with empty.home.database.read() as connection:
+        assert list(read_arrivals(connection, "criteria")) == ["next"]
 
 
 def test_a_released_homes_decisions_about_photos_hold(scratch):
