@@ -72,3 +72,9 @@ def test_it_need_not_have_the_format_of_the_date(scratch):
     text = f"user,item,type,date,at\na,x,book,01.02.25,{EVENING}\n"
     result = run(scratch, text, "--date-format", "%d.%m.%y", "--dry-run")
     assert f'at="{EVENING}"' in result.stdout
+
+
+def test_a_file_with_no_bookings_says_that_it_is_ignored(scratch):
+    result = run(scratch, f"user,item,date,at\na,x,2025-01-01,{EVENING}\n")
+    assert "no row has the type book" in result.stderr
+    assert meal_times(scratch) == [None]

@@ -20,7 +20,10 @@ def read_meal_times(table: Table, are_bookings: pl.Series) -> pl.Series:
     A cell that cannot be read makes its row bad only if `--column` named the column. Otherwise
     the booking is kept without it, since the column may mean something else.
     """
-    texts = _with_their_days(table).set(~are_bookings, None)
+    given = _with_their_days(table)
+    texts = given.set(~are_bookings, None)
+    if given.count() and not are_bookings.any():
+        table.leave_out("at", "is the time of a booked meal, while no row has the type book")
     distinct = texts.drop_nulls().unique(maintain_order=True).to_list()
     parsed = dict(zip(distinct, _parse(distinct, table.options), strict=True))
     causes = {text: own for text, own in parsed.items() if isinstance(own, str)}
