@@ -1,6 +1,9 @@
 """Which spellings of a city, tag or chain match, and the report of those that only look alike."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -94,6 +97,14 @@ def test_an_import_reports_its_own_spellings_against_the_stored_ones(scratch):
     lines = report(many).splitlines()
     assert len(lines) < 10
     assert "45 more groups" in lines[-1]
+
+
+def test_a_terminal_that_cannot_show_a_spelling_does_not_fail_the_import(tmp_path):
+    path = tmp_path / "items.csv"
+    path.write_text("id,city\na,San Luis Potosí\nb,slp\n", encoding="utf-8")
+    command = [sys.executable, "-m", "palate_cli", "photos", "import-items", path]
+    environment = os.environ | {"PALATE_HOME": str(tmp_path), "PYTHONIOENCODING": "ascii"}
+    assert b"San Luis Potos\\xed" in subprocess.check_output(command, env=environment)
 
 
 @needs_public_data

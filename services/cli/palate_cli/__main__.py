@@ -1,6 +1,7 @@
 """The command's entry point, which is installed even where only the client is."""
 
 import gc
+import io
 import sys
 from importlib.util import find_spec
 
@@ -12,6 +13,9 @@ def start() -> None:
     if not all(map(find_spec, ("alembic", "numba", "obstore", "typer"))):
         sys.exit("Error: only the client is installed; the command needs Palate's `server` extra")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A report quotes the data, which the terminal's encoding may not be able to show.
+        sys.stdout.reconfigure(errors="backslashreplace")
     from palate_cli.main import main
 
     try:
