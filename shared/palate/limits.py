@@ -37,3 +37,6 @@ FILE_COLUMNS = 256
 
 # An owner never sees a figure about fewer people than this.
 SMALLEST_GROUP = 5
+
+# Places further than this from all of a diner's come last in their list, unless a setting differs.
+USUAL_REACH_KM = 100.0

@@ -16,6 +16,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from palate.limits import USUAL_REACH_KM
+
 Device = Literal["auto", "cpu", "cuda"]
 
 
@@ -52,6 +54,7 @@ class Settings(BaseSettings):
     download_s3_secret: str = Field(default="", repr=False)
     download_s3_token: str | None = Field(default=None, repr=False)
     view_days: PositiveFloat = 90
+    reach_km: Annotated[float, Field(ge=0, allow_inf_nan=False)] = USUAL_REACH_KM
     poll_seconds: PositiveFloat = 0.5
     stale_seconds: PositiveFloat = 900
     requests_per_second: PositiveInt = 20_000

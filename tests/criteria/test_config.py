@@ -47,7 +47,9 @@ def test_other_defaults_change_no_answer_of_a_published_model(install, monkeypat
     monkeypatch.setattr(RankerConfig.__init__, "__defaults__", tuple(defaults.values()))
     for name, value in defaults.items():
         monkeypatch.setattr(RankerConfig, name, value)
-    monkeypatch.setattr(Feedback.__init__, "__defaults__", (0, 0.1))
+    monkeypatch.setattr(
+        Feedback.__init__, "__defaults__", (0, 0.1, *Feedback.__init__.__defaults__[2:])
+    )
     assert answers(installation) == before
 
     monkeypatch.setattr(codec, "RankerConfig", lambda **_: RankerConfig())

@@ -15,7 +15,7 @@ from palate_criteria.ranking.query import RankRequest
 def explained(model, user, item):
     """The item's gain for each cause, and the user's item and the tag that are named."""
     request = RankRequest(model, METHODS["blend"], [user], np.arange(ITEMS) == item, explains=True)
-    gains, (row,), (tag,) = rank([request])[0].causes
+    gains, (row,), (tag,), _ = rank([request])[0].causes
     return gains[0], None if row == NOTHING else user.items[row], tag
 
 
@@ -65,8 +65,8 @@ def test_a_gain_is_claimed_only_where_it_is_true(model):
     assert 0 not in where(Cause.POPULARITY)
 
 
-def test_the_diners_own_causes_come_first_and_small_ones_not_at_all(model):
+def test_specific_causes_come_first_and_small_ones_not_at_all(model):
     gains = np.zeros((1, CAUSE_COUNT))
     gains[0, [Cause.POPULARITY, Cause.TAG, Cause.NEARNESS, Cause.HISTORY]] = 9, 1, 2, 0.01
     (claimed,) = claims(model, np.array([FAMOUS], np.int32), gains).tolist()
-    assert claimed[:4] == [Cause.NEARNESS, Cause.TAG, Cause.POPULARITY, NOTHING]
+    assert claimed[:4] == [Cause.TAG, Cause.NEARNESS, Cause.POPULARITY, NOTHING]

@@ -27,7 +27,7 @@ def test_the_gates_scores_are_the_served_ones(install):
     stored = codec.decode(releases.load(releases.current_manifest().version))
     model = replace(stored.recommender, places=Dataset.read(installation.home.database).places)
     users = range(len(stored.user_ids))
-    for user_id, ranking in zip(stored.user_ids, served_lists(model, users), strict=True):
+    for user_id, ranking in zip(stored.user_ids, served_lists(model, users, None), strict=True):
         served = criteria.ask("GET", "/v1/recommendations", user_id=user_id)["items"]
         assert [card["score"] for card in served] == ranking.scores.tolist()
         assert [card["item_id"] for card in served] == [

@@ -78,18 +78,59 @@ class RankerConfig:
     stated_emphasis_weight: float = 30
     tier_gap: float = 1e-3
 
-    # Similar places
-    popularity_discount: float = 0.5  # where items have no details to be alike in
-    rare_tag_share: float = 0.13  # a tag that is this rare fully marks a kind
-    least_named_rarity: float = 0.55  # a tag that over a third of the items have is not named
-    next_door_likeness: float = 0.7
+    # The moment. Odds fall with (distance + doorstep) ^ −power.
+    hour_prior: float = 0.8  # guests at one hour
+    doorstep_km: float = 0.2
+    distance_power: float = 1.25
+
+    # Returning
+    return_rivals: int = 10
+    return_days: float = 30
+    oldest_return_days: float = 1_000
+    return_rating_weight: float = 2
+    return_regret_weight: float = 10
+
+    # Variety, at a strength of 1. See ranking/variety.py for the formula.
+    fame_weight: float = 1.0
+    fame_scale: float = 0.5
+    head_weight: float = 1.0
+    own_kind_weight: float = 0.7
+    other_kind_weight: float = 1.2
+    crowded_cards: int = 6
+    chain_gap: float = 100
+    rank_prior: float = 3
+
+    # Fatigue
+    ignored_days: int = 3
+    fatigue_days: int = 30  # after which a view is forgotten
+    fatigue_weight: float = 0.5  # for each day
+
+    # Shelves
+    trending_mix: tuple[float, ...] = (0, 0.5, 0.5, 0)  # of `trend_half_lives`
+    new_days: float = 30
+
+    # Similar places. Each "lift" multiplies odds.
+    same_kind_lift: float = 60
+    all_kinds_lift: float = 6
+    like_price_gap: float = 0.4  # in `Places.prices`, where $ to $$ is 0.29
+    unlocated_km: float = 20
+    well_known_guests: float = 30
+    most_guests: int = 500  # of more, an even sample is taken
+    fewest_in_city: int = 10  # other places, or else the list goes by distance
     own_taste_weight: float = 0.25
 
     # Claims: what must be true before a card gives a reason or a label.
     least_gain: float = 0.1
     credit_doubt: float = 0.12  # of the gains from nearness and tags, which are shared out roughly
-    least_tag_lift: float = 1.5
-    least_nearness: float = 0.1  # as for one place 3 km away, or one of five places 1 km away
+    least_picked: float = 0.45  # of a kind: a save, or a visit to a place that is of two
+    suiting_share: float = 0.25  # of each member's candidates
+    walking_km_an_hour: float = 3.8  # in a straight line, so slower than along streets
+    most_walk_minutes: int = 15
+    least_hour_guests: float = 1.5  # it takes four, as each is spread over several hours
+    least_hour_lift: float = 1.3
+    regular_visits: int = 3
+    leaders_of_kind: int = 3
+    fewest_of_kind: int = 10
     fewest_guests: int = 3
     fewest_ratings: int = 5
     fewest_for_popular: float = 10
@@ -98,6 +139,7 @@ class RankerConfig:
     claimed_trend: int = 2  # a place in `trend_half_lives`
     least_margin: float = 0.025  # a tenth of a point on 1–5
     most_reasons: int = 3
+    most_leads: int = 3  # of ten cards that one sentence leads, where there is another to give
 
     @cached_property
     def packed(self) -> Sequence[Self]:

@@ -9,18 +9,31 @@ from palate.answers import Answer, Counts, Quotable, UserAnswer
 Situation = Literal["over", "under", "met"]
 EventType = Literal["view", "click", "save", "book", "visit"]
 Strategy = Literal["mean", "least_misery"]
+Meal = Literal["breakfast", "lunch", "afternoon", "dinner", "late"]
 ReasonType = Literal[
     "because_you_liked",
     "because_you_visited",
+    "because_you_booked",
+    "guests_also_go",
+    "your_regular",
+    "you_liked",
+    "you_have_been",
+    "you_booked",
     "you_saved",
     "you_looked",
     "matches_taste",
     "near_your_places",
     "strong_on",
+    "suits_everyone",
+    "short_walk",
+    "busy_then",
     "trending",
     "well_rated",
     "popular",
+    "popular_of_kind",
+    "others_go_here",
     "new",
+    "little_known",
     "same_guests",
     "same_kind",
     "nearby",
@@ -62,6 +75,8 @@ class Reason(TypedDict):
     name: NotRequired[str | None]
     criterion: NotRequired[str]
     tag: NotRequired[str]
+    minutes: NotRequired[int]
+    meal: NotRequired[Meal]
 
 
 class Recommendation(TypedDict):

@@ -70,7 +70,7 @@ def test_stated_expectations_replace_the_learned_ones(criteria):
     assert low["score"] > high["score"]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, own in METHODS.items() if not own.among])
 def test_recommendations_are_the_unrated_items_best_first(town_and_service, method):
     installation, criteria = town_and_service
     rated = {item for user, item in stored_ratings(installation) if user == "diner-3"}

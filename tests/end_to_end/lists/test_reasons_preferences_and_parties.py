@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from harness.data import stored_ratings
 from harness.installation import bearer
 from palate import Client
+from palate_criteria.methods.blend import BLEND
 from palate_criteria.ranking.adjustments import preference_gains
 from palate_criteria.ranking.pipeline import read_history
 from palate_criteria.ranking.query import RankRequest
@@ -83,7 +84,9 @@ def test_raising_a_criterion_never_lowers_the_default_utility(
     wishes = StatedPreferences(*random.random((2, 4), np.float32) * np.float32([[1], [3]]))
     params = params.with_preferences(wishes) if with_preferences else params
     assert (params.utility(raised) >= params.utility(predicted) - 1e-6).all()
-    stating = RankRequest(index.published, None, [index.resolve(user_id)], None, preferences=wishes)
+    stating = RankRequest(
+        index.published, BLEND, [index.resolve(user_id)], None, preferences=wishes
+    )
     after, before = (
         preference_gains(read_history(stating), own[:, 1:]) for own in (raised, predicted)
     )
@@ -111,8 +114,11 @@ def test_a_wish_for_food_raises_the_lists_food(world, method, wish):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({}, "give one of user_id, history and user_ids"),
-        ({"user_id": "a", "history": []}, "give one of"),
+        ({"user_id": "a", "history": []}, "give only one of user_id, history and user_ids"),
+        ({"user_ids": ["a", "b"], "method": "again"}, "again is for one user"),
+        ({"variety": 1.5}, "body.variety"),
+        ({"at": "2025-01-01T19:00"}, "body.at: Input should have timezone"),
+        ({"at": "9999-12-31T23:00-12:00"}, "the year is not from 1970"),
         ({"user_ids": []}, "body.user_ids"),
         ({"history": [{"item_id": "x", "overall": 9}]}, "body.history.0.overall: 9 is off"),
         ({"user_id": "a", "weights": {"noise": 1}}, "body.weights: 'noise' is none of food"),

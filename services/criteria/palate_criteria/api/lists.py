@@ -30,7 +30,7 @@ from palate.web.fields import (
 )
 from palate.web.routes import v1_router
 from palate_criteria.api.context import computed, context_of, index_of
-from palate_criteria.api.fields import Plus, PreferenceFields
+from palate_criteria.api.fields import MealTime, Plus, PreferenceFields
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.serving import lists
 from palate_criteria.serving.filters import Filters, Near
@@ -44,6 +44,7 @@ else:
 # A list with more pairs of a user and a candidate, and excluded ids, leaves the event loop.
 _QUICK_PAIRS = 1_600
 _QUICK_CARDS = 100
+_PAIRS_A_SCHEDULE = 5
 
 
 class NearFields(Strict):
@@ -57,6 +58,7 @@ class FilterFields(Strict):
     exclude_tags: Tags | None = None
     max_price: Price | None = None
     near: NearFields | None = None
+    open: bool = False
 
     def added_to(self, filters: Filters) -> Filters:
         return filters._replace(
@@ -64,6 +66,7 @@ class FilterFields(Strict):
             exclude_tags=self.exclude_tags or (),
             max_price=self.max_price,
             near=Near(**self.near.model_dump()) if self.near else None,
+            open=self.open,
         )
 
 
@@ -72,10 +75,15 @@ class Paged(Strict):
     offset: Offset = 0
     city: Text | None = None
     include_rated: bool = False
+    variety: Annotated[float, Field(ge=0, le=1)] | None = None
+    at: MealTime | None = None
 
     def asked(self, method: str | None = None) -> ListRequest:
-        filters = Filters(self.city, include_rated=self.include_rated)
-        return ListRequest(self.limit, self.offset, method or DEFAULT_METHOD, filters)
+        page = self.limit, self.offset, method or DEFAULT_METHOD, self.filters()
+        return ListRequest(*page, variety=self.variety, at=self.at)
+
+    def filters(self) -> Filters:
+        return Filters(self.city, include_rated=self.include_rated)
 
 
 class Filtered(Paged):
@@ -83,11 +91,9 @@ class Filtered(Paged):
     exclude: ListedIds = Field(default_factory=list)
     filter: FilterFields | None = None
 
-    def asked(self, method: str | None = None) -> ListRequest:
+    def filters(self) -> Filters:
         filters = Filters(self.city, self.item_ids, self.exclude, include_rated=self.include_rated)
-        if self.filter:
-            filters = self.filter.added_to(filters)
-        return ListRequest(self.limit, self.offset, method or DEFAULT_METHOD, filters)
+        return self.filter.added_to(filters) if self.filter else filters
 
 
 class RecommendationsQuery(Paged):
@@ -105,7 +111,7 @@ _Party = Annotated[list[Id], Field(min_length=1, max_length=limits.PARTY, fail_f
 
 
 class RecommendationsBody(Filtered, PreferenceFields):
-    """Give one of `user_id`, `history` and `user_ids`."""
+    """Give one of `user_id`, `history` and `user_ids`, or none for a stranger's list."""
 
     model_config = example(user_id="diner-1", limit=3, filter={"max_price": 3})
     user_id: Id | None = None
@@ -116,8 +122,8 @@ class RecommendationsBody(Filtered, PreferenceFields):
 
     @model_validator(mode="after")
     def _says_for_whom(self) -> Self:
-        if [self.user_id, self.history, self.user_ids].count(None) != 2:
-            raise ValueError("give one of user_id, history and user_ids")
+        if [self.user_id, self.history, self.user_ids].count(None) < 2:
+            raise ValueError("give only one of user_id, history and user_ids")
         return self
 
 
@@ -154,6 +160,8 @@ async def _run(
 ) -> Recommendations:
     scored = lists.items_scored(index_of(request), asked)
     work = scored * users + len(asked.filters.exclude)
+    if asked.filters.open:  # the first request for an hour asks the parser about each schedule
+        work += _PAIRS_A_SCHEDULE * len(index_of(request).settled.schedules)
     is_small = work <= _QUICK_PAIRS and min(asked.limit, scored) <= _QUICK_CARDS
     return await computed(request, partial(answer, asked), is_small)
 

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ TREND_COUNT = 4
 _LEAST_SATISFACTION = 0.88
 # A user counts as having this many rows at least, or a few fresh accounts would lift an item.
 _LIGHTEST_USER = 3
+_TIE_BREAK = 1e-3
 
 
 class Stat(IntEnum):
@@ -126,12 +127,27 @@ class ItemStats:
         return _prior(self.table, self.smoothed_popularity, weights, self.config.popularity_weight)
 
     @cached_property
+    def lately(self) -> Floats:
+        """Each item's rough share of recent guests. With no dates, it is that of all guests."""
+        trends = self.table[:, Stat.TREND :] @ (
+            self.config.trending_mix / (self.trained_trends + 1)
+        )
+        overall = (self.table[:, Stat.POPULARITY] + 1) / self.smoothed_popularity
+        return np.asarray((trends + _TIE_BREAK * overall) * self.discounts, np.float32)
+
+    @cached_property
     def _estimates(self) -> Floats:
         return self._estimated(self.table)
 
     def _estimated(self, rows: Floats) -> Floats:
         norms = self.liked_share, self.usual_satisfaction, self.least_satisfaction
         return _estimates(rows, *norms, self.config.packed[0])
+
+
+@finite_kernel
+def guests_of(table: Floats, item: int) -> Any:
+    """The number of users who have rated, booked or visited the item."""
+    return table[item, Stat.POSITIVES] - table[item, Stat.LIKES] + table[item, Stat.RATINGS]
 
 
 @finite_kernel

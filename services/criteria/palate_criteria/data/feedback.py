@@ -1,6 +1,6 @@
 """All that users did, as arrays: their ratings and their events."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Self
@@ -27,6 +27,7 @@ BEEN = Kind.BOOK
 # Sorts before every date.
 UNDATED = -np.inf
 
+_BLANKS = {"lead_times": np.float32(np.nan), "visits": np.int32(1)}
 _ENOUGH_TARGETS = 100
 _ENOUGH_TARGET_SHARE = 0.1
 
@@ -36,12 +37,21 @@ class Feedback(Ratings):
     """Rows of ratings and events, by user, item and kind. A pair has several until `merged`.
 
     An event's `values` are NaN. Kinds from `target_from` up are the targets: what a list predicts.
+    `lead_times` has the seconds from a booking to its meal, or NaN. `visits` has the number of
+    outings that a merged row stands for. Either may be left out.
     """
 
     kinds: Ints
     dates: Floats
     target_from: int = BEEN.value
     poor_up_to: float = 0.5  # the middle of the scale. A model stores its own.
+    lead_times: Floats = field(default_factory=lambda: np.zeros(0))
+    visits: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+
+    def __post_init__(self) -> None:
+        for name, blank in _BLANKS.items():
+            if len(getattr(self, name)) != len(self):
+                object.__setattr__(self, name, np.full(len(self), blank))
 
     @classmethod
     def of_ratings(cls, ratings: Ratings) -> Self:
@@ -75,7 +85,11 @@ class Feedback(Ratings):
 
     @cached_property
     def merged(self) -> Self:
-        """A copy with each pair's strongest row. A rating is as late as any visit to the item."""
+        """A copy with each pair's strongest row.
+
+        A rating is as late as any visit to the item, and a view as early as the first, unless views
+        are targets. A booking and a visit are taken for one outing.
+        """
         is_first = np.ones(len(self), bool)
         is_first[1:] = self.pairs[1:] != self.pairs[:-1]
         if is_first.all():
@@ -83,14 +97,21 @@ class Feedback(Ratings):
         firsts = np.flatnonzero(is_first)
         strongest = self.take(np.append(firsts[1:], len(self)) - 1)
         went = np.maximum.reduceat(np.where(self.kinds >= BEEN, self.dates, UNDATED), firsts)
-        return replace(strongest, dates=np.maximum(strongest.dates, went))
+        dates = np.maximum(strongest.dates, went)
+        if self.target_from > Kind.VIEW:
+            dates = np.where(strongest.kinds == Kind.VIEW.value, self.dates[firsts], dates)
+        booked, visited = (
+            np.add.reduceat(self.kinds == kind, firsts, dtype=np.int32)
+            for kind in (Kind.BOOK.value, Kind.VISIT.value)
+        )
+        return replace(strongest, dates=dates, visits=np.maximum(booked, visited).clip(1))
 
     @property
     def poor(self) -> Bools:
         """Whether each row is a rating of `poor_up_to` or less, and is not counted as liked."""
         return (self.overall <= self.poor_up_to + ROUNDING) & ~self.liked
 
-    @property
+    @cached_property
     def is_target(self) -> Bools:
         return self.kinds >= self.target_from
 

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from palate.arrays import Bools, Floats
+from palate.limits import DAY_SECONDS
 from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import BEEN, UNDATED, Feedback, Kind
 
@@ -28,6 +29,8 @@ class Signal(IntEnum):
     OVERALL = 2  # or UNRATED
     KIND = 3
     REGRET = 4  # 1 − satisfaction for a poor rating, and otherwise 0
+    VISITS = 5
+    DAY = 6  # since 1970, or 0 with no date
 
 
 @dataclass(frozen=True)
@@ -94,4 +97,6 @@ class InteractionWeights:
         table[:, Signal.OVERALL] = np.fmax(rows.overall, UNRATED)  # an event has NaN
         table[:, Signal.KIND] = rows.kinds
         table[:, Signal.REGRET] = np.where(rows.poor, 1 - rows.satisfaction, 0)
+        table[:, Signal.VISITS] = rows.visits
+        table[:, Signal.DAY] = np.maximum(rows.dates, 0) / DAY_SECONDS
         return table

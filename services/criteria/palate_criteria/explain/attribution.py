@@ -5,27 +5,26 @@ import numpy as np
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.components.item_knn import EASE, WALK, slots_of
+from palate_criteria.data.feedback import BEEN
 from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.data.places import NO_TAG, nearness
-from palate_criteria.ranking.causes import CAUSE_COUNT, NOTHING, Cause, Causes
-from palate_criteria.ranking.features.build import COLUMNS, FEATURE_NAMES, undo_groups
+from palate_criteria.ranking.causes import CAUSE_COUNT, NETWORK_CAUSES, NOTHING, Cause, Causes
+from palate_criteria.ranking.features.build import COLUMNS, undo_groups
 from palate_criteria.ranking.features.columns import FeatureInputs
-from palate_criteria.ranking.features.tags import LIFT, taste_for_tags
 from palate_criteria.ranking.model import Recommender
 from palate_criteria.ranking.network import Network, network_scores
 from palate_criteria.ranking.query import Candidates
 from palate_criteria.ranking.user import UserState
+from palate_criteria.ranking.variety import picked_kinds
 
 _CAUSES = np.array([NOTHING if column.cause is None else column.cause for column in COLUMNS])
 _NEUTRALS = np.array([column.neutral for column in COLUMNS], np.float32)
-_NEAR_DISTRICT = FEATURE_NAMES.index("near_district")
 
 
 def network_causes(model: Recommender, user: UserState, shown: Candidates) -> Causes:
     of_shown = shown.items, shown.features, shown.overall
-    return Causes(
-        *_causes(user.items, user.signals, *of_shown, model.feature_inputs, model.network)
-    )
+    of_model = model.places.kinds, model.feature_inputs, model.network
+    return Causes(*_causes(user.items, user.signals, *of_shown, *of_model))
 
 
 @finite_kernel
@@ -35,13 +34,14 @@ def _causes(
     items: Ints,
     features: Floats,
     overall: Floats,
+    kinds: Ints,
     inputs: FeatureInputs,
     network: Network,
-) -> tuple[Floats, Ints, Ints]:
-    count, config = len(items), inputs.config[0]
+) -> tuple[Floats, Ints, Ints, Ints]:
+    count = len(items)
     # A table of features with each cause undone, and then one as they are.
-    tables = np.empty((CAUSE_COUNT + 1, len(features), count), np.float32)
-    for cause in range(CAUSE_COUNT + 1):
+    tables = np.empty((NETWORK_CAUSES + 1, len(features), count), np.float32)
+    for cause in range(NETWORK_CAUSES + 1):
         for feature in range(len(features)):
             is_undone, neutral = _CAUSES[feature] == cause, _NEUTRALS[feature]
             for at in range(count):
@@ -55,15 +55,29 @@ def _causes(
             for feature in range(len(features)):
                 side_by_side[feature, cause * count + at] = tables[cause, feature, at]
     scores = network_scores(network, side_by_side, ratings, np.zeros(len(ratings)))
-    gains = np.empty((count, CAUSE_COUNT))
+    gains = np.zeros((count, CAUSE_COUNT))
     for at in range(count):
-        for cause in range(CAUSE_COUNT):
-            gains[at, cause] = scores[CAUSE_COUNT * count + at] - scores[cause * count + at]
+        for cause in range(NETWORK_CAUSES):
+            gains[at, cause] = scores[NETWORK_CAUSES * count + at] - scores[cause * count + at]
     rows = _strongest_rows(own, signals, items, gains, inputs)
-    for at in range(count):
-        if np.expm1(features[_NEAR_DISTRICT, at]) * config.least_sum < config.least_nearness:
-            gains[at, Cause.NEARNESS.value] = 0
-    return gains, rows, _favourite_tags(own, signals, items, inputs)
+    tags = _favourite_kinds(own, signals, items, kinds, inputs)
+    return gains, rows, tags, _nearest_rows(own, signals, items, inputs)
+
+
+@finite_kernel
+def _nearest_rows(own: Ints, signals: Floats, items: Ints, inputs: FeatureInputs) -> Ints:
+    """For each item, the user's nearest place in its district, apart from poor meals."""
+    found, points = np.full(len(items), NOTHING), inputs.points
+    for at, item in enumerate(items):
+        least = np.float32(inputs.config[0].district_km ** 2)
+        for row, other in enumerate(own if points[item, 0] != 0 else own[:0]):
+            square = np.float32(0)
+            for axis in range(3):
+                square += (points[item, axis] - points[other, axis]) ** 2
+            has_been = int(signals[row, Signal.KIND]) >= BEEN and not signals[row, Signal.REGRET]
+            if square <= least and other != item and has_been:
+                found[at], least = row, square
+    return found
 
 
 @finite_kernel
@@ -129,14 +143,16 @@ def _links(own: Ints, items: Ints, inputs: FeatureInputs) -> Floats:
 
 
 @finite_kernel
-def _favourite_tags(own: Ints, signals: Floats, items: Ints, inputs: FeatureInputs) -> Ints:
-    """For each item, its tag that the user picks most beyond the usual, if any is far enough."""
-    found, tags, config = np.full(len(items), NOTHING), inputs.tags, inputs.config[0]
-    if inputs.has_details:
-        taste = taste_for_tags(own, signals, tags, inputs.tag_shares, config)
-        for at, item in enumerate(items):
-            best = config.least_tag_lift
-            for tag in tags[item]:
-                if taste[tag, LIFT] > best:
-                    found[at], best = tag, taste[tag, LIFT]
+def _favourite_kinds(
+    own: Ints, signals: Floats, items: Ints, kinds: Ints, inputs: FeatureInputs
+) -> Ints:
+    """For each item, its kind that the user picks most beyond that kind's share of the items."""
+    found, shares = np.full(len(items), NOTHING), inputs.tag_shares
+    picked = picked_kinds(own, signals, kinds, len(shares))
+    for at, item in enumerate(items):
+        best = 0.0
+        for tag in kinds[item]:
+            surplus = picked[tag] - shares[tag] * picked[NO_TAG]
+            if tag != NO_TAG and picked[tag] >= inputs.config[0].least_picked and surplus > best:
+                found[at], best = tag, surplus
     return found

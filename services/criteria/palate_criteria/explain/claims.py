@@ -2,16 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from palate.arrays import Floats, Ints
+from palate.arrays import Bools, Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.components.item_stats import Stat
+from palate_criteria.components.crowds import HOURS
+from palate_criteria.components.item_stats import Stat, guests_of
 from palate_criteria.config import RankerConfig
-from palate_criteria.ranking.causes import CAUSE_COUNT, NOTHING, Cause
+from palate_criteria.ranking.causes import NOTHING, Cause
 from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.variety import VarietyInputs
+
+_SPECIFIC_FIRST = np.array(
+    [
+        *(Cause.RETURN, Cause.INTENT, Cause.PARTY, Cause.WALK, Cause.HISTORY, Cause.HOUR),
+        *(Cause.TAG, Cause.CRITERIA, Cause.NEARNESS, Cause.TREND, Cause.LIKING, Cause.POPULARITY),
+    ]
+)
 
 
 class ClaimThresholds(NamedTuple):
@@ -29,7 +39,7 @@ class ClaimThresholds(NamedTuple):
         config, stats = model.config, model.stats
         return cls(
             config.packed,
-            float(max(config.fewest_for_popular, stats.usual_popularity)),
+            stats.usual_popularity,
             max(stats.liked_share, config.least_liked_share),
             model.usual_bias,
             stats.trained_trends.item(config.claimed_trend) / stats.smoothed_popularity,
@@ -57,7 +67,9 @@ def _margins(items: Ints, stats: Floats, deviation: Floats, item_l2: float, leas
 
 
 @finite_kernel
-def _may_claim(cause: int, gain: float, stats: Floats, bias: float, least: ClaimThresholds) -> bool:
+def _may_claim(
+    cause: int, gain: float, stats: Floats, guests: float, bias: float, least: ClaimThresholds
+) -> bool:
     """Whether the cause may be given as a reason. A checkable one need only gain, and be true."""
     config = least.config[0]
     popularity, ratings = float(stats[Stat.POPULARITY]), float(stats[Stat.RATINGS])
@@ -71,7 +83,7 @@ def _may_claim(cause: int, gain: float, stats: Floats, bias: float, least: Claim
         is_judged = ratings >= config.fewest_ratings
         return bool(gain > 0 and is_judged and bias >= least.bias and is_liked)
     if cause == Cause.POPULARITY:
-        return gain > 0 and popularity > least.popularity
+        return gain > 0 and guests > config.fewest_for_popular and popularity > least.popularity
     return gain > (0 if cause == Cause.CRITERIA else config.least_gain)
 
 
@@ -79,21 +91,59 @@ def _may_claim(cause: int, gain: float, stats: Floats, bias: float, least: Claim
 def true_causes(
     gains: Floats, items: Ints, stats: Floats, item_bias: Floats, thresholds: ClaimThresholds
 ) -> Ints:
-    """Each item's causes, padded with NOTHING: the user's own first, and then the larger first."""
+    """Each item's causes, the most specific first, padded with NOTHING."""
     ranked = np.full(gains.shape, NOTHING)
     for slot, item in enumerate(items):
-        count = 0
-        for cause in range(CAUSE_COUNT):
-            if _may_claim(cause, gains[slot, cause], stats[item], item_bias[item, 0], thresholds):
-                at = count
-                while at and _comes_before(gains[slot], cause, ranked[slot, at - 1]):
-                    ranked[slot, at] = ranked[slot, at - 1]
-                    at -= 1
-                ranked[slot, at] = cause
+        count, guests = 0, guests_of(stats, item)
+        for cause in _SPECIFIC_FIRST:
+            known = stats[item], guests, item_bias[item, 0]
+            if _may_claim(cause, gains[slot, cause], *known, thresholds):
+                ranked[slot, count] = cause
                 count += 1
     return ranked
 
 
+def busy_items(model: Recommender, items: Ints, at: datetime) -> Bools:
+    """Whether each item is clearly busier at that hour than at others, and than places are."""
+    config, crowds, places = model.config, model.crowds, model.places
+    shares, guests = crowds.expected
+    is_trained = items < len(guests)
+    hours, rows = places.hours_at(at)[places.zones.codes[items]], items * is_trained
+    least = config.least_hour_lift * guests[rows] * shares[hours].clip(1 / HOURS)
+    return np.asarray(
+        is_trained & (crowds.by_hour[hours, rows] >= least.clip(config.least_hour_guests))
+    )
+
+
 @finite_kernel
-def _comes_before(gains: Floats, cause: int, earlier: int) -> bool:
-    return (cause < Cause.TREND) == (earlier < Cause.TREND) and gains[cause] > gains[earlier]
+def leading_kinds(items: Ints, stats: Floats, cities: Ints, inputs: VarietyInputs) -> Ints:
+    """For each item, a kind of which it is one of the few most visited in its city, or NOTHING."""
+    config, found, starts = inputs.config[0], np.full(len(items), NOTHING), inputs.tag_starts
+    for at, item in enumerate(items):
+        guests = guests_of(stats, item)
+        for tag in inputs.kinds[item]:
+            peers = as_visited = 0
+            for other in inputs.tagged[starts[tag] : starts[tag + 1]]:
+                if cities[other] == cities[item]:
+                    peers += 1
+                    as_visited += guests_of(stats, other) >= guests
+                    if as_visited > config.leaders_of_kind:
+                        break
+            if as_visited <= config.leaders_of_kind and peers >= config.fewest_of_kind:
+                found[at] = tag
+    return found
+
+
+@finite_kernel
+def share_guests(
+    own: int, item: int, starts: Ints, users: Ints, has_left: Bools, fewest: int
+) -> bool:
+    """Whether two items have `fewest` trained guests in common. Each item's `users` ascend."""
+    if max(own, item) >= len(starts) - 1:
+        return False
+    mine, theirs, count = starts[own], starts[item], 0
+    while mine < starts[own + 1] and theirs < starts[item + 1] and count < fewest:
+        first, second = users[mine], users[theirs]
+        count += first == second and not has_left[first]
+        mine, theirs = mine + (first <= second), theirs + (second <= first)
+    return count >= fewest

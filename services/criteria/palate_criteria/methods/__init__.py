@@ -1,6 +1,6 @@
-"""Every method that is served, and evaluated. To add one, write its file and list it here."""
+"""Every method that is served. To add one, write its file and list it here."""
 
-from palate_criteria.methods import blend, ease, simple
+from palate_criteria.methods import blend, ease, shelves, simple
 from palate_criteria.ranking.query import Method
 from palate_criteria.utility.formula import UTILITY_METHODS
 
@@ -12,4 +12,7 @@ METHODS: dict[str, Method] = {
     **{name: simple.by_utility(name) for name in UTILITY_METHODS},
     "ease": ease.ease(),
     "blend": blend.BLEND,
+    "again": shelves.AGAIN,
+    "trending": shelves.TRENDING,
+    "new": shelves.NEW,
 }

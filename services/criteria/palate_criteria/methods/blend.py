@@ -1,5 +1,7 @@
 """The default method: a few likely candidates, scored by the network."""
 
+import numpy as np
+
 from palate.arrays import Floats, Ints
 from palate_criteria.explain.attribution import network_causes
 from palate_criteria.ranking import adjustments
@@ -7,7 +9,7 @@ from palate_criteria.ranking.causes import Cause, Causes
 from palate_criteria.ranking.network import network_scores
 from palate_criteria.ranking.query import Candidates, Method, Query
 from palate_criteria.ranking.retrieval import joint_likelihoods, likelihoods
-from palate_criteria.ranking.top_k import top_k
+from palate_criteria.ranking.selection import likeliest
 
 
 def _retrieve(query: Query, size: int) -> Ints:
@@ -16,7 +18,10 @@ def _retrieve(query: Query, size: int) -> Ints:
         odds = joint_likelihoods(query.members, inputs, model.odds_in_company)
     else:
         odds = likelihoods(query.members[0].items, query.members[0].signals, inputs)
-    return top_k(odds, query.allowed, size)
+    found = likeliest(query, odds, size)
+    if not query.request.returns:
+        return found
+    return np.union1d(found, query.visited[query.allowed[query.visited]])
 
 
 def _features(query: Query, items: Ints) -> Floats:
@@ -37,6 +42,12 @@ def _causes(query: Query, shown: Candidates) -> Causes:
         usual = adjustments.preference_gains(query, model.mf.mean[None, 1:])
         gains = adjustments.preference_gains(query, shown.predicted[:, 1:])
         causes.gains[:, Cause.CRITERIA] += gains - usual
+    if query.variety:
+        causes.gains[:, Cause.TAG] += query.variety * model.config.own_kind_weight
+    if query.request.returns:  # the network has no part in the score of the user's own place
+        is_own = np.isin(shown.items, query.visited)
+        causes.gains[is_own] = 0
+        causes.gains[is_own, Cause.RETURN] = 1
     return causes
 
 
@@ -46,7 +57,15 @@ BLEND = Method(
     _causes,
     _retrieve,
     _features,
-    (adjustments.toward_a_stranger, adjustments.for_company, adjustments.for_stated_preferences),
+    (
+        adjustments.toward_a_stranger,
+        adjustments.for_returning,
+        adjustments.for_company,
+        adjustments.for_stated_preferences,
+        adjustments.for_the_moment,
+    ),
+    gives_log_odds=True,
+    is_varied=True,
     takes_weights=True,
     is_relative=True,
 )

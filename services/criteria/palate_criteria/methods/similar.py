@@ -1,110 +1,144 @@
-"""Places like a given one: where its guests also go, of its kind, and near it."""
+"""Places like a given one: of its kind, at a like price and within reach, by shared guests."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from palate.arrays import Floats, Ints
+from palate.arrays import Bools, Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.data.feedback import Kind
-from palate_criteria.data.interaction_weights import UNRATED, Signal
-from palate_criteria.data.places import NO_TAG, nearness
-from palate_criteria.explain.attribution import network_causes
-from palate_criteria.methods.blend import BLEND
+from palate_criteria.components.item_stats import guests_of
+from palate_criteria.data.places import NO_PRICE, NO_TAG, nearness
+from palate_criteria.ranking.adjustments import for_the_moment
 from palate_criteria.ranking.causes import NOTHING, Cause, Causes
-from palate_criteria.ranking.features.build import FEATURE_NAMES
+from palate_criteria.ranking.features.columns import FeatureInputs
 from palate_criteria.ranking.model import Recommender
 from palate_criteria.ranking.network import network_scores
 from palate_criteria.ranking.query import Candidates, Method, Query
-from palate_criteria.ranking.retrieval import likelihoods
-from palate_criteria.ranking.top_k import top_k
-from palate_criteria.ranking.user import UserState
+from palate_criteria.ranking.selection import likeliest
 
-_SHORTFALL = FEATURE_NAMES.index("shortfall")
+_TINY = np.float32(1e-30)
 
 
-def visitor_of(model: Recommender, item: int) -> UserState:
-    """A user who has just been to the item, and nowhere else."""
-    signals = np.zeros((1, len(Signal)), np.float32)
-    signals[0, [Signal.WEIGHT, Signal.RECENT_WEIGHT]] = 1
-    signals[0, [Signal.OVERALL, Signal.KIND]] = UNRATED, Kind.VISIT
-    return model.cold_start_user()._replace(items=np.array([item], np.int32), signals=signals)
+class _Visits(NamedTuple):
+    """Who went where in training, by item and by user, as kernels take it."""
+
+    item_starts: Ints
+    guests: Ints
+    user_starts: Ints
+    items: Ints
+    is_target: Bools
+    has_left: Bools
 
 
-def similar_to(visitor: UserState) -> Method:
-    """A method that ranks for the visitor, favouring likeness and a little the user's taste."""
+def similar_to(model: Recommender, item: int, has_left: Bools, from_itself: bool = True) -> Method:
+    """A method that ranks by likeness to the item, and a little by the user's own taste.
+
+    Users who `has_left` are no one's guests. Distance counts only if it is `from_itself`.
+    """
+    history, places, config = model.history, model.places, model.config
+    visits = _Visits(
+        *history.users_by_item, history.starts, history.items, history.is_target, has_left
+    )
+    surpluses = shared_surpluses(item, visits, len(places.points), config.most_guests)
+    rarities = np.zeros(len(places.tag_shares), np.float32)
+    own = places.kinds[item][places.kinds[item] != NO_TAG]
+    rarities[own] = np.log(2 / places.tag_shares[own])
+    odds = surpluses + np.float32(1)
+    odds *= model.stats.discounts
+    known = places.kinds, places.axes, model.feature_inputs
+    _lift_by_likeness(odds, item, rarities, from_itself, *known)
 
     def retrieve(query: Query, size: int) -> Ints:
-        odds = likelihoods(visitor.items, visitor.signals, query.model.retrieval_inputs)
-        return top_k(odds, query.allowed, size)
+        return likeliest(query, odds, size)
 
-    def features(query: Query, items: Ints) -> Floats:
-        return query.model.features(visitor, items)
+    def score(_: Query, found: Candidates) -> Floats:
+        return np.log(odds[found.items] + _TINY, dtype=float)
 
-    def by_likeness(query: Query, found: Candidates, scores: Floats) -> Floats:
-        weight = query.model.network.likeness_weight
-        return np.asarray(scores + weight * likeness(query.model, visitor, found.items))
-
-    def causes(query: Query, shown: Candidates) -> Causes:
-        model, config = query.model, query.model.config
-        found = network_causes(model, visitor, shown)
-        if (rarities := _rarities(model, visitor, shown.items)).size:
-            is_kind = rarities.max(1) >= config.least_named_rarity
-            rarest = model.places.tags[shown.items, rarities.argmax(1)]
-            found.tags[:] = np.where(is_kind, rarest, NOTHING)
-            found.gains[:, Cause.TAG] += model.network.likeness_weight * rarities.max(1)
-        # With fewer guests it would be untrue, and would show one person's outings.
-        pairs = visitor.items[0], shown.items, *model.history.users_by_item
-        found.gains[:, Cause.HISTORY] *= _share_guests(*pairs, config.fewest_guests)
+    def causes(_: Query, shown: Candidates) -> Causes:
+        found, kinds = Causes.only(Cause.POPULARITY, len(shown.items)), places.kinds[shown.items]
+        if len(own):
+            rarest = kinds[np.arange(len(kinds)), rarities[kinds].argmax(1)]
+            found.tags[:] = np.where(rarities[rarest] > 0, rarest, NOTHING)
+        gaps = np.linalg.norm(places.points[shown.items] - places.points[item], axis=1)
+        is_close = (gaps <= config.district_km) & (from_itself and places.points[item].any())
+        found.gains[:, Cause.TAG] = found.tags != NOTHING
+        found.gains[:, Cause.HISTORY] = surpluses[shown.items] > 0
+        found.gains[:, Cause.NEARNESS] = is_close
+        found.gains[:, Cause.LIKING] = 1
         return found
 
-    adjustments = by_likeness, _against_a_stranger
-    return Method("Places like a given one", BLEND.score, causes, retrieve, features, adjustments)
-
-
-def likeness(model: Recommender, visitor: UserState, items: Ints) -> Floats:
-    """Each item's likeness to the visitor's, from 0 to 1: of the same kind, or else near."""
-    points, config = model.places.points, model.config
-    own, kind = points[visitor.items[0]], _rarities(model, visitor, items).max(axis=1, initial=0)
-    near = own.any() * nearness(((points[items] - own) ** 2).sum(1), float(config.near_km))
-    return np.asarray(np.maximum(kind, config.next_door_likeness * near))
-
-
-def _against_a_stranger(query: Query, found: Candidates, scores: Floats) -> Floats:
-    """Add what the user's taste adds to a stranger's. With no details, also discount popularity."""
-    model, config = query.model, query.model.config
-    is_bare, is_personal = not model.places.has_details, len(query.user.items) > 0
-    if not (is_bare or is_personal):
-        return scores
-    of_stranger = model.features(model.cold_start_user(), found.items)
-    of_stranger[_SHORTFALL] = 0  # or the penalty for bad ratings would be taken off too
-    stranger = network_scores(model.network, of_stranger, found.overall, found.utility)
-    if is_bare:
-        scores -= config.popularity_discount * stranger
-    if is_personal:
-        of_user = model.features(query.user, found.items)
-        own = network_scores(model.network, of_user, found.overall, found.utility)
-        scores += config.own_taste_weight * (own - stranger)
-    return scores
-
-
-def _rarities(model: Recommender, visitor: UserState, items: Ints) -> Floats:
-    """The rarity, 0 to 1, of each tag that an item shares with the visitor's: (items, tags)."""
-    tags, shares, rare = model.places.tags, model.places.tag_shares, model.config.rare_tag_share
-    own, rarity = tags[visitor.items[0]], np.zeros(len(shares))
-    own = own[own != NO_TAG]
-    rarity[own] = np.log(shares[own].clip(rare)) / np.log(rare)
-    return rarity[tags[items]]
+    about = "Places like a given one"
+    adjustments = _by_taste, for_the_moment
+    return Method(about, score, causes, retrieve, adjustments=adjustments, gives_log_odds=True)
 
 
 @finite_kernel
-def _share_guests(own: int, items: Ints, starts: Ints, users: Ints, fewest: int) -> Ints:
-    """1 for each item that shares `fewest` trained users with `own`. Each item's users ascend."""
-    counts, trained = np.zeros(len(items), np.int64), len(starts) - 1
-    for at, item in enumerate(items):
-        if max(own, item) >= trained:
-            continue
-        mine, theirs = starts[own], starts[item]
-        while mine < starts[own + 1] and theirs < starts[item + 1] and counts[at] < fewest:
-            first, second = users[mine], users[theirs]
-            counts[at] += first == second
-            mine, theirs = mine + (first <= second), theirs + (second <= first)
-    return counts // fewest
+def shared_surpluses(item: int, visits: _Visits, count: int, most_guests: int) -> Floats:
+    """How far each item's guests in common with this one are beyond chance, in standard errors.
+
+    surplus = (shared − 1 − expected) / √(expected + 1), and at least 0. One guest is taken off,
+    since a single one is no evidence, and would show one person's outings.
+    """
+    item_starts, guests, user_starts, items, is_target, has_left = visits
+    shared, outings, trained = np.zeros(count, np.float32), 0, len(item_starts) - 1
+    own = guests[item_starts[item] : item_starts[item + 1]] if item < trained else guests[:0]
+    for user in own[:: 1 + len(own) // most_guests]:
+        for row in range(user_starts[user], 0 if has_left[user] else user_starts[user + 1]):
+            if is_target[row] and items[row] != item:
+                shared[items[row]] += 1
+                outings += 1
+    chance = np.float32(outings / max(len(guests) - len(own), 1))
+    for other in range(trained):
+        expected = chance * np.float32(item_starts[other + 1] - item_starts[other])
+        surplus = max(shared[other] - np.float32(1) - expected, np.float32(0))
+        shared[other] = surplus / np.sqrt(expected + np.float32(1))
+    return shared
+
+
+@finite_kernel
+def _lift_by_likeness(
+    odds: Floats,
+    own: int,
+    rarities: Floats,
+    from_itself: bool,
+    kinds: Ints,
+    axes: Floats,
+    inputs: FeatureInputs,
+) -> None:
+    """Multiply the odds by a factor each for kind, price, distance, and being known and liked."""
+    config, prices, (east, north, up) = inputs.config[0], inputs.prices, axes
+    x, y, z, total = east[own], north[own], up[own], rarities.sum()
+    one, half, step = np.float32(1), np.float32(0.5), np.float32(config.like_price_gap)
+    for item in range(len(odds) if total else 0):
+        common, matched, count = np.float32(0), 0, 0
+        for slot in range(kinds.shape[1]):
+            common += rarities[kinds[item, slot]]
+            matched += rarities[kinds[item, slot]] > 0
+            count += kinds[item, slot] != NO_TAG
+        if matched:
+            overlap = common / total * np.sqrt(np.float32(matched / count))
+            odds[item] *= config.same_kind_lift * (1 + config.all_kinds_lift * overlap**2)
+    for item in range(len(odds) if prices[own] != NO_PRICE else 0):
+        unlike = one + ((prices[item] - prices[own]) / step) ** 4
+        odds[item] *= half if prices[item] == NO_PRICE else one / unlike**2
+    for item in range(len(odds) if from_itself and x != 0 else 0):
+        square = (east[item] - x) ** 2 + (north[item] - y) ** 2 + (up[item] - z) ** 2
+        square = square if east[item] != 0 else np.float32(config.unlocated_km**2)
+        odds[item] *= nearness(square, config.town_km)
+    for item in range(len(odds)):
+        guests = min(guests_of(inputs.stats, item), np.float32(config.well_known_guests))
+        odds[item] *= np.sqrt(np.sqrt(one + guests)) * inputs.liked_shares[item]
+
+
+def _by_taste(query: Query, found: Candidates, scores: Floats) -> Floats:
+    """Add a part of what the user's history adds to a stranger's score."""
+    model = query.model
+    if not len(query.user.items):
+        return scores
+    own, strangers = (
+        network_scores(
+            model.network, model.features(user, found.items), found.overall, found.utility
+        )
+        for user in (query.user, model.cold_start_user())
+    )
+    return np.asarray(scores + model.config.own_taste_weight * (own - strangers))

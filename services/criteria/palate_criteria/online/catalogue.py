@@ -1,5 +1,6 @@
 """The items that can be scored now, and a model that covers them."""
 
+import time
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ from rpds import HashTrieMap
 
 from palate.answers.items import ItemDetails
 from palate.arrays import Bools, Floats, Ints
+from palate.hours import Schedules
+from palate.limits import DAY_SECONDS
 from palate.replica.overlay import Overlay
 from palate.text import folded
 from palate_criteria.data.places import detail_columns
@@ -27,7 +30,9 @@ class Catalogue:
 
     `model` is the live one: the `published` one with the items' details and `deltas` applied.
     Deltas are kept by a trained item's number, or a newer one's id.
-    `points` and `prices` are exact, for filters, and NaN where unknown.
+    `points` and `prices` are exact, for filters, and NaN where unknown. `hours` has codes of
+    `schedules`, and `arrivals` when each item was added, or 0 for one that the site began with.
+    `has_left` marks the trained users who have since lost a rating, booking or visit.
     """
 
     published: Recommender
@@ -37,10 +42,12 @@ class Catalogue:
     ids: list[str]
     items: Overlay[ItemDetails]
     visible: Bools
-    cities: Ints
-    city_codes: Mapping[str, int]
     points: Floats
     prices: Floats
+    hours: Ints
+    schedules: Schedules
+    arrivals: Floats
+    has_left: Bools
 
     @classmethod
     def of(cls, model: Recommender, trained_ids: list[str], items: dict[str, ItemDetails]) -> Self:
@@ -54,10 +61,12 @@ class Catalogue:
             ids=trained_ids,
             items=Overlay({}),
             visible=np.zeros(count, bool),
-            cities=np.zeros(count, np.int32),
-            city_codes={},
             points=np.zeros((count, 3)),
             prices=np.zeros(count),
+            hours=np.zeros(count, np.int32),
+            schedules=Schedules(),
+            arrivals=np.zeros(count),
+            has_left=np.zeros(model.history.user_count, bool),
         )
         return trained.with_details(items)
 
@@ -93,7 +102,25 @@ class Catalogue:
     def in_city(self, city: str | None) -> Bools:
         if not city:
             return self.visible
-        return np.asarray(self.visible & (self.cities == self.city_codes.get(folded(city), -1)))
+        return np.asarray(self.visible & self.model.places.cities.named(folded(city)))
+
+    def are_new(self, items: Ints | slice) -> Bools:
+        return self.arrivals[items] > time.time() - self.model.config.new_days * DAY_SECONDS
+
+    def with_arrivals(self, arrivals: Mapping[str, float]) -> Self:
+        """A copy with these times of arrival. The items must be in the catalogue."""
+        if not arrivals:
+            return self
+        times = self.arrivals.copy()
+        times[self.numbers(list(arrivals))] = list(arrivals.values())
+        return replace(self, arrivals=times)
+
+    def with_leavers(self, have_left: Mapping[int, bool]) -> Self:
+        if all(self.has_left[user] == has_left for user, has_left in have_left.items()):
+            return self
+        has_left = self.has_left.copy()
+        has_left[list(have_left)] = list(have_left.values())
+        return replace(self, has_left=has_left)
 
     def without(self, deleted: Set[str]) -> Self:
         """A copy without these items. What training learned of them is out of reach for good."""
@@ -158,7 +185,8 @@ class Catalogue:
             model=model,
             ids=ids,
             visible=moved(self.visible),
-            cities=moved(self.cities),
+            hours=moved(self.hours),
+            arrivals=moved(self.arrivals),
             points=moved(self.points),
             prices=moved(self.prices),
         )
@@ -166,18 +194,17 @@ class Catalogue:
     def _marking(self, items: Mapping[str, ItemDetails]) -> Self:
         """A copy with these items' details carried into the masks and the model."""
         numbered = dict(zip(self.numbers(list(items)).tolist(), items.values(), strict=True))
-        visible, cities, codes = self.visible.copy(), self.cities.copy(), dict(self.city_codes)
-        for number, details in numbered.items():
-            visible[number] = not details.get("hidden")
-            cities[number] = codes.setdefault(folded(details.get("city")), len(codes))
+        visible, hours = self.visible.copy(), self.hours.copy()
+        visible[list(numbered)] = [not details.get("hidden") for details in numbered.values()]
+        schedules, hours[list(numbered)] = self.schedules.with_items(numbered.values())
         points, prices = self.points.copy(), self.prices.copy()
         points[list(numbered)], prices[list(numbered)] = detail_columns(numbered.values())
         return replace(
             self,
             model=replace(self.model, places=self.model.places.with_details(numbered)),
             visible=visible,
-            cities=cities,
-            city_codes=codes,
+            hours=hours,
+            schedules=schedules,
             points=points,
             prices=prices,
         )

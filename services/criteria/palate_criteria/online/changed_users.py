@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palate.arrays import Arrays, Ints
+from palate.arrays import Arrays, Floats, Ints
+from palate_criteria.components.ignored_views import NO_VIEWS, IgnoredViews, Views
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.online.catalogue import Catalogue
 from palate_criteria.online.item_updates import delta_width, deltas_by
@@ -18,7 +19,7 @@ from palate_criteria.storage.events import Event
 from palate_criteria.storage.ratings import Rating
 from palate_criteria.storage.schema import Schema
 
-_COLUMNS = "items", "values", "kinds", "dates"
+_COLUMNS = "items", "values", "kinds", "dates", "visits"
 
 
 class ChangedUser(NamedTuple):
@@ -26,11 +27,25 @@ class ChangedUser(NamedTuple):
 
     An untrained item's number can change, so in `records` all such have the first untrained number,
     and `newer_ids` names them in turn. A user is folded in on first use, so an import is quick.
+    Their ignored views are kept by the items' ids.
     """
 
     revision: int
     records: NDArray[np.void]
     newer_ids: Sequence[str]
+    ignored_ids: Sequence[str]
+    ignored_dates: Floats
+
+    def ignored_in(self, catalogue: Catalogue) -> Views:
+        if not self.ignored_ids:
+            return NO_VIEWS
+        return Views(catalogue.numbers(self.ignored_ids), self.ignored_dates)
+
+    def has_all(self, trained: Feedback, user: int) -> bool:
+        """Whether they still have each of the targets that the trained `user` had."""
+        rows = trained.rows_of(user)
+        own = self.records["items"][self.records["kinds"] >= trained.target_from]
+        return set(own.tolist()).issuperset(trained.items[rows][trained.is_target[rows]].tolist())
 
     def items_in(self, catalogue: Catalogue) -> Ints:
         items: Ints = self.records["items"].copy()
@@ -54,11 +69,10 @@ def changed_users(
     """A `ChangedUser` for each user id. Give all of each user's ratings and events."""
     model, untrained = catalogue.published, catalogue.trained_count
     found_ids, item_ids, feedback = numbered(schema, ratings, events)
-    rows = model.interaction_weights.informative(
-        replace(
-            feedback, target_from=model.history.target_from, poor_up_to=model.history.poor_up_to
-        )
-    )
+    history = model.history
+    feedback = replace(feedback, target_from=history.target_from, poor_up_to=history.poor_up_to)
+    rows = model.interaction_weights.informative(feedback)
+    ignored = IgnoredViews.of(feedback, model.config)
     trained = map(catalogue.trained_numbers.get, item_ids)
     numbers = np.array([untrained if number is None else number for number in trained], np.int32)
     records = _as_records(
@@ -71,11 +85,15 @@ def changed_users(
         rows.users[is_newer].tolist(), rows.items[is_newer].tolist(), strict=True
     ):
         newer_ids[user].append(item_ids[item])
-    # Copied, since a slice would keep the whole batch in memory.
-    return {
-        found_ids[user]: ChangedUser(revision, records[first:end].copy(), newer_ids.get(user, ()))
-        for user, (first, end) in enumerate(pairwise(rows.starts.tolist()))
-    }
+    changed = {}
+    for user, (first, end) in enumerate(pairwise(rows.starts.tolist())):
+        items, dates = ignored.by(user)
+        if first < end or len(items):
+            # Copied, since a slice would keep the whole batch in memory.
+            own = records[first:end].copy(), newer_ids.get(user, ())
+            views = tuple(item_ids[item] for item in items.tolist()), dates.copy()
+            changed[found_ids[user]] = ChangedUser(revision, *own, *views)
+    return changed
 
 
 def _as_records(columns: Arrays) -> NDArray[np.void]:

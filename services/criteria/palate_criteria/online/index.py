@@ -1,5 +1,6 @@
 """One published version, with the ratings, events and items that have changed since."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,8 @@ from sqlalchemy import Connection
 from palate.arrays import Floats, Ints
 from palate.database.bulk import batched
 from palate.database.journal import Changes
-from palate.items.records import read_items
+from palate.items.records import read_arrivals, read_items
+from palate.limits import DAY_SECONDS
 from palate.registry.artifacts import Artifact, Manifest
 from palate.replica.cache import Cache
 from palate.replica.overlay import Overlay
@@ -44,6 +46,7 @@ class CriteriaIndex:
     published_users: Overlay[int]
     users: Overlay[int | ChangedUser]
     cache: Cache
+    reach_km: float
     revision: int = 0
     items_revision: int = 0
     pending: tuple[tuple[Ints, Ints], ...] = ()
@@ -61,17 +64,19 @@ class CriteriaIndex:
         return replace(self, settled=catalogue, pending=())
 
     @classmethod
-    def load(cls, artifact: Artifact, connection: Connection) -> Self:
+    def load(cls, artifact: Artifact, connection: Connection, reach_km: float) -> Self:
         """Load a published version. Users are as trained, until `updated` brings in changes."""
         stored, items = codec.decode(artifact), read_items(connection, "criteria")
         rows = {user_id: row for row, user_id in enumerate(stored.user_ids)}
+        catalogue = Catalogue.of(stored.recommender, stored.item_ids, items)
         return cls(
             manifest=artifact.manifest,
             schema=stored.schema,
-            settled=Catalogue.of(stored.recommender, stored.item_ids, items),
+            settled=catalogue.with_arrivals(read_arrivals(connection, "criteria")),
             published_users=Overlay(rows),
             users=Overlay(rows),
             cache=Cache(),
+            reach_km=reach_km,
         )
 
     def updated(self, connection: Connection, changes: Changes) -> Self:
@@ -98,12 +103,14 @@ class CriteriaIndex:
         if items_changed:  # they may be renumbered
             catalogue, pending = _settle(catalogue, pending), []
             catalogue = catalogue.without(changes.deleted_items).with_details(details)
+            catalogue = catalogue.with_arrivals(read_arrivals(connection, "criteria", details))
         for user_ids in batches:
             ratings = read_ratings(connection, "user", user_ids)
-            events = read_events(connection, "user", user_ids, self._informative_types)
+            events = read_events(connection, "user", user_ids, self._views_since())
             changed = changed_users(ratings, events, schema, catalogue, self.revision)
             add_deltas(*deltas_of(catalogue, changed.values()))
             users = users.updated({user_id: changed.get(user_id) for user_id in user_ids})
+        catalogue = catalogue.with_leavers(self._leavers(changes, users))
         return replace(
             self,
             schema=schema,
@@ -121,9 +128,11 @@ class CriteriaIndex:
             return self.published.cold_start_user(method)
         if isinstance(user, int):
             return self.published.user_state(user, method)
-        key = user_id, user.revision, method
-        state = self.cache(key, lambda: self._folded_in(user_id, user, method))
-        return state._replace(items=user.items_in(self.catalogue))
+        state, catalogue = self.published.cold_start_user(method), self.catalogue
+        if len(user.records):
+            key = user_id, user.revision, method
+            state = self.cache(key, lambda: self._folded_in(user_id, user, method))
+        return state._replace(items=user.items_in(catalogue), ignored=user.ignored_in(catalogue))
 
     def published_user(self, user_id: str) -> UserState:
         """The user as training knew them, whatever they have rated since."""
@@ -146,11 +155,23 @@ class CriteriaIndex:
             items=rows.items, signals=signals
         )
 
-    @property
-    def _informative_types(self) -> tuple[str, ...]:
-        """The event types to read. Views are most of the rows, and usually have no weight."""
-        is_informative = self.published.interaction_weights.is_informative.tolist()
-        return tuple(kind.name.lower() for kind in Kind if any(is_informative[: kind + 1]))
+    def _leavers(self, changes: Changes, users: Overlay[int | ChangedUser]) -> dict[int, bool]:
+        """For each changed user that training saw, whether they have lost a target since."""
+        found = {}
+        for user_id in {*changes.users, *changes.deleted_users}:
+            if (row := self.published_users.get(user_id)) is not None:
+                user = None if user_id in changes.deleted_users else users.get(user_id)
+                is_whole = isinstance(user, ChangedUser) and user.has_all(
+                    self.published.history, row
+                )
+                found[row] = not is_whole
+        return found
+
+    def _views_since(self) -> float | None:
+        """The oldest views to read. They are most of the rows, and often count only for fatigue."""
+        if self.published.interaction_weights.is_informative[Kind.VIEW]:
+            return None
+        return time.time() - (self.published.config.fatigue_days + 1) * DAY_SECONDS
 
     def _current_schema(self, connection: Connection) -> Schema:
         """The schema, with the recorded scale if the model was trained before any rating."""

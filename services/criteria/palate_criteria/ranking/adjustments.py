@@ -1,4 +1,4 @@
-"""Hand-set changes to the network's scores, for what training has no examples of."""
+"""Changes to the network's scores, for what its training has no examples of."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from palate_criteria.data.interaction_weights import UNRATED, Signal
 from palate_criteria.ranking.features.build import FEATURE_NAMES
 from palate_criteria.ranking.network import network_scores
 from palate_criteria.ranking.query import Candidates, Query
+from palate_criteria.ranking.returning import return_odds, rivals
 
 _REGRETS = [FEATURE_NAMES.index(name) for name in ("regret", "tag_regret")]
 
@@ -21,6 +22,26 @@ def toward_a_stranger(query: Query, candidates: Candidates, scores: Floats) -> F
     features[_REGRETS] = candidates.features[_REGRETS]
     strangers = network_scores(model.network, features, candidates.overall, candidates.utility)
     return np.asarray(trust * scores + (1 - trust) * strangers)
+
+
+def for_returning(query: Query, candidates: Candidates, scores: Floats) -> Floats:
+    """Score the user's own places by the odds of a return, on the scale of their other scores."""
+    if not (query.request.returns and (is_own := np.isin(candidates.items, query.visited)).any()):
+        return scores
+    model, user, level = query.model, query.user, 0.0
+    if len(others := rivals(model, user)):
+        predicted = model.predict(user, others)
+        known = predicted[:, 0].copy(), user.utility_params.utility(predicted)
+        theirs = network_scores(model.network, model.features(user, others), *known)
+        level = np.logaddexp.reduce(theirs)
+    scores[is_own] = level + return_odds(model, user, candidates.items[is_own])
+    return scores
+
+
+def for_the_moment(query: Query, candidates: Candidates, scores: Floats) -> Floats:
+    if query.lifts is None:
+        return scores
+    return np.asarray(scores + np.log(query.lifts[candidates.items]))
 
 
 def for_company(query: Query, candidates: Candidates, scores: Floats) -> Floats:

@@ -11,7 +11,7 @@ NOTHING = -1
 
 
 class Cause(IntEnum):
-    """A reason for a score, and its column in `gains`. Those before TREND are personal."""
+    """A reason for a score, and its column in `gains`. Those before RETURN are the network's."""
 
     INTENT = 0  # they saved or clicked it
     HISTORY = 1  # it is a neighbour of one of their items
@@ -21,24 +21,30 @@ class Cause(IntEnum):
     TREND = 5
     LIKING = 6
     POPULARITY = 7
+    RETURN = 8  # it is one of their own places
+    PARTY = 9
+    WALK = 10
+    HOUR = 11
 
 
-CAUSE_COUNT = len(Cause)
+CAUSE_COUNT, NETWORK_CAUSES = len(Cause), int(Cause.RETURN)
 
 
 class Causes(NamedTuple):
     """What raised each item's score. `gains` (items, Cause) is how far each cause did, or 0.
 
-    For each item, `rows` has the row of the user's that did most, and `tags` the tag's code.
+    For each item, `rows` has the row of the user's that did most, `tags` the tag's code, and
+    `near_rows` the user's row that is nearest, if any is near.
     """
 
     gains: Floats
     rows: Ints
     tags: Ints
+    near_rows: Ints
 
     @classmethod
     def only(cls, cause: Cause, count: int) -> Self:
         """The causes for a method that ranks by one thing: each item gains 1 from `cause`."""
-        gains, (rows, tags) = np.zeros((count, len(Cause))), np.full((2, count), NOTHING)
+        gains = np.zeros((count, len(Cause)))
         gains[:, cause] = 1
-        return cls(gains, rows, tags)
+        return cls(gains, *np.full((3, count), NOTHING))

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palate.arrays import Arrays, Floats, Ints
+from palate_criteria.components.crowds import Crowds
+from palate_criteria.components.ignored_views import IgnoredViews
 from palate_criteria.components.item_knn import ItemKNN
 from palate_criteria.components.item_stats import ItemStats, Stat
 from palate_criteria.components.low_rank import LowRank
@@ -23,9 +25,13 @@ from palate_criteria.ranking.features.columns import FeatureInputs
 from palate_criteria.ranking.network import Network
 from palate_criteria.ranking.retrieval import RetrievalInputs
 from palate_criteria.ranking.user import UserState
+from palate_criteria.ranking.variety import VarietyInputs
 from palate_criteria.utility.expectations import shifted
 from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod, UtilityModel
 from palate_criteria.utility.preferences import UtilityParams
+
+# Where there are too few returns to learn from.
+USUAL_RETURN_WEIGHTS = np.array([-1.0, 1.3, -0.5, 0.0])
 
 _NO_ITEMS, _NO_SIGNALS = np.zeros(0, np.int32), np.zeros((0, len(Signal)), np.float32)
 
@@ -35,7 +41,8 @@ class Recommender:
     """The whole model that lists are ranked from. `history` has a row for each trained pair.
 
     `rating_sums` has `mf.contributions` summed for each trained item, so that its bias can follow
-    later ratings. `usual_bias` is the median item's as trained.
+    later ratings. `usual_bias` is the median item's as trained. `variety` is the default strength
+    of re-ranking, and `return_weights` go with `returning.return_features`.
     """
 
     config: RankerConfig
@@ -47,7 +54,11 @@ class Recommender:
     item_knn: ItemKNN
     low_rank: LowRank
     stats: ItemStats
+    crowds: Crowds
+    ignored: IgnoredViews
     network: Network
+    variety: float
+    return_weights: Floats
     utilities: dict[UtilityMethod, UtilityModel]
     method_states: Mapping[str, Arrays] = field(default_factory=dict)
     usual_bias: float = math.nan
@@ -92,6 +103,12 @@ class Recommender:
         )
 
     @cached_property
+    def variety_inputs(self) -> VarietyInputs:
+        places, chains = self.places, self.places.chains
+        of_items = self.crowds.fame, places.kinds, *places.items_by_tag, chains.codes
+        return VarietyInputs(self.config.packed, *of_items, len(chains.known))
+
+    @cached_property
     def odds_in_company(self) -> Floats:
         """What each further member multiplies an item's odds by, going by a stranger's rating."""
         mf, heads = self.mf, len(self.mf.mean)
@@ -109,7 +126,7 @@ class Recommender:
     def user_state(self, user: int, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:
         first, end = self.history.starts[user : user + 2].tolist()
         if first == end:
-            return self.cold_start_user(method)
+            return self.cold_start_user(method)._replace(ignored=self.ignored.by(user))
         model = self.utilities[method]
         return UserState(
             self.history.items[first:end],
@@ -117,6 +134,7 @@ class Recommender:
             self.mf.user_bias[user],
             self.mf.user_factors[user],
             UtilityParams.of(model, model.expectations[user], int(model.clusters[user])),
+            self.ignored.by(user),
         )
 
     def cold_start_user(self, method: UtilityMethod = DEFAULT_UTILITY) -> UserState:

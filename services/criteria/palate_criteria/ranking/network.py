@@ -15,7 +15,7 @@ BY_SHARE_ALONE = np.array([0.0, 0.0, 1.0])
 
 # A new network starts with these, and keeps its own. Utility always counts, so that a user's stated
 # expectations do.
-HIDDEN, _UTILITY_WEIGHT, LEAST_LIKENESS_WEIGHT = 16, 0.5, 0.5
+HIDDEN, _UTILITY_WEIGHT = 16, 0.5
 
 _LIKED_SHARE = FEATURE_NAMES.index("liked_share")
 _TINY = 1e-6
@@ -26,8 +26,6 @@ class Network(NamedTuple):
 
     score = linear · [features, overall rating, utility] + outer · relu(inner · features + bias)
             + liking_weight · log Pr(likes it)
-
-    `likeness_weight` is what a similar place gains for being of the same kind, or near.
     """
 
     linear: Floats
@@ -36,7 +34,6 @@ class Network(NamedTuple):
     outer: Floats
     liking: Floats = BY_SHARE_ALONE
     liking_weight: float = 0.0
-    likeness_weight: float = LEAST_LIKENESS_WEIGHT
 
     @classmethod
     def untrained(cls) -> Self:
@@ -54,7 +51,7 @@ class Network(NamedTuple):
 @finite_kernel
 def network_scores(network: Network, features: Floats, overall: Floats, utility: Floats) -> Floats:
     """A score for each candidate of `features`, which is (features, candidates)."""
-    linear, inner, bias, outer, liking, liking_weight, _ = network
+    linear, inner, bias, outer, liking, liking_weight = network
     (width, count), hidden = features.shape, len(bias)
     by_overall, by_utility = linear[width:]
     # The last row is the linear path. Inner loops run along the candidates, so that they vectorise.

@@ -3,14 +3,17 @@
 A method supplies what differs at each stage. The default one is in methods/blend.py.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate_criteria.ranking.causes import Causes
+from palate_criteria.ranking.fatigue import before_todays_views
+from palate_criteria.ranking.moment import moment_lifts
 from palate_criteria.ranking.query import Candidates, Query, RankRequest, every_allowed
+from palate_criteria.ranking.reach import within_reach
 from palate_criteria.ranking.rerank import rerank
 from palate_criteria.ranking.user import as_one
 
@@ -32,42 +35,69 @@ def rank(requests: Sequence[RankRequest]) -> list[Ranking]:
     candidates = list(map(featurise, queries, tiers))
     scores = list(map(score, queries, candidates))
     scores = list(map(adjust, queries, candidates, scores))
-    scores = list(map(rerank, queries, tiers, scores))
+    scores = list(map(rerank, queries, tiers, candidates, scores))
     pages = list(map(top_n, queries, candidates, scores))
     return list(map(explain, pages))
 
 
 def read_history(request: RankRequest) -> Query:
-    """Build the query: whom the list is for, their stated preferences, and where all have been."""
-    members = [user.stating(request.preferences) for user in request.users]
+    """Build the query: whom the list is for, where all have been, and what it is to allow for."""
+    model, method, variety = request.model, request.method, request.variety or None
+    members = [
+        before_todays_views(model, user).stating(request.preferences) for user in request.users
+    ]
     user = as_one(members) if request.is_party else members[0]
     visited = members[0].been_to
     if len(members) > 1:
         shared = set.intersection(*(set(member.been_to.tolist()) for member in members))
         visited = np.fromiter(shared, np.int32)
-    return Query(request, request.model, user, members, visited, request.passing)
+    if request.variety is None and method.gives_log_odds:
+        variety = model.variety if method.is_varied else 0.0
+    lifts = moment_lifts(model, request.at, request.near) if method.gives_log_odds else None
+    return Query(request, model, user, members, visited, request.passing, variety, lifts)
 
 
 def filter_visited(query: Query) -> Query:
-    if query.request.include_visited:
+    if query.request.method.among == "visited":
+        allowed = np.zeros_like(query.allowed)
+        allowed[query.visited] = query.allowed[query.visited]
+    elif query.request.include_visited:
         return query
-    allowed = query.allowed.copy()
-    allowed.put(query.visited, False)
-    return Query(query.request, query.model, query.user, query.members, query.visited, allowed)
+    else:
+        allowed = query.allowed.copy()
+        allowed.put(query.visited, False)
+    return query._replace(allowed=allowed)
 
 
 def retrieve(query: Query) -> list[Ints]:
     """The items to score, in tiers. A long list adds ever wider ones until it has enough."""
     request, config = query.request, query.model.config
     choose = every_allowed if request.is_chosen else request.method.retrieve
-    size, wanted = config.candidates, request.offset + request.limit
-    found = choose(query, size)
-    tiers = [found]
-    while len(found) < wanted and len(found) < np.count_nonzero(query.allowed):
-        size *= config.tier_growth
-        tiers.append(np.setdiff1d(choose(query, size), found))
-        found = np.concatenate(tiers)
+    tiers: list[Ints] = []
+    wanted = request.offset + request.limit
+    for part in _near_and_then_far(query):
+        size = config.candidates
+        found = choose(part, size)
+        tiers.append(found)
+        while len(found) < wanted and len(found) < np.count_nonzero(part.allowed):
+            size *= config.tier_growth
+            tiers.append(np.setdiff1d(choose(part, size), found))
+            found = np.concatenate([found, tiers[-1]])
+        if (wanted := wanted - len(found)) <= 0:
+            break
     return tiers
+
+
+def _near_and_then_far(query: Query) -> Iterator[Query]:
+    """The query for the items within reach of where the members have been, and for the rest."""
+    is_near = None
+    if query.variety is not None:
+        is_near = within_reach(query.model.places, query.members, query.request.reach_km)
+    if is_near is None:
+        yield query
+    else:
+        yield query._replace(allowed=query.allowed & is_near)
+        yield query._replace(allowed=query.allowed & ~is_near)
 
 
 def featurise(query: Query, tiers: list[Ints]) -> Candidates:

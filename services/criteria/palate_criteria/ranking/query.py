@@ -1,12 +1,14 @@
 """What goes into the ranker, what passes between its stages, and what a method supplies."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from palate.arrays import Arrays, Bools, Floats, Ints
+from palate.limits import USUAL_REACH_KM
 from palate.ndcg import TOP
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.ranking.causes import Causes
@@ -24,7 +26,8 @@ class RankRequest(NamedTuple):
 
     `passing` marks the items that pass the caller's filters. With `is_chosen` the caller named
     those items, and all of them are scored. `state` is what the method's own `fit` returned.
-    Ties break by the items' `ids`, or else by their numbers.
+    Ties break by the items' `ids`, or else by their numbers. With `returns`, the places that
+    `include_visited` keeps rank by how likely a return is. `near` is a point, as in `Places`.
     """
 
     model: Recommender
@@ -40,10 +43,20 @@ class RankRequest(NamedTuple):
     state: Arrays = MappingProxyType({})
     ids: Sequence[Any] | None = None
     explains: bool = False
+    returns: bool = False
+    variety: float | None = None
+    at: datetime | None = None
+    near: Floats | None = None
+    reach_km: float = USUAL_REACH_KM
 
 
 class Query(NamedTuple):
-    """A request with its history read. `user` stands for all the `members`."""
+    """A request with its history read. `user` stands for all the `members`.
+
+    `variety` is the strength to re-rank with. At 0 there is still fatigue, one branch of a chain
+    and a limit on distance, and at None there is none. `lifts` has the moment's factor for each
+    item's odds.
+    """
 
     request: RankRequest
     model: Recommender
@@ -51,6 +64,8 @@ class Query(NamedTuple):
     members: Sequence[UserState]
     visited: Ints
     allowed: Bools
+    variety: float | None
+    lifts: Floats | None
 
 
 class Candidates(NamedTuple):
@@ -85,7 +100,9 @@ class Method(NamedTuple):
     `retrieve` gives at least that many items, in ascending order. They include items added since
     training, numbered after the trained ones. `fit` takes feedback, a seed and any earlier state
     whose settings it may keep; its arrays are stored with the model. Where a method `is_relative`,
-    two users' scores cannot be compared.
+    two users' scores cannot be compared. Only one that `gives_log_odds` follows the moment, and is
+    re-ranked unasked; if it `is_varied`, with the strength that training chose. It may rank only
+    `among` the user's own places or the site's new ones.
     """
 
     about: str
@@ -99,3 +116,6 @@ class Method(NamedTuple):
     needs: Need | None = None
     takes_weights: bool = False
     is_relative: bool = False
+    gives_log_odds: bool = False
+    is_varied: bool = False
+    among: Literal["visited", "new"] | None = None

@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from palate.arrays import Floats, Ints
+from palate.arrays import Bools, Floats, Ints
 from palate.kernels import finite_kernel
+from palate_criteria.components.ignored_views import NO_VIEWS, Views
 from palate_criteria.data.feedback import BEEN
 from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.utility.preferences import StatedPreferences, UtilityParams
@@ -20,6 +21,12 @@ class UserState(NamedTuple):
     bias: Floats
     factors: Floats
     utility_params: UtilityParams
+    ignored: Views = NO_VIEWS
+
+    @property
+    def has_been(self) -> Bools:
+        """A mask of the rows that show that the user has been to the item."""
+        return self.signals[:, Signal.KIND] >= BEEN
 
     @property
     def been_to(self) -> Ints:

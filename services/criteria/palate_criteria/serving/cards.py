@@ -1,5 +1,6 @@
 """A ranked list as the cards of a page."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +9,7 @@ from palate.answers.criteria import Recommendation
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.explain.claims import margins
+from palate_criteria.online.catalogue import Catalogue
 from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.ranking.causes import NOTHING
 from palate_criteria.ranking.pipeline import Ranking
@@ -15,12 +17,13 @@ from palate_criteria.serving.filters import Near
 from palate_criteria.serving.wording import Wording
 from palate_criteria.utility.preferences import UtilityParams
 
+WordingOf = Callable[[Catalogue, Ranking, Floats | None], Wording]
+
 
 def cards(
-    index: CriteriaIndex, ranking: Ranking, wording: Wording, near: Near | None
+    index: CriteriaIndex, ranking: Ranking, near: Near | None, wording: WordingOf
 ) -> list[Recommendation]:
-    query, shown, scores, causes = ranking
-    assert causes is not None
+    query, shown, scores, _ = ranking
     catalogue, names, params = (
         index.catalogue,
         tuple(index.schema.criteria),
@@ -33,6 +36,7 @@ def cards(
     over, under, strongest = _judged(shown.predicted, params.expectation, least, ignored).tolist()
     strengths = [None if at == NOTHING else names[at] for at in strongest]
     ids, details_of, has_ratings = catalogue.ids, catalogue.items.get, index.published.has_ratings
+    distances = near.distances(catalogue.points[shown.items]) if near else None
     listed: list[Recommendation] = []
     for item, score, utility, ratings, exceeds, misses, reasons in zip(
         shown.items.tolist(),
@@ -41,7 +45,7 @@ def cards(
         index.on_scale(shown.predicted).tolist(),
         over,
         under,
-        wording.reasons(shown.items, causes, strengths),
+        wording(catalogue, ranking, distances).reasons(strengths),
         strict=True,
     ):
         item_id = ids[item]
@@ -62,9 +66,8 @@ def cards(
                 "reasons": reasons,
             }
         )
-    if near:
-        distances = near.distances(catalogue.points[shown.items]).tolist()
-        for card, km in zip(listed, distances, strict=True):
+    if distances is not None:
+        for card, km in zip(listed, distances.tolist(), strict=True):
             card["distance_km"] = km
     return listed
 

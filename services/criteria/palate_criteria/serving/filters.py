@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from palate.answers.criteria import LeftOut
 from palate.arrays import Bools, Floats, Ints
+from palate_criteria.data.names import UNNAMED
 from palate_criteria.data.places import EARTH_KM, points_at
 from palate_criteria.online.catalogue import Catalogue
 from palate_criteria.ranking.query import Query
@@ -46,46 +48,46 @@ class Filters(NamedTuple):
     max_price: float | None = None
     near: Near | None = None
     include_rated: bool = False
+    open: bool = False
 
 
 NO_FILTERS = Filters()
 
 
-def passing_items(catalogue: Catalogue, filters: Filters) -> Bools:
-    """A mask of the visible items that pass every filter, whoever asks."""
+def passing_items(catalogue: Catalogue, filters: Filters, at: datetime | None) -> Bools:
+    """A mask of the visible items that pass every filter but `item_ids`, whoever asks."""
     passing, places = catalogue.in_city(filters.city), catalogue.model.places
     for tag in filters.tags:
-        passing = passing & _mask(catalogue, places.tagged(tag))
+        passing = passing & mask_of(catalogue, places.tagged(tag))
     for tag in filters.exclude_tags:
-        passing = passing & ~_mask(catalogue, places.tagged(tag))
+        passing = passing & ~mask_of(catalogue, places.tagged(tag))
     if filters.max_price is not None:
         passing = passing & (catalogue.prices <= filters.max_price)
     if filters.near:
         passing = passing & filters.near.holds(catalogue.points)
     if filters.exclude:
-        passing = passing & ~_mask(catalogue, catalogue.find(filters.exclude)[0])
-    if filters.item_ids is not None:
-        passing = passing & _mask(catalogue, catalogue.find(filters.item_ids)[0])
+        passing = passing & ~mask_of(catalogue, catalogue.find(filters.exclude)[0])
+    if filters.open:
+        moment = at or datetime.now(places.clocks[UNNAMED])
+        passing = passing & catalogue.schedules.open_at(moment)[catalogue.hours]
     return passing
 
 
-def left_out(
-    catalogue: Catalogue, filters: Filters, query: Query
-) -> tuple[list[LeftOut], list[str]]:
-    """The requested `item_ids` that the list may not hold, with why, and the unknown ones."""
-    if filters.item_ids is None:
-        return [], []
-    listed, unknown = catalogue.find(dict.fromkeys(filters.item_ids))
-    visited = [] if query.request.include_visited else query.visited.tolist()
-    reasons: dict[int, Literal["excluded", "rated"]] = dict.fromkeys(visited, "rated")
-    reasons.update(dict.fromkeys(catalogue.find(filters.exclude)[0].tolist(), "excluded"))
+def left_out(catalogue: Catalogue, filters: Filters, listed: Ints, query: Query) -> list[LeftOut]:
+    """Those of the `listed` items that the list may not hold, with why."""
     omitted = listed[~query.allowed[listed]].tolist()
-    return [
-        LeftOut(item_id=catalogue.ids[at], reason=reasons.get(at, "filtered")) for at in omitted
-    ], unknown
+    if not omitted:
+        return []
+    visited = set() if query.request.include_visited else set(query.visited.tolist())
+    excluded, found = set(filters.exclude), []
+    for item in omitted:
+        item_id = catalogue.ids[item]
+        reason: Literal["filtered", "rated"] = "rated" if item in visited else "filtered"
+        found.append(LeftOut(item_id=item_id, reason="excluded" if item_id in excluded else reason))
+    return found
 
 
-def _mask(catalogue: Catalogue, items: Ints) -> Bools:
+def mask_of(catalogue: Catalogue, items: Ints) -> Bools:
     mask = np.zeros(len(catalogue.ids), bool)
     mask[items] = True
     return mask

@@ -1,24 +1,36 @@
 """Ranked lists: for a user, a visitor's history or a party, and of similar places."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from palate.answers import plain_answer_id
 from palate.answers.criteria import Recommendations, Strategy
+from palate.arrays import Bools
 from palate.errors import BadInput, NotFound
+from palate.ndcg import TOP
+from palate.zones import coordinates_of
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.methods.party import for_party
-from palate_criteria.methods.similar import similar_to, visitor_of
+from palate_criteria.methods.similar import similar_to
 from palate_criteria.online.history import Visited, with_history
 from palate_criteria.online.index import CriteriaIndex
-from palate_criteria.ranking.pipeline import Ranking, rank
+from palate_criteria.ranking.pipeline import rank
 from palate_criteria.ranking.query import Method, RankRequest, every_allowed
 from palate_criteria.ranking.user import UserState
 from palate_criteria.serving import answers
-from palate_criteria.serving.cards import cards
-from palate_criteria.serving.filters import NO_FILTERS, Filters, left_out, passing_items
+from palate_criteria.serving.cards import WordingOf, cards
+from palate_criteria.serving.filters import (
+    NO_FILTERS,
+    Filters,
+    Near,
+    left_out,
+    mask_of,
+    passing_items,
+)
 from palate_criteria.serving.wording import SimilarWording, Wording
 
 
@@ -31,6 +43,8 @@ class ListRequest(NamedTuple):
     filters: Filters = NO_FILTERS
     preferences: answers.NamedPreferences = answers.NO_PREFERENCES
     answer_id: str | None = None
+    variety: float | None = None
+    at: datetime | None = None
 
 
 def for_user(index: CriteriaIndex, user_id: str, request: ListRequest) -> Recommendations:
@@ -42,8 +56,7 @@ def for_each_user(
 ) -> list[Recommendations]:
     method = _checked(index, request)
     users = [index.resolve(user_id, method.utility) for user_id in user_ids]
-    rankings = rank([_to_rank(index, request, method, [user]) for user in users])
-    return [_answer(index, request, ranking) for ranking in rankings]
+    return _answers(index, request, method, [[user] for user in users])
 
 
 def for_history(
@@ -51,7 +64,7 @@ def for_history(
 ) -> Recommendations:
     method = _checked(index, request)
     index, user, unknown = with_history(index, history, method.utility)
-    answer = _answer(index, request, rank([_to_rank(index, request, method, [user])])[0])
+    (answer,) = _answers(index, request, method, [[user]])
     answer["unknown_items"] = list(dict.fromkeys(unknown + answer["unknown_items"]))
     return answer
 
@@ -62,26 +75,41 @@ def for_users(
     """A party's list. It leaves out places that all have been to, unless they were named."""
     method = for_party(_checked(index, request), strategy)
     members = [index.resolve(user_id, method.utility) for user_id in sorted(set(user_ids))]
-    party = _to_rank(index, request, method, members)
-    party = party._replace(is_party=True, include_visited=party.include_visited or party.is_chosen)
-    return _answer(index, request, rank([party])[0])
+    if method.among == "visited":
+        raise BadInput(f"body.user_ids: the method {request.method} is for one user")
+    return _answers(index, request, method, [members], is_party=True)[0]
 
 
 def similar(
     index: CriteriaIndex, item_id: str, user_id: str | None, request: ListRequest
 ) -> Recommendations:
-    """Places like the item, in its own city unless the filters say where."""
+    """Places like the item, apart from its own chain."""
     catalogue, filters = index.catalogue, request.filters
     found, _ = catalogue.find([item_id])
     if not len(found):
         raise NotFound(f"there is no item {item_id!r}")
-    city = filters.city or (None if filters.near else catalogue.items[item_id].get("city"))
-    filters = filters._replace(city=city, exclude=[*filters.exclude, item_id])
+    item, places = found.item(), catalogue.model.places
+    among = ~places.chains.shared_with(item)
+    if not (filters.city or filters.near):
+        among &= _around(index, item)
+    filters = filters._replace(exclude=[*filters.exclude, item_id])
     request = request._replace(method="similar", filters=filters)
     user = index.published.cold_start_user() if user_id is None else index.resolve(user_id)
-    visitor = visitor_of(catalogue.model, found[0])
-    (ranking,) = rank([_to_rank(index, request, similar_to(visitor), [user])])
-    return _answer(index, request, ranking, SimilarWording(catalogue, visitor))
+    method = similar_to(catalogue.model, item, catalogue.has_left, from_itself=not filters.near)
+    wording = partial(SimilarWording, like=item)
+    return _answers(index, request, method, [[user]], among=among, wording=wording)[0]
+
+
+def _around(index: CriteriaIndex, item: int) -> Bools:
+    """A mask of the item's city, with all that is within reach if the city has too few others."""
+    catalogue, details = index.catalogue, index.catalogue.items[index.catalogue.ids[item]]
+    in_city = catalogue.in_city(details.get("city"))
+    others, coordinates = np.count_nonzero(in_city) - 1, coordinates_of(details)
+    if others >= catalogue.model.config.fewest_in_city:
+        return in_city
+    if coordinates:
+        return in_city | Near(*coordinates, index.reach_km or None).holds(catalogue.points)
+    return in_city if others else catalogue.visible
 
 
 def items_scored(index: CriteriaIndex, request: ListRequest) -> int:
@@ -121,40 +149,60 @@ def _checked(index: CriteriaIndex, request: ListRequest) -> Method:
     return method
 
 
-def _to_rank(
-    index: CriteriaIndex, request: ListRequest, method: Method, users: Sequence[UserState]
-) -> RankRequest:
-    catalogue, filters = index.catalogue, request.filters
-    return RankRequest(
+def _answers(
+    index: CriteriaIndex,
+    request: ListRequest,
+    method: Method,
+    parties: Sequence[Sequence[UserState]],
+    is_party: bool = False,
+    among: Bools | None = None,
+    wording: WordingOf = Wording,
+) -> list[Recommendations]:
+    """An answer for each list of users. `among` narrows the items beyond the request's filters."""
+    catalogue, filters, version = index.catalogue, request.filters, index.manifest.version
+    passing = passing_items(catalogue, filters, request.at)
+    listed, unknown = catalogue.find(dict.fromkeys(filters.item_ids or ()))
+    is_chosen, is_anywhere = filters.item_ids is not None, among is None
+    if is_chosen:
+        passing = passing & mask_of(catalogue, listed)
+    if among is not None:
+        passing = passing & among
+    if method.among == "new":
+        passing = passing & catalogue.are_new(slice(None))
+    is_anywhere &= not (is_chosen or filters.city or filters.near)
+    # Reasons vary within each ten, so a page that begins inside one is worded from its start.
+    skipped = request.offset % TOP
+    to_rank = partial(
+        RankRequest,
         catalogue.model,
         method,
-        users,
-        passing_items(catalogue, filters),
-        request.limit,
-        request.offset,
-        include_visited=filters.include_rated,
-        is_chosen=filters.item_ids is not None,
+        passing=passing,
+        limit=request.limit + skipped,
+        offset=request.offset - skipped,
+        include_visited=filters.include_rated or method.among == "visited" or is_party & is_chosen,
+        is_chosen=is_chosen,
+        is_party=is_party,
         preferences=answers.stated(index, request.preferences),
         state=catalogue.model.method_states.get(request.method, {}),
         ids=catalogue.ids,
         explains=True,
+        returns=filters.include_rated and not is_party,
+        variety=request.variety,
+        at=request.at,
+        near=filters.near.point if filters.near else None,
+        reach_km=index.reach_km if is_anywhere else 0,
     )
-
-
-def _answer(
-    index: CriteriaIndex, request: ListRequest, ranking: Ranking, wording: Wording | None = None
-) -> Recommendations:
-    query, version = ranking.query, index.manifest.version
-    wording = wording or Wording(index.catalogue, query.user)
-    omitted, unknown = left_out(index.catalogue, request.filters, query)
-    return {
-        "model_version": version,
-        "method": request.method,
-        "basis": answers.basis_of(*query.members),
-        "answer_id": request.answer_id or plain_answer_id(version, request.method),
-        "expectations": answers.expected(index, query.user),
-        "items": cards(index, ranking, wording, request.filters.near),
-        "total": int(np.count_nonzero(query.allowed)),
-        "left_out": omitted,
-        "unknown_items": unknown,
-    }
+    return [
+        {
+            "model_version": version,
+            "method": request.method,
+            "basis": answers.basis_of(*ranking.query.members),
+            "answer_id": request.answer_id or plain_answer_id(version, request.method),
+            "expectations": answers.expected(index, ranking.query.user),
+            "items": cards(index, ranking, filters.near, wording)[skipped:],
+            "total": int(np.count_nonzero(ranking.query.allowed)),
+            "left_out": left_out(catalogue, filters, listed, ranking.query) if is_chosen else [],
+            "unknown_items": unknown,
+        }
+        for ranking in rank([to_rank(users) for users in parties])
+    ]

@@ -2,21 +2,36 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 
+from palate.answers.items import ItemDetails
 from palate.errors import BadInput
 from palate.home import Home
 from palate.replica.replica import Replica
+from palate_criteria.components.ignored_views import Views
+from palate_criteria.components.item_stats import guests_of
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.ratings import Ratings
+from palate_criteria.explain.claims import share_guests
 from palate_criteria.methods import METHODS
 from palate_criteria.online.fold_in import fold_in
 from palate_criteria.online.index import CriteriaIndex
+from palate_criteria.ranking.fatigue import fatigue
 from palate_criteria.serving import lists
-from palate_criteria.serving.filters import Filters
+from palate_criteria.serving.filters import Filters, Near
 from palate_criteria.storage import codec
 from palate_criteria.utility.formula import UTILITY_METHODS
+
+# Items of its own, since all the others may be hidden or deleted.
+_PROBES = {
+    f"\0{north}": ItemDetails(
+        tags=["any"], chain="any", latitude=north, longitude=1, time_zone="UTC"
+    )
+    for north in (1, 45)
+}
 
 
 @dataclass
@@ -26,7 +41,8 @@ class _Visit:
 
 
 def criteria_replica(home: Home) -> Replica[CriteriaIndex]:
-    return Replica(home, "criteria", CriteriaIndex.load, _warm, codec.FORMAT)
+    load = partial(CriteriaIndex.load, reach_km=home.settings.reach_km)
+    return Replica(home, "criteria", load, _warm, codec.FORMAT)
 
 
 def _warm(index: CriteriaIndex) -> None:
@@ -39,14 +55,24 @@ def _warm(index: CriteriaIndex) -> None:
         for method in UTILITY_METHODS:
             fold_in(model, rows, method).utility_params.utility(values)
     model.user_state(0)
-    # An item of its own, since all the others may be hidden or deleted.
-    probe = "\0"
-    index = index.with_catalogue(catalogue.with_details({probe: {"tags": ["any"]}}))
+    probe = next(iter(_PROBES))
+    index = index.with_catalogue(catalogue.with_details(_PROBES))
     history = [_Visit(probe, index.schema.scale.high)]
-    for filters in (Filters(include_rated=True), Filters(item_ids=[probe], include_rated=True)):
-        request = lists.ListRequest(filters=filters)
+    everything = Filters(include_rated=True)
+    for request in (
+        lists.ListRequest(filters=everything),
+        lists.ListRequest(filters=everything._replace(item_ids=[probe])),
+        lists.ListRequest(
+            filters=Filters(near=Near(1, 1, None)), variety=1.0, at=datetime.now(UTC)
+        ),
+    ):
         lists.similar(index, probe, None, request)
         lists.for_users(index, ["", probe], "mean", request)
         for name in METHODS:
             with suppress(BadInput):
                 lists.for_history(index, history, request._replace(method=name))
+    # These run only for some users and items.
+    seen = Views(items, np.zeros(len(items)))
+    fatigue(model, model.cold_start_user()._replace(ignored=seen), items)
+    share_guests(0, 0, *model.history.users_by_item, catalogue.has_left, 1)
+    guests_of(model.stats.table, 0)

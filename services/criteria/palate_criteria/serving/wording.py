@@ -1,138 +1,260 @@
 """Reasons that a diner can be shown: the causes of a score, in words."""
 
+import math
+from bisect import bisect_right
 from functools import cache
 
-from palate.answers.criteria import Reason
-from palate.arrays import Ints
+import numpy as np
+
+from palate.answers.criteria import Meal, Reason, ReasonType
+from palate.arrays import Floats
 from palate.text import folded
-from palate_criteria.components.item_stats import Stat
+from palate_criteria.components.item_stats import guests_of
 from palate_criteria.data.feedback import BEEN, Kind
 from palate_criteria.data.interaction_weights import UNRATED, Signal
+from palate_criteria.data.names import UNNAMED
+from palate_criteria.data.places import NO_TAG
 from palate_criteria.data.ratings import ROUNDING
-from palate_criteria.explain.claims import true_causes
+from palate_criteria.explain.claims import busy_items, leading_kinds, share_guests, true_causes
 from palate_criteria.online.catalogue import Catalogue
-from palate_criteria.ranking.causes import NOTHING, Cause, Causes
-from palate_criteria.ranking.user import UserState
+from palate_criteria.ranking.causes import NOTHING, Cause
+from palate_criteria.ranking.pipeline import Ranking
+from palate_criteria.serving.leads import vary_leads
 
 # Where nothing stands out.
-USUAL = Reason(type="popular", text="Other diners go here.")
-LITTLE_KNOWN = Reason(type="new", text="Little known so far.")
+USUAL = Reason(type="others_go_here", text="Other diners go here.")
+LITTLE_KNOWN = Reason(type="little_known", text="Little known so far.")
 
 _NEW = Reason(type="new", text="New here.")
-_FOR_ANYONE: dict[int, Reason] = {
+_POPULAR = Reason(type="popular", text="Popular with diners.")
+_FIXED: dict[int, Reason] = {
     Cause.TREND: {"type": "trending", "text": "Gaining on other places lately."},
     Cause.LIKING: {"type": "well_rated", "text": "Rated better than most."},
-    Cause.POPULARITY: {"type": "popular", "text": "Popular with diners."},
+    Cause.PARTY: {"type": "suits_everyone", "text": "A good match for each of you."},
+}
+_BECAUSE: dict[str, ReasonType] = {
+    "liked": "because_you_liked",
+    "booked": "because_you_booked",
+    "visited": "because_you_visited",
+}
+_RETURNING: dict[str | None, Reason] = {
+    "liked": {"type": "you_liked", "text": "You liked it."},
+    "booked": {"type": "you_booked", "text": "You have booked it before."},
+    "visited": {"type": "you_have_been", "text": "You have been here before."},
+}
+_RETURNING[None] = _RETURNING["visited"]
+_REGULAR = Reason(type="your_regular", text="One of your regulars.")
+# Each meal, from the hour at which it begins.
+_MEALS: dict[int, tuple[Meal, str]] = {
+    0: ("late", "late at night"),
+    5: ("breakfast", "at breakfast"),
+    11: ("lunch", "at lunchtime"),
+    15: ("afternoon", "in the afternoon"),
+    18: ("dinner", "at dinner time"),
+    22: ("late", "late at night"),
 }
 _HISTORY, _TAG, _CRITERIA = int(Cause.HISTORY), int(Cause.TAG), int(Cause.CRITERIA)
+_NEARNESS, _POPULARITY = int(Cause.NEARNESS), int(Cause.POPULARITY)
 
 
 class Wording:
-    """Puts the reasons for one user's list into words."""
+    """Puts the reasons for one list into words. `distances` are its items' from `near`, in km."""
 
-    _fixed = _FOR_ANYONE | {
-        Cause.NEARNESS: Reason(type="near_your_places", text="In an area you know.")
-    }
+    def __init__(self, catalogue: Catalogue, ranking: Ranking, distances: Floats | None) -> None:
+        assert ranking.causes is not None
+        self._catalogue, self._model = catalogue, catalogue.model
+        self._query, self._user = ranking.query, ranking.query.user
+        self._items, self._causes, self._distances = ranking.shown.items, ranking.causes, distances
+        self._of_rows: dict[int, tuple[Reason, set[int]] | None] = {}
 
-    def __init__(self, catalogue: Catalogue, user: UserState) -> None:
-        self._catalogue = catalogue
-        self._user = user
-
-    def reasons(
-        self, items: Ints, causes: Causes, strengths: list[str | None]
-    ) -> list[list[Reason]]:
+    def reasons(self, strengths: list[str | None]) -> list[list[Reason]]:
         """Each item's reasons, best first. `strengths` has its criterion to praise, if any."""
-        model, fixed = self._catalogue.model, self._fixed
+        model, items = self._model, self._items
         known = model.stats.table, model.mf.item_bias, self._catalogue.thresholds
-        ranked, most = true_causes(causes.gains, items, *known), model.config.most_reasons
-        rows, tags = causes.rows.tolist(), causes.tags.tolist()
-        of_rows = {row: self._of_row(row) for row in set(rows) if row != NOTHING}
-        trained, listed = self._catalogue.trained_count, []
-        for item, own, row, tag, strength in zip(
-            items.tolist(), ranked.tolist(), rows, tags, strengths, strict=True
-        ):
-            found: list[Reason] = []
+        ranked = true_causes(self._gains(), items, *known)
+        leading = leading_kinds(
+            items, model.stats.table, model.places.cities.codes, model.variety_inputs
+        ).tolist()
+        rows, tags, near_rows = (own.tolist() for own in self._causes[1:])
+        are_new, listed = self._catalogue.are_new(items).tolist(), []
+        for at, (item, own) in enumerate(zip(items.tolist(), ranked.tolist(), strict=True)):
+            found: list[Reason] = [_NEW] if are_new[at] else []
             for cause in own:
-                if cause in fixed:
-                    reason: Reason | None = fixed[cause]
+                if cause in _FIXED:
+                    reason: Reason | None = _FIXED[cause]
                 elif cause == NOTHING:
                     break
                 elif cause == _HISTORY:
-                    reason = of_rows.get(row)
+                    reason = self._of_history(rows[at], item)
+                elif cause == _POPULARITY:
+                    reason = self._of_popularity(item, leading[at])
                 elif cause == _TAG:
-                    reason = None if tag == NOTHING else self._of_tag(self._spelt(item, tag))
+                    reason = (
+                        None if tags[at] == NOTHING else self._of_tag(self._spelt(item, tags[at]))
+                    )
+                elif cause == _NEARNESS:
+                    reason = self._of_nearness(near_rows[at])
                 elif cause == _CRITERIA:
-                    reason = _of_criterion(strength) if strength else None
-                elif cause == Cause.INTENT:
-                    reason = self._of_intent(item)
+                    reason = _of_criterion(strengths[at])
                 else:
-                    raise NotImplementedError(f"the cause {Cause(cause).name} has no wording")
+                    reason = self._of_rarer(cause, item, at)
                 if reason:
                     found.append(reason)
-            if item >= trained:
-                found.append(_NEW)
-            listed.append(found[:most] or [self._at_least(item)])
-        return listed
+            listed.append(found or [self._at_least(item)])
+        vary_leads(listed, model.config.most_leads)
+        return [reasons[: model.config.most_reasons] for reasons in listed]
 
-    def _of_intent(self, item: int) -> Reason:
-        if Kind.SAVE in self._user.signals[self._user.items == item, Signal.KIND]:
-            return {"type": "you_saved", "text": "You saved it."}
-        return {"type": "you_looked", "text": "You looked at it."}
+    def _gains(self) -> Floats:
+        """The causes' gains, with those of the moment where it played a part."""
+        gains, at, config = self._causes.gains, self._query.request.at, self._model.config
+        if self._query.lifts is None:
+            return gains
+        if self._distances is not None:
+            gains[:, Cause.WALK] = self._minutes(self._distances) <= config.most_walk_minutes
+        if at and self._model.crowds.has_hours:
+            gains[:, Cause.HOUR] = busy_items(self._model, self._items, at)
+        return gains
 
-    def _of_row(self, row: int) -> Reason | None:
-        """A reason that cites the row's place, if it is visible and was liked or visited."""
-        item, signals = self._user.items.item(row), self._user.signals[row].tolist()
+    def _of_rarer(self, cause: int, item: int, at: int) -> Reason:
+        if cause == Cause.WALK and self._distances is not None:
+            return _of_walk(max(1, math.ceil(self._minutes(self._distances)[at])))
+        if cause == Cause.HOUR and (moment := self._query.request.at):
+            zone = self._model.places.zones.codes.item(item)
+            local = (
+                moment if zone == UNNAMED else moment.astimezone(self._model.places.clocks[zone])
+            )
+            return _of_hour(local.hour)
+        (row,) = np.flatnonzero(self._user.items == item).tolist()
+        signals = self._user.signals[row]
+        if cause == Cause.INTENT:
+            if signals[Signal.KIND] == Kind.SAVE:
+                return {"type": "you_saved", "text": "You saved it."}
+            return {"type": "you_looked", "text": "You looked at it."}
+        if cause == Cause.RETURN:
+            is_regular = signals[Signal.VISITS] >= self._model.config.regular_visits
+            return (
+                _REGULAR
+                if is_regular and not signals[Signal.REGRET]
+                else _RETURNING[self._verb(row)]
+            )
+        raise NotImplementedError(f"the cause {Cause(cause).name} has no wording")
+
+    def _minutes(self, km: Floats) -> Floats:
+        return 60 * km / self._model.config.walking_km_an_hour
+
+    def _verb(self, row: int) -> str | None:
+        """What the user did at the row's place, if it is something to cite."""
+        signals = self._user.signals[row].tolist()
+        if signals[Signal.OVERALL] >= self._model.history.liked_from - ROUNDING:
+            return "liked"
+        if signals[Signal.OVERALL] == UNRATED and signals[Signal.KIND] >= BEEN:
+            return "booked" if signals[Signal.KIND] == Kind.BOOK else "visited"
+        return None
+
+    def _of_history(self, row: int, item: int) -> Reason | None:
+        """A reason that cites the row's place: as the cause if alike, or else by its guests."""
+        if row not in self._of_rows:
+            self._of_rows[row] = self._citing(row)
+        if not (cited := self._of_rows[row]):
+            return None
+        (reason, kinds), places, own = cited, self._model.places, self._user.items.item(row)
+        if not kinds.isdisjoint(places.kinds[item].tolist()):
+            return reason
+        # Without tags, nothing says that they are unlike.
+        if not (any(places.tags[own].tolist()) and any(places.tags[item].tolist())):
+            return reason
+        if not self._shares_guests(own, item):
+            return None
+        text = f"Guests of {reason['name'] or 'a place you know'} come here too."
+        return reason | {"type": "guests_also_go", "text": text}
+
+    def _citing(self, row: int) -> tuple[Reason, set[int]] | None:
+        """The reason that names the row's place, and that place's kinds, if it may be named."""
+        if row == NOTHING or not (verb := self._verb(row)):
+            return None
+        item = self._user.items.item(row)
         if not self._catalogue.visible[item]:
             return None
         item_id = self._catalogue.ids[item]
         name = self._catalogue.items[item_id].get("name")
-        overall = signals[Signal.OVERALL]
-        if overall >= self._catalogue.model.history.liked_from - ROUNDING:
-            text = _because("liked", name)
-            return {"type": "because_you_liked", "text": text, "item_id": item_id, "name": name}
-        if overall == UNRATED and signals[Signal.KIND] >= BEEN:
-            verb = "booked" if signals[Signal.KIND] == Kind.BOOK else "visited"
-            text = _because(verb, name)
-            return {"type": "because_you_visited", "text": text, "item_id": item_id, "name": name}
-        return None
+        text = f"Because you {verb} {name}." if name else f"Because of a place you {verb}."
+        reason = Reason(type=_BECAUSE[verb], text=text, item_id=item_id, name=name)
+        return reason, set(self._model.places.kinds[item].tolist()) - {NO_TAG}
+
+    def _shares_guests(self, first: int, second: int) -> bool:
+        guests = *self._model.history.users_by_item, self._catalogue.has_left
+        return share_guests(first, second, *guests, self._model.config.fewest_guests)
 
     def _of_tag(self, tag: str) -> Reason:
-        return {
-            "type": "matches_taste",
-            "text": f"Tagged {tag}, like a place you picked.",
-            "tag": tag,
-        }
+        text = f"Tagged {_readable(tag)}, like a place you picked."
+        return {"type": "matches_taste", "text": text, "tag": tag}
+
+    def _of_nearness(self, row: int) -> Reason | None:
+        if row == NOTHING or not self._catalogue.visible[item := self._user.items.item(row)]:
+            return None
+        name = self._catalogue.items[self._catalogue.ids[item]].get("name")
+        text = f"Near {name}, which you know." if name else "Near a place you know."
+        return {"type": "near_your_places", "text": text, "name": name}
+
+    def _of_popularity(self, item: int, kind: int) -> Reason:
+        if kind == NOTHING:
+            return _POPULAR
+        tag = self._spelt(item, kind)
+        text = f"One of the most visited places tagged {_readable(tag)}."
+        return {"type": "popular_of_kind", "text": text, "tag": tag}
 
     def _spelt(self, item: int, code: int) -> str:
         """The tag, as the item spells it."""
-        catalogue, codes = self._catalogue, self._catalogue.model.places.tag_codes
+        catalogue, codes = self._catalogue, self._model.places.tag_codes
         for tag in catalogue.items[catalogue.ids[item]].get("tags") or ():
             if codes[folded(tag)] == code:
                 break
         return tag
 
     def _at_least(self, item: int) -> Reason:
-        model = self._catalogue.model
-        is_known = model.stats.table[item, Stat.POPULARITY] >= model.config.fewest_guests
+        is_known = guests_of(self._model.stats.table, item) >= self._model.config.fewest_guests
         return USUAL if is_known else LITTLE_KNOWN
 
 
 class SimilarWording(Wording):
-    """Puts the reasons for similar places into words. Its user is a visitor of the given item."""
+    """Puts the reasons for places that are like the item `like` into words."""
 
-    _fixed = _FOR_ANYONE | {Cause.NEARNESS: Reason(type="nearby", text="Close by.")}
+    def __init__(
+        self, catalogue: Catalogue, ranking: Ranking, distances: Floats | None, like: int
+    ) -> None:
+        super().__init__(catalogue, ranking, distances)
+        self._like = like
 
-    def _of_row(self, row: int) -> Reason:
+    def _of_history(self, row: int, item: int) -> Reason | None:
+        # With fewer guests it would be untrue, and would show one person's outings.
+        if not self._shares_guests(self._like, item):
+            return None
         return {"type": "same_guests", "text": "The same diners go to both."}
 
+    def _of_nearness(self, row: int) -> Reason:
+        return {"type": "nearby", "text": "Close by."}
+
     def _of_tag(self, tag: str) -> Reason:
-        return {"type": "same_kind", "text": f"Also {tag}.", "tag": tag}
+        return {"type": "same_kind", "text": f"Also tagged {_readable(tag)}.", "tag": tag}
 
 
-def _because(verb: str, name: str | None) -> str:
-    return f"Because you {verb} {name}." if name else f"Because of a place you {verb}."
+def _readable(name: str) -> str:
+    return name.replace("_", " ")
 
 
 @cache
-def _of_criterion(name: str) -> Reason:
-    return {"type": "strong_on", "text": f"Strong on {name.replace('_', ' ')}.", "criterion": name}
+def _of_criterion(name: str | None) -> Reason | None:
+    if name is None:
+        return None
+    return {"type": "strong_on", "text": f"Strong on {_readable(name)}.", "criterion": name}
+
+
+def _of_walk(minutes: int) -> Reason:
+    text = "About a minute's walk." if minutes == 1 else f"About {minutes} minutes' walk."
+    return {"type": "short_walk", "text": text, "minutes": minutes}
+
+
+@cache
+def _of_hour(hour: int) -> Reason:
+    meal, words = list(_MEALS.values())[bisect_right(list(_MEALS), hour) - 1]
+    return {"type": "busy_then", "text": f"Busy {words}.", "meal": meal}

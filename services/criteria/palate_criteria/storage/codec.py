@@ -9,6 +9,8 @@ from palate.arrays import Arrays
 from palate.database.journal import Position
 from palate.errors import UnusableModel
 from palate.registry.artifacts import Artifact, Manifest, Validation
+from palate_criteria.components.crowds import Crowds
+from palate_criteria.components.ignored_views import IgnoredViews
 from palate_criteria.components.item_knn import ItemKNN
 from palate_criteria.components.item_stats import ItemStats
 from palate_criteria.components.low_rank import LowRank
@@ -26,10 +28,14 @@ from palate_criteria.utility.formula import UTILITY_METHODS, UtilityModel
 
 FORMAT = 4
 
-_PARTS = "history", "interaction_weights", "mf", "item_knn", "low_rank", "stats", "network"
+_PARTS = (
+    *("history", "interaction_weights", "mf", "item_knn", "low_rank", "stats", "network"),
+    *("crowds", "ignored"),
+)
 _UTILITY_PARTS = {method: method.replace("+", "_plus") for method in UTILITY_METHODS}
-# The config is in the manifest, and the rest follow from `history.starts` and the other parts.
-_NOT_ARRAYS = "config", "users", "user_count", "item_count"
+# The config is in the manifest, only training reads lead times, and the rest follow from
+# `history.starts` and the other parts.
+_NOT_ARRAYS = "config", "lead_times", "users", "user_count", "item_count"
 _NO_DATE = -1e18
 
 
@@ -61,6 +67,8 @@ def encode(
     }
     for method, state in recommender.method_states.items():
         arrays |= {f"methods.{method}.{key}": array for key, array in state.items()}
+    arrays["variety"] = np.asarray(recommender.variety)
+    arrays["return_weights"] = recommender.return_weights
     arrays["history.starts"] = history.starts
     # A version holds only finite numbers.
     arrays["history.values"] = np.nan_to_num(history.values, nan=BLANK)
@@ -95,6 +103,10 @@ def decode(artifact: Artifact) -> StoredModel:
         item_knn=ItemKNN(**_part(arrays, "item_knn")),
         low_rank=LowRank(**_part(arrays, "low_rank")),
         stats=ItemStats(config=config, **_part(arrays, "stats")),
+        crowds=Crowds(**_part(arrays, "crowds")),
+        ignored=IgnoredViews(**_part(arrays, "ignored")),
+        variety=arrays["variety"].item(),
+        return_weights=arrays["return_weights"],
         network=_in_todays_order(Network(**_part(arrays, "network")), settings["features"]),
         utilities={m: UtilityModel(**_part(arrays, name)) for m, name in _UTILITY_PARTS.items()},
         method_states={name: _arrays_of(arrays, f"methods.{name}") for name in methods},

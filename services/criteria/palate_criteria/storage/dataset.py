@@ -79,9 +79,11 @@ def numbered(schema: Schema, ratings: Iterable[Rating], events: Iterable[Event])
         note(user_ids, item_ids, when)
         values.append(schema.decode(scores))
         kinds.extend([Kind.RATING.value] * len(batch))
+    lead_times = [np.full(len(kinds), np.nan, np.float32)]
     for others in batched(events):
-        user_ids, item_ids, types, when = zip(*others, strict=True)
+        user_ids, item_ids, types, when, meals = zip(*others, strict=True)
         note(user_ids, item_ids, when)
+        lead_times.append((np.array(meals, float) - dates[-1]).astype(np.float32))
         values.append(np.full((len(others), values[0].shape[1]), np.nan, np.float32))
         kinds.extend(map(_KINDS.__getitem__, types))
     (sorted_users, user_column), (sorted_items, item_column) = users.by_id(), items.by_id()
@@ -95,6 +97,7 @@ def numbered(schema: Schema, ratings: Iterable[Rating], events: Iterable[Event])
         liked_from,
         np.frombuffer(kinds, np.int8),
         np.concatenate(dates),
+        lead_times=np.concatenate(lead_times),
     )
     return Numbered(sorted_users, sorted_items, feedback.in_order())
 

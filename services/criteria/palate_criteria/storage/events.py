@@ -4,8 +4,8 @@ import secrets
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cache
-from typing import Any, NamedTuple, get_args
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, delete, func, select
 
@@ -16,6 +16,7 @@ from palate.database.journal import Side, touch
 from palate.database.tables import changes
 from palate.importing.ledger import Subject, short_hashes
 from palate.items.records import ensure_items, unlisted
+from palate.limits import DAY_SECONDS
 from palate_criteria.storage.tables import events
 
 PASSING: tuple[EventType, ...] = ("view", "click")
@@ -30,6 +31,10 @@ class Event(NamedTuple):
     item_id: str
     type: EventType
     date: float
+    at: float | None
+
+
+_EVENTS = select(*(events.c[name] for name in Event._fields))
 
 
 class NewEvent(NamedTuple):
@@ -93,17 +98,18 @@ def read_events(
     connection: Connection,
     by: Side = "user",
     ids: Iterable[str] | None = None,
-    types: tuple[str, ...] = (),
+    views_since: float | None = None,
 ) -> Iterator[Event]:
-    """The stored events of these users or items, or of all; only of `types`, if any are given."""
-    return map(Event._make, select_in(connection, _of_types(types), events.c[f"{by}_id"], ids))
+    """The stored events of these users or items, or of all, without views before `views_since`."""
+    query = (
+        _EVENTS if views_since is None else _without_views_before(int(views_since // DAY_SECONDS))
+    )
+    return map(Event._make, select_in(connection, query, events.c[f"{by}_id"], ids))
 
 
-@cache
-def _of_types(types: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
-    query = select(*(events.c[name] for name in Event._fields))
-    unwanted = [name for name in get_args(EventType) if types and name not in types]
-    return query.where(*(events.c.type != name for name in unwanted))
+@lru_cache(maxsize=1)
+def _without_views_before(day: int) -> Select[*tuple[Any, ...]]:
+    return _EVENTS.where((events.c.type != "view") | (events.c.date >= day * DAY_SECONDS))
 
 
 def tally_quoting(

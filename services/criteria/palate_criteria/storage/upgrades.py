@@ -1,7 +1,8 @@
 """Bringing a model of an older format up to today's, so that it ranks by today's path.
 
-Format 3 had other keys, no config, and one more feature. Format 2 also had only overall ratings
-in its history, each of weight 1. Format 1 also left the network's features to their positions.
+Format 3 had other keys, no config or re-ranking, and one more feature. Format 2 also had only
+overall ratings in its history, each of weight 1. Format 1 also left the network's features to
+their positions.
 """
 
 from importlib.resources import files
@@ -12,6 +13,8 @@ import orjson
 
 from palate.arrays import Arrays
 from palate.registry.artifacts import Artifact
+from palate_criteria.components.crowds import Crowds
+from palate_criteria.components.ignored_views import IgnoredViews
 from palate_criteria.components.item_stats import STAT_COUNT, TREND_COUNT, Stat
 from palate_criteria.components.low_rank import LowRank
 from palate_criteria.data.feedback import UNDATED, Kind
@@ -31,6 +34,7 @@ _RENAMED = {
     **{"usual_gladness": "usual_satisfaction", "least_gladness": "least_satisfaction"},
 }
 _COUNTLESS_RATINGS = 1e12
+_EARLIER_RETURN_WEIGHTS = (-1.0, 1.3, -0.5, 0.0)
 
 
 def upgraded(artifact: Artifact) -> tuple[Arrays, dict[str, Any]]:
@@ -45,6 +49,7 @@ def upgraded(artifact: Artifact) -> tuple[Arrays, dict[str, Any]]:
         arrays = {_todays_key(key): array for key, array in arrays.items()}
         arrays["history.poor_up_to"] = np.asarray(0.5)
         _drop_feature("second_walk", arrays, settings)
+        _add_reranking(arrays)
     return arrays, settings | {"config": EARLIER_CONFIG | settings["config"]}
 
 
@@ -57,6 +62,16 @@ def _drop_feature(name: str, arrays: dict[str, Any], settings: dict[str, Any]) -
     settings["features"] = [own for own in settings["features"] if own != name]
     for key in ("network.linear", "network.inner"):
         arrays[key] = np.delete(arrays[key], rows, axis=0)
+
+
+def _add_reranking(arrays: dict[str, Any]) -> None:
+    """Add what re-ranking needs, with no default variety, hours of visits or ignored views."""
+    crowds = Crowds.unknown(len(arrays["mf.item_bias"]))
+    ignored = IgnoredViews.none(len(arrays["history.starts"]) - 1)
+    for name, part in {"crowds": crowds, "ignored": ignored}.items():
+        arrays |= {f"{name}.{field}": array for field, array in vars(part).items()}
+    arrays |= {"variety": np.asarray(0.0), "return_weights": np.array(_EARLIER_RETURN_WEIGHTS)}
+    arrays.pop("network.likeness_weight", None)
 
 
 def _to_format_3(arrays: dict[str, Any]) -> None:
@@ -83,7 +98,6 @@ def _to_format_3(arrays: dict[str, Any]) -> None:
         "totals.table": table,
         "totals.smoothed_popularity": float(arrays.pop("interest.rating_count") + len(table)),
         "totals.liked_share": arrays.pop("interest.liked_share"),
-        "blend.likeness_weight": 0.5,
         "totals.trained_trends": np.zeros(TREND_COUNT),
         **{f"low_rank.{name}": array for name, array in vars(LowRank.none()).items()},
     }

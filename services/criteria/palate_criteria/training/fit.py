@@ -24,7 +24,7 @@ from palate_criteria.training.event_weights import least_event_weights, tune_eve
 from palate_criteria.training.gate import train_and_judge
 from palate_criteria.training.kept_utilities import KeptUtilities
 from palate_criteria.training.mf import out_of_fold, predictions_from, tune_mf
-from palate_criteria.training.similarity import tune_likeness_weight
+from palate_criteria.training.returning import fit_return_weights
 from palate_criteria.training.trainer import ModelSettings, train_model
 from palate_criteria.training.utilities import (
     Optimiser,
@@ -32,6 +32,7 @@ from palate_criteria.training.utilities import (
     UtilityTrainer,
     tune_utilities,
 )
+from palate_criteria.training.variety import tune_variety
 from palate_criteria.utility.formula import DEFAULT_UTILITY, UtilityMethod
 
 
@@ -87,7 +88,7 @@ def fit(
             kind.name.lower(): round(float(settings.event_weights[kind]), 2) for kind in Kind
         },
         "liking_weight": settings.network.liking_weight,
-        "likeness_weight": settings.network.likeness_weight,
+        "variety": settings.variety,
     }
     return Fitted(model, settings, record, validation, trainer)
 
@@ -113,14 +114,17 @@ def _tune(
     if (settings.event_weights != least).any():
         models = split_models(settings)
     network = tune_network(splits, models, options.ignored_features, seed, watch)
-    network = network._replace(likeness_weight=tune_likeness_weight(network, splits, models))
+    models = [replace(model, network=network) for model in models]
+    variety = tune_variety(splits, models, watch)
+    return_weights = fit_return_weights(feedback, splits, models)
+    settings = replace(settings, network=network, variety=variety, return_weights=return_weights)
     if not ratings.criteria.size:
-        return replace(settings, network=network), {}
+        return settings, {}
     trainer = _utility_trainer(ratings, mf.predicted, mf.model, options)
     chosen = tune_utilities(trainer, folds, mf.fold_models, watch)
     default = {DEFAULT_UTILITY: trainer.train(DEFAULT_UTILITY, chosen[DEFAULT_UTILITY])}
     utilities = KeptUtilities(default, ratings, np.arange(ratings.user_count))
-    return replace(settings, network=network, utilities=utilities), chosen
+    return replace(settings, utilities=utilities), chosen
 
 
 def _utility_trainer(

@@ -36,17 +36,23 @@ def train_and_judge(
         return whole.result(), validation
 
 
-def served_lists(model: Recommender, users: Sequence[int]) -> Iterator[Ranking]:
-    """Each user's list, as the service gives it with no options."""
+def served_lists(
+    model: Recommender, users: Sequence[int], variety: float | None
+) -> Iterator[Ranking]:
+    """Each user's list, as the service gives it with no option but `variety`."""
     everything, method = np.ones(model.history.item_count, bool), METHODS[DEFAULT_METHOD]
     for batch in batched(users, _USERS_A_BATCH):
+        states = map(model.user_state, batch)
         yield from rank(
-            [RankRequest(model, method, [model.user_state(u)], everything) for u in batch]
+            [RankRequest(model, method, [own], everything, variety=variety) for own in states]
         )
 
 
 def judge(model: Recommender, held: Feedback) -> Validation | None:
-    """The lists' NDCG on `held`'s positives, against most-liked; None with under two users."""
+    """The lists' NDCG on `held`'s positives, against most-liked; None with under two users.
+
+    Variety is left out. It gives up NDCG on purpose, which must not look like a worse model.
+    """
     liked = held.take(held.positive)
     users = np.unique(liked.users)
     users = users[even_sample(len(users), _MOST_USERS)]
@@ -54,7 +60,7 @@ def judge(model: Recommender, held: Feedback) -> Validation | None:
         return None
     most_liked = np.argsort(-model.stats.table[:, Stat.POSITIVES], kind="stable")
     hits = np.zeros((2, len(users), TOP), bool)
-    for at, (query, shown, *_) in enumerate(served_lists(model, users.tolist())):
+    for at, (query, shown, *_) in enumerate(served_lists(model, users.tolist(), variety=0)):
         leading = most_liked[: TOP + len(query.visited)]
         for own, top in zip(
             hits, (shown.items, leading[query.allowed[leading]][:TOP]), strict=True

@@ -132,4 +132,6 @@ def _settings_of(earlier: codec.StoredModel, manifest: Manifest, data: Dataset) 
         event_weights=model.interaction_weights.event_weights,
         network=model.network,
         utilities=KeptUtilities(model.utilities, model.history.ratings, users),
+        variety=model.variety,
+        return_weights=model.return_weights,
     )

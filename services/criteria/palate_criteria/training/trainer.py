@@ -1,8 +1,10 @@
 """The one trainer: feedback and settings in, a model out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from palate.arrays import Floats
+from palate_criteria.components.crowds import Crowds
+from palate_criteria.components.ignored_views import IgnoredViews
 from palate_criteria.components.item_knn import ItemKNN
 from palate_criteria.components.item_stats import ItemStats
 from palate_criteria.components.mf import BiasedMF, MFSettings
@@ -10,7 +12,7 @@ from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.interaction_weights import InteractionWeights
 from palate_criteria.data.places import Places
-from palate_criteria.ranking.model import Recommender
+from palate_criteria.ranking.model import USUAL_RETURN_WEIGHTS, Recommender
 from palate_criteria.ranking.network import Network
 from palate_criteria.training.kept_utilities import KeptUtilities
 from palate_criteria.training.low_rank import fit_low_rank
@@ -29,6 +31,8 @@ class ModelSettings:
     event_weights: Floats
     network: Network
     utilities: KeptUtilities | None = None
+    variety: float = 0.0
+    return_weights: Floats = field(default_factory=USUAL_RETURN_WEIGHTS.copy)
 
 
 def train_model(feedback: Feedback, places: Places, settings: ModelSettings) -> Recommender:
@@ -53,6 +57,10 @@ def train_model(feedback: Feedback, places: Places, settings: ModelSettings) -> 
         item_knn=ItemKNN.fit(history, squared_weights, weights.reach(history)),
         low_rank=fit_low_rank(history, squared_weights, settings.seed),
         stats=ItemStats.fit(history, weights),
+        crowds=Crowds.fit(feedback, places, config),
+        ignored=IgnoredViews.of(feedback, config),
         network=settings.network,
+        variety=settings.variety,
+        return_weights=settings.return_weights,
         utilities=utilities,
     )
