@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from types import EllipsisType
 from typing import Any, Self, cast
 
@@ -93,6 +94,8 @@ class AsyncClient:
         item_ids: Ids | None = None,
         exclude: Ids | None = None,
         include_rated: bool | None = None,
+        variety: float | None = None,
+        at: datetime | str | None = None,
         expectations: Mapping[str, float] | None = None,
         weights: Mapping[str, float] | None = None,
         method: str | None = None,
@@ -121,6 +124,8 @@ class AsyncClient:
             item_ids=item_ids,
             exclude=exclude,
             include_rated=include_rated,
+            variety=variety,
+            at=at.isoformat() if isinstance(at, datetime) else at,
             expectations=expectations,
             weights=weights,
             method=method,
@@ -154,6 +159,8 @@ class AsyncClient:
         item_ids: Ids | None = None,
         exclude: Ids | None = None,
         include_rated: bool | None = None,
+        variety: float | None = None,
+        at: datetime | str | None = None,
         expectations: Mapping[str, float] | None = None,
         weights: Mapping[str, float] | None = None,
         method: str | None = None,
@@ -174,6 +181,8 @@ class AsyncClient:
             item_ids=item_ids,
             exclude=exclude,
             include_rated=include_rated,
+            variety=variety,
+            at=at.isoformat() if isinstance(at, datetime) else at,
             expectations=expectations,
             weights=weights,
             method=method,
@@ -192,6 +201,8 @@ class AsyncClient:
         item_ids: Ids | None = None,
         exclude: Ids | None = None,
         include_rated: bool | None = None,
+        variety: float | None = None,
+        at: datetime | str | None = None,
     ) -> Recommendations:
         """Places like this one. With `user_id`, those that suit the user and are new to them."""
         call = Call.of(
@@ -207,6 +218,8 @@ class AsyncClient:
             item_ids=item_ids,
             exclude=exclude,
             include_rated=include_rated,
+            variety=variety,
+            at=at.isoformat() if isinstance(at, datetime) else at,
         )
         return cast(Recommendations, await self._persist(call))
 

@@ -64,6 +64,7 @@ class Filter(TypedDict, total=False):
     exclude_tags: list[str]
     max_price: float | str | None
     near: Near | None
+    open: bool
 
 
 class ItemFields(ItemDetails):
