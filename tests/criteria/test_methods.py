@@ -20,6 +20,7 @@ from palate_criteria.evaluation.report import sections, summarise
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.schema import STARS_ALONE
 from palate_criteria.training.fit import TrainOptions, fit
+from palate_criteria.training.measures import Yardstick
 
 # The last user and the last item have no rating at all.
 RATINGS = replace(
@@ -49,7 +50,7 @@ def noise():
 def leads_over_chance(score, fold, held):
     """In standard errors, for the catalogue and among rated items."""
     cases = [
-        judge(each, fold.feedback, held, np.zeros(40, bool))
+        judge(each, Yardstick(fold.feedback, held, fold.places), np.zeros(40))
         for each in (score, EVALUATED["random"].build(fold))
     ]
     leads = {"ndcg": [], "among_rated": []}
@@ -85,7 +86,9 @@ def test_it_beats_chance_and_takes_an_empty_list(name, first_fold):
         np.mean(
             [
                 value
-                for measure, _, value in judge(s, fold.feedback, held, np.zeros(41, bool))
+                for measure, _, value in judge(
+                    s, Yardstick(fold.feedback, held, fold.places), np.zeros(41)
+                )
                 if measure == wanted
             ]
         )
@@ -136,5 +139,5 @@ def test_a_report_has_tables_only_of_the_methods_asked_for(asked, extras, first_
     outcome = protocol.cross_validate(*given, {n: EVALUATED[n] for n in asked}, TrainOptions())
     schema = replace(STARS_ALONE, criteria=list("abcdefgh")[: RATINGS.criteria.shape[1]])
     found = sections(summarise(Dataset(schema, ["user"], ["item"], *given, None), outcome))
-    assert found[3].title == "Among rated items"
-    assert {own.title: [row[0] for row in own.rows[1:]] for own in found[4:]} == extras
+    assert [own.title for own in found[3:5]] == ["How personal", "Among rated items"]
+    assert {own.title: [row[0] for row in own.rows[1:]] for own in found[5:]} == extras

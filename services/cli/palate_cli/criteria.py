@@ -117,7 +117,9 @@ def evaluate(
     data = Dataset.read(home.database)
     options = TrainOptions(seed=seed, distance=distance, optimiser=optimiser)
     discounts = PAPER_DISCOUNTS if paper_discount else DISCOUNTS
-    outcome = cross_validate(data.feedback, data.places, chosen, options, discounts)
+    outcome = cross_validate(
+        data.feedback, data.places, chosen, options, discounts, with_tradeoff=True
+    )
     summary = summarise(data, outcome)
     report = report or home.settings.home / "reports" / "criteria.html"
     print_evaluation("Palate: ranking restaurants", summary, sections(summary), as_json, report)

@@ -52,6 +52,20 @@ def curves(
     return [_svg(figure)]
 
 
+def paths(lines: Mapping[str, Sequence[tuple[float, float]]], across: str, up: str) -> list[bytes]:
+    """Plot lines that each have their own positions."""
+    if not lines:
+        return []
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, points in lines.items():
+        axes.plot(*zip(*points, strict=True), marker="o", markersize=3, label=name)
+    axes.set(xlabel=across, ylabel=up)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return [_svg(figure)]
+
+
 def _svg(figure: Figure) -> bytes:
     content = io.BytesIO()
     with matplotlib.rc_context({"svg.fonttype": "none"}):

@@ -190,7 +190,7 @@ def test_a_report_on_events_has_no_word_of_ratings(scratch, town):
     assert summary["by_time"]
     assert list(summary["methods"]) == ["random", "trending", "most-liked", "ease", "blend"]
     page = (scratch.folder / "home/reports/criteria.html").read_text()
-    assert page.count("<img") == 1
+    assert page.count("<img") == 2
     assert not any(word in page for word in ("Poor share", "Among rated", "RMSE", "nan<"))
 
 

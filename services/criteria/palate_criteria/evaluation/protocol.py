@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from palate.arrays import Bools, Floats, even_sample
+from palate.arrays import Floats, even_sample
 from palate.errors import BadInput
 from palate.ndcg import DISCOUNTS, TOP, ndcg
 from palate.progress import progress
@@ -18,8 +18,10 @@ from palate_criteria.data.ratings import Ratings
 from palate_criteria.data.splits import evaluation_splits
 from palate_criteria.data.tuning import Scorer, catalogue_case
 from palate_criteria.evaluation.fold import Evaluated, Fold
+from palate_criteria.evaluation.tradeoff import COMPARED, tradeoff
 from palate_criteria.ranking.top_k import top_k
 from palate_criteria.training.fit import TrainOptions
+from palate_criteria.training.measures import Yardstick
 from palate_criteria.utility.formula import UTILITY_METHODS, compare_rows
 
 FEWEST_ROWS = 50
@@ -29,12 +31,17 @@ _USERS_A_FOLD = 6_000
 
 @dataclass
 class Outcome:
-    """Evaluation results. `cases[method, measure]` lists (user, value), in one order for all."""
+    """Evaluation results. `cases[method, measure]` lists (user, value), in one order for all.
+
+    `tradeoff[method]` has, for each case, the head share and NDCG at each strength of variety.
+    """
 
     cases: dict[tuple[str, str], list[tuple[int, float]]] = field(
         default_factory=lambda: defaultdict(list)
     )
     coverage: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    commonest: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    tradeoff: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))
     by_time: bool = False
     errors: list[Floats] = field(default_factory=list)
     sides: dict[str, list[Floats]] = field(default_factory=lambda: defaultdict(list))
@@ -73,16 +80,21 @@ def cross_validate(
     methods: Mapping[str, Evaluated],
     options: TrainOptions,
     discounts: Floats = DISCOUNTS,
+    with_tradeoff: bool = False,
 ) -> Outcome:
     outcome = Outcome()
     for number, (fold, held) in enumerate(outer_folds(feedback, places, options), 1):
         if number == 1:
             outcome.by_time, methods = fold.by_time, _possible(methods, fold)
+        yardstick = Yardstick(fold.feedback, held, places)
         for name in progress(methods, f"Fold {number}", len(methods)):
-            score, shown = methods[name].build(fold), np.zeros(feedback.item_count, bool)
-            for measure, user, value in judge(score, fold.feedback, held, shown, discounts):
+            score, shown = methods[name].build(fold), np.zeros(feedback.item_count)
+            for measure, user, value in judge(score, yardstick, shown, discounts):
                 outcome.cases[name, measure].append((user, value))
-            outcome.coverage[name].append(float(shown.mean()))
+            outcome.coverage[name].append(float(np.mean(shown > 0)))
+            outcome.commonest[name].append(float(shown.max()))
+            if with_tradeoff and name in COMPARED:
+                outcome.tradeoff[name] += tradeoff(fold.fitted.model, name, score, yardstick)
         _describe(outcome, fold, held.ratings)
     return outcome
 
@@ -96,15 +108,20 @@ def _possible(methods: Mapping[str, Evaluated], fold: Fold) -> Mapping[str, Eval
 
 
 def judge(
-    score: Scorer, train: Feedback, held: Feedback, shown: Bools, discounts: Floats = DISCOUNTS
+    score: Scorer, yardstick: Yardstick, shown: Floats, discounts: Floats = DISCOUNTS
 ) -> Iterator[tuple[str, int, float]]:
-    """Yield (measure, user, value) for held-out users, and mark their top items in `shown`."""
-    users, is_poor = np.unique(held.users), held.poor
-    for user in users[even_sample(len(users), _USERS_A_FOLD)].tolist():
+    """Yield (measure, user, value) for held-out users, and add up each item's share of lists."""
+    train, held, users = yardstick.train, yardstick.held, np.unique(yardstick.held.users)
+    users = users[even_sample(len(users), _USERS_A_FOLD)]
+    for user in users.tolist():
         items, hits = catalogue_case(train.targets, held, user)
         scores = score(user, items).astype(np.float64)
         top = top_k(scores, np.ones(len(items), bool), TOP)
-        shown[items[top]] = True
+        top = top[np.argsort(-scores[top], kind="stable")]
+        shown[items[top]] += 1 / len(users)
+        for measure, value in yardstick.of(user, items[top]).items():
+            if measure != "ndcg":  # which follows, with the discounts that were asked for
+                yield measure, user, value
         if hits.any():
             achieved = ndcg(scores, hits, discounts)
             yield "ndcg", user, achieved
@@ -114,10 +131,6 @@ def judge(
                 yield "ndcg_after_one", user, achieved
         rows = np.arange(*held.starts[user : user + 2])
         rated = rows[held.kinds[rows] == Kind.RATING]
-        if len(rated):
-            in_top = (held.items[rated, None] == items[top]).any(1)
-            yield "rated", user, in_top.sum()
-            yield "poor", user, (in_top & is_poor[rated]).sum()
         gains = held.overall[rated]
         if len(gains) > 1 and gains.any():
             yield "among_rated", user, ndcg(score(user, held.items[rated]), gains, discounts)

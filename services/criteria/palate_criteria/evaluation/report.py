@@ -11,13 +11,17 @@ from palate.reports import Section, comparison, figure, filled, interval, plots
 from palate.reports.verdict import Entrant, best_of, explanations, marked, verdict, winner_of
 from palate_criteria.evaluation.methods import EVALUATED
 from palate_criteria.evaluation.protocol import Outcome
+from palate_criteria.evaluation.tradeoff import STRENGTHS
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.utility.formula import DEFAULT_UTILITY, OVER, UNDER, UTILITY_METHODS, slopes
 
 _BINS = np.linspace(0, 1, 17)
 _FEWEST_CASES = 30
-_MEASURES = ("ndcg", "ndcg_after_one", "precision", "recall", "poor_share", "among_rated")
+_MEASURES = (
+    *("ndcg", "ndcg_after_one", "precision", "recall", "poor_share", "among_rated"),
+    *("head_share", "own_kind", "tail_ndcg"),
+)
 
 
 def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
@@ -65,6 +69,7 @@ def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
             name: {measure: outcome.estimate(name, measure) for measure in _MEASURES}
             | {
                 "coverage": float(np.mean(outcome.coverage[name])),
+                "commonest": float(np.mean(outcome.commonest[name])),
                 "served": name in METHODS,
                 "ndcg_against_blend": versus(name, "ndcg", DEFAULT_METHOD),
                 "ndcg_against_best": versus(name, "ndcg", best),
@@ -72,6 +77,16 @@ def summarise(data: Dataset, outcome: Outcome) -> dict[str, Any]:
                 "among_rated_against_default": versus(name, "among_rated", DEFAULT_UTILITY),
             }
             for name in names
+        },
+        "tradeoff": {
+            name: [
+                {"variety": strength, "head_share": share, "ndcg": ndcg}
+                for strength, (share, ndcg) in zip(
+                    STRENGTHS, np.mean(cases, 0).tolist(), strict=True
+                )
+            ]
+            for name, cases in outcome.tradeoff.items()
+            if cases
         },
         "errors": _errors(data, outcome),
         "expectations": {method: expectations(method) for method in outcome.expectations},
@@ -121,6 +136,7 @@ def sections(summary: dict[str, Any]) -> list[Section]:
     tables = [
         _catalogue(summary, winner_of(rivals, DEFAULT_METHOD)),
         explanations(entrants, DEFAULT_METHOD),
+        _how_personal(summary),
         _among_rated(summary),
     ]
     if "mf" in entrants:
@@ -190,6 +206,31 @@ def _catalogue(summary: dict[str, Any], winner: str | None) -> Section:
         "users, and p is from a paired t-test."
     )
     return Section("Catalogue", note, filled(rows), plots.intervals(scores, "NDCG@10"))
+
+
+def _how_personal(summary: dict[str, Any]) -> Section:
+    rows = [["Method", "Head share", "Commonest", "Own kind", "Tail NDCG@10"]] + [
+        [
+            name,
+            figure(found["head_share"]["mean"], ".1%"),
+            figure(found["commonest"], ".1%"),
+            figure(found["own_kind"]["mean"], ".1%"),
+            interval(found["tail_ndcg"]),
+        ]
+        for name, found in summary["methods"].items()
+    ]
+    note = (
+        "The head is the most visited places that have a sixth of their city's guests, and the "
+        "head share is their share of the cards. Commonest is the share of lists that hold the "
+        "most shown place. Own kind is the share of cards of a kind that the user has been to. "
+        "Tail NDCG counts only hits outside the head. The default gives up some NDCG to do well "
+        "here, so the plot re-ranks it and its baselines alike, with variety from 0 to 1."
+    )
+    paths = {
+        name: [(point["head_share"], point["ndcg"]) for point in points]
+        for name, points in summary["tradeoff"].items()
+    }
+    return Section("How personal", note, filled(rows), plots.paths(paths, "Head share", "NDCG@10"))
 
 
 def _among_rated(summary: dict[str, Any]) -> Section:

@@ -1,4 +1,4 @@
-"""All that `evaluate` compares: the baselines listed here, and every served method."""
+"""All that `evaluate` compares: the baselines listed here, and the served methods."""
 
 from palate_criteria.evaluation.fold import Evaluated
 from palate_criteria.evaluation.methods import ccm, fmm, lam, plain, utility
@@ -7,10 +7,16 @@ from palate_criteria.evaluation.methods.trending import trending
 from palate_criteria.methods import METHODS
 from palate_criteria.methods.ease import ease
 
-_SERVED = {name: Evaluated(served(m), m.about, m.needs) for name, m in METHODS.items()}
+# `again` and `new` do not rank the catalogue, and `trending` is among the baselines.
+_SERVED = {
+    name: Evaluated(served(m), m.about, m.needs)
+    for name, m in METHODS.items()
+    if not m.among and name != "trending"
+}
 
 EVALUATED: dict[str, Evaluated] = {
     "random": Evaluated(plain.at_random, "Items in a random order"),
+    # As a baseline it has its half-life tuned.
     "trending": Evaluated(trending, "The same for everyone: what is popular lately", "dates"),
     "lam": Evaluated(lam.linear_aggregation, "A weighted sum of predicted criteria", "criteria"),
     "ccm": Evaluated(ccm.criteria_chain, "Each criterion predicted from the last", "criteria"),

@@ -20,14 +20,26 @@ def served(method: Method) -> ScorerBuilder:
     return build
 
 
-def scorer_of(model: Recommender, method: Method, state: Arrays) -> Scorer:
+def scorer_of(
+    model: Recommender, method: Method, state: Arrays, variety: float | None = None
+) -> Scorer:
     """A scorer that gives the served top ten their scores, and all other items a lower one."""
 
     def score(user: int, items: Ints) -> Floats:
         passing = np.bincount(items, minlength=model.history.item_count) > 0
         users = [model.user_state(user, method.utility)]
         (ranking,) = rank(
-            [RankRequest(model, method, users, passing, include_visited=True, state=state)]
+            [
+                RankRequest(
+                    model,
+                    method,
+                    users,
+                    passing,
+                    include_visited=True,
+                    state=state,
+                    variety=variety,
+                )
+            ]
         )
         everywhere = np.full(len(passing), _NOT_SHOWN)
         everywhere[ranking.shown.items] = ranking.scores
