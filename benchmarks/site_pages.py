@@ -1,4 +1,4 @@
-"""Whether the labels, reasons, wishes, parties and similar places are true, on the public sets."""
+"""Whether the labels, reasons, wishes and parties are true, on the public sets."""
 
 import tempfile
 from collections import Counter, defaultdict
@@ -14,10 +14,8 @@ from harness.data import train_criteria
 from harness.installation import Installation
 from harness.public_data import DATA, IMPORTS
 from palate.arrays import even_sample
-from palate.ndcg import TOP, ndcg_of_hits
 from palate.reports import comparison
 from palate.statistics import estimate
-from palate_criteria.components.item_stats import Stat
 from palate_criteria.data.splits import evaluation_splits
 from palate_criteria.serving import answers, lists
 from palate_criteria.serving.answers import NamedPreferences
@@ -53,7 +51,8 @@ def served(name, holding_out=True):
 
 
 def among(item_ids, **fields):
-    return ListRequest(1_000, filters=Filters(item_ids=item_ids, include_rated=True), **fields)
+    filters = Filters(item_ids=item_ids, include_rated=True)
+    return ListRequest(1_000, filters=filters, variety=0, **fields)
 
 
 def sampled(users):
@@ -198,32 +197,6 @@ def parties():
     show("ITM's groups", ["List", "Pairs in order", "The party's mean minus it"], *rows)
 
 
-def similar_places(data, split, index):
-    """From each user's last place before the test period, to their first new one in it."""
-    train, held, found = split.train.targets, split.held, defaultdict(list)
-    catalogue, users = index.catalogue, np.intersect1d(held.users, train.users)
-    popular = [
-        catalogue.ids[i] for i in np.argsort(-catalogue.model.stats.table[:, Stat.POSITIVES])
-    ]
-    for user in users.tolist():
-        before, after = train.take(train.rows_of(user)), held.take(held.rows_of(user))
-        last = data.item_ids[before.items[before.dates.argmax()]]
-        following = data.item_ids[after.items[after.dates.argmin()]]
-        been = [data.item_ids[item] for item in before.items]
-        similar = lists.similar(index, last, None, ListRequest(filters=Filters(exclude=been)))[
-            "items"
-        ]
-        found["Similar places"].append([item["item_id"] == following for item in similar])
-        unseen = [item_id for item_id in popular[: TOP + len(been)] if item_id not in been]
-        found["Most visited"].append([item_id == following for item_id in unseen[:TOP]])
-    ours, theirs = (ndcg_of_hits(np.array(own), np.ones(len(users), int)) for own in found.values())
-    show(
-        f"Kuala Lumpur: NDCG@10 for {len(users):,} users' next new place",
-        [*found, "Difference"],
-        [f"{ours.mean():.4f}", f"{theirs.mean():.4f}", comparison(estimate(ours - theirs, users))],
-    )
-
-
 def main():
     sets = {name: served(name) for name in ("OpenTable", "Yahoo", "Hotels", "KualaLumpur")}
     header = [
@@ -239,7 +212,6 @@ def main():
     faithful = (faithfulness(name, *own) for name, own in sets.items())
     show("Reasons", ["Set", "Named items", "Faithful", "Cards with each type"], *faithful)
     parties()
-    similar_places(*sets["KualaLumpur"])
 
 
 if __name__ == "__main__":
