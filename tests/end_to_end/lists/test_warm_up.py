@@ -1,6 +1,8 @@
 """No request waits for numba: a service compiles all that it will need before it serves."""
 
 import sys
+from datetime import UTC, datetime, timedelta
+from itertools import product
 
 import numpy as np
 import pytest
@@ -51,6 +53,22 @@ def test_criteria_with_a_pull_that_needs_the_swarm(install):
         criteria.ask("GET", "/v1/similar", item_id="place-1", user_id="a", limit=limit)
         for who in ({"history": [{"item_id": "place-1"}]}, {"user_ids": ["a", "diner-1"]}):
             criteria.ask("POST", "/v1/recommendations", **who, weights={"food": 2}, limit=limit)
+    far = {"item_id": "far", "latitude": 10, "longitude": 10, "chain": "Far", "hours": "24/7"}
+    criteria.ask("PUT", "/v1/items", items=[far])
+    days = (datetime.now(UTC) - timedelta(days=day) for day in range(5))
+    views = [{"user_id": "a", "item_id": "far", "type": "view", "date": str(day)} for day in days]
+    criteria.ask("POST", "/v1/events", events=views)
+    now = {"at": "2026-01-01T19:00Z", "filter": {"near": {"latitude": 51.5, "longitude": 0}}}
+    for fields in ({}, now, {"include_rated": True}, {"filter": {"open": True}}):
+        for variety in (None, 0, 1):
+            criteria.ask("POST", "/v1/similar", item_id="far", variety=variety, **fields)
+            for who, method in product(
+                ({"user_id": "a"}, {"user_id": "diner-2"}, {"user_ids": ["a", "diner-1"]}, {}),
+                ("blend", "trending", "new", "ease", "pemc"),
+            ):
+                criteria.ask(
+                    "POST", "/v1/recommendations", **who, **fields, variety=variety, method=method
+                )
     for key in (installation.write_key, installation.key("owner", "place-1")):
         criteria.get(
             "/v1/item-expectations?item_id=place-1", headers=bearer(key)
