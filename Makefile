@@ -4,7 +4,7 @@ RUNTIME ?= cpu
 BIN := .venv/bin
 BENCHMARKS ?= lists writes mixed stalls overload calls imports retraining startup commands swaps \
 	phi elvis_training criteria_training photo_import
-ACCURACY ?= criteria_accuracy retrained_accuracy ablations visits bad_reviews site_pages advice photos_accuracy fit_photos new_photos experiments elvis_convergence newcomers
+ACCURACY ?= criteria_accuracy retrained_accuracy ablations visits personal gowalla bad_reviews site_pages advice photos_accuracy fit_photos new_photos experiments elvis_convergence newcomers
 
 .PHONY: install demo test test-thorough test-slow test-lowest lint format bench accuracy constraints
 
