@@ -10,13 +10,12 @@ from PIL import Image
 from palate.arrays import Floats
 from palate.errors import Unavailable
 from palate.registry.store import Store
+from palate_photos.models.simhash import are_near
 from palate_photos.serving.albums import Album
 from palate_photos.serving.index import PhotoIndex
 from palate_photos.storage.contents import read_images
 from palate_photos.vision.extractor import Extracted
 
-# Of a signature's 256 bits. A copy stays within these, but so do many photos of a like subject.
-_SIGNATURE_BITS = 42
 # Cosines in `taste`. A full-sized copy has over 0.8, and a thumbnail 0.6 or more.
 _LEAST_LIKENESS, _SURE_LIKENESS = 0.5, 0.8
 # Two uploads of one picture are this close in their likeness to a third.
@@ -34,8 +33,8 @@ def authors_of_copies(index: PhotoIndex, features: Floats) -> set[str]:
     """
     stored, taste = index.towers.signatures, index.towers.models["taste"]
     signature = index.towers.simhash.signatures(features[None])
-    bits = np.bitwise_count(stored.take(np.arange(stored.count)) ^ signature).sum(1)
-    is_near = bits <= _SIGNATURE_BITS
+    # A copy is near, but so are many photos of a like subject.
+    is_near = are_near(stored.take(np.arange(stored.count)), signature)
     if not is_near.any():
         return set()
 

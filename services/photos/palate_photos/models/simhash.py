@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from palate.arrays import Floats, Ints
+from palate.arrays import Bools, Floats, Ints
 from palate_photos.models.photo_set import PhotoSet
 
 Signatures = NDArray[np.uint64]
@@ -34,12 +34,16 @@ class SimHash:
         return np.packbits(sides, axis=1).view(np.uint64)
 
 
+def are_near(signatures: NDArray[Any], signature: NDArray[Any]) -> Bools:
+    return np.asarray(np.bitwise_count(signatures ^ signature).sum(1) <= _NEAR)
+
+
 def distinct(order: Ints, signatures: NDArray[Any], limit: int) -> list[int]:
     """The first `limit` rows of `order` that are no near-duplicate of an earlier pick."""
     picked: list[int] = []
     for row in order.tolist():
         if len(picked) == limit:
             break
-        if (np.bitwise_count(signatures[picked] ^ signatures[row]).sum(1) > _NEAR).all():
+        if not are_near(signatures[picked], signatures[row]).any():
             picked.append(row)
     return picked
