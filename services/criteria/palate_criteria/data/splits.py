@@ -53,10 +53,20 @@ def validation_splits(
     They hold only the `usable` rows, but their periods are those of all the feedback.
     """
     part = feedback if usable is None else feedback.take(usable)
-    wanted = math.ceil(rows * FOLDS / len(feedback.targets))
-    # A period holds half as much as a fold.
-    by_time = list(islice(_by_time(part, _VALIDATION_PERIODS, feedback), 2 * wanted))
-    return by_time if _are_sound(by_time) else list(islice(_at_random(part, seed), wanted))
+    wanted = _wanted(feedback, rows)
+    by_time = _validation_periods(part, feedback, wanted)
+    return by_time or list(islice(_at_random(part, seed), wanted))
+
+
+def _wanted(feedback: Feedback, rows: int) -> int:
+    """The number of folds that hold this many targets."""
+    return math.ceil(rows * FOLDS / len(feedback.targets))
+
+
+def _validation_periods(part: Feedback, whole: Feedback, folds: int) -> list[Split]:
+    """Splits by time, or none if too few users return. A period holds half as much as a fold."""
+    splits = list(islice(_by_time(part, _VALIDATION_PERIODS, whole), 2 * folds))
+    return splits if _are_sound(splits) else []
 
 
 def gate_split(
@@ -74,7 +84,7 @@ def gate_split(
     users, items = feedback.users, feedback.items
     if hashes:
         users, items = hashes[0][users], hashes[1][items]
-    if by_time := validation_splits(feedback, seed)[0].by_time:
+    if by_time := bool(_validation_periods(feedback, feedback, _wanted(feedback, VALIDATION_ROWS))):
         dates = feedback.dates[feedback.is_target]
         start = max(float(np.quantile(dates, 1 - 2 * _GATE_SHARE, method="lower")), not_before)
         is_earlier = feedback.dates <= start
