@@ -136,7 +136,7 @@ def test_training_takes_the_least_strength_that_does_and_caps_its_cost(
     model, monkeypatch, personal_from, cost, poor, chosen
 ):
     def judge(_yardsticks, _models, strength):
-        return variety._Outcome(1 - cost * strength, poor * strength, strength >= personal_from)
+        return variety._Outcome(1 - cost * strength, poor * strength, strength >= personal_from, 0)
 
     monkeypatch.setattr(variety, "_judge", judge)
     visits = rows_of([(0, 1, Kind.VISIT, 1)])

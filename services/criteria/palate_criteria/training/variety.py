@@ -28,10 +28,14 @@ class _Outcome(NamedTuple):
     ndcg: float
     poor_share: float
     is_within_bounds: bool
+    commonest: float
 
 
 def tune_variety(splits: list[Split], models: list[Recommender], watch: Watch) -> float:
-    """The least strength that makes lists personal enough, or else the most that is affordable."""
+    """The least strength that makes lists personal enough, or else the most that is affordable.
+
+    Lists that need any at all must also stop showing one place to most users.
+    """
     train = splits[0].train
     if train.item_count < _FEWEST_ITEMS:
         return 0.0
@@ -40,8 +44,10 @@ def tune_variety(splits: list[Split], models: list[Recommender], watch: Watch) -
     yardsticks = [Yardstick(train, held, models[0].places) for train, held, _ in splits]
     plain = found = _judge(yardsticks, models, 0.0)
     chosen = 0.0
+    if plain.is_within_bounds:
+        return chosen
     for strength in watch(_STRENGTHS[1:], "Choosing the variety"):
-        if found.is_within_bounds:
+        if found.is_within_bounds and found.commonest <= _MOST_COMMONEST:
             continue
         found = _judge(yardsticks, models, strength)
         if found.ndcg < (1 - cost) * plain.ndcg or found.poor_share > plain.poor_share:
@@ -65,8 +71,7 @@ def _judge(yardsticks: list[Yardstick], models: list[Recommender], strength: flo
     means = {measure: float(np.mean(values)) for measure, values in cases.items()}
     is_within_bounds = (
         means.get("head_share", 0) <= _MOST_HEAD_SHARE
-        and np.mean(commonest) <= _MOST_COMMONEST
         and means.get("own_kind", 1) >= _LEAST_OWN_KIND
     )
     poor_share = sum(cases["poor"]) / max(sum(cases["rated"]), 1)
-    return _Outcome(means.get("ndcg", 0), poor_share, bool(is_within_bounds))
+    return _Outcome(means.get("ndcg", 0), poor_share, is_within_bounds, float(np.mean(commonest)))
