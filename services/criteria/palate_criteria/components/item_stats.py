@@ -136,6 +136,13 @@ class ItemStats:
         return np.asarray((trends + _TIE_BREAK * overall) * self.discounts, np.float32)
 
     @cached_property
+    def standing(self) -> Floats:
+        """A factor for each item's odds that rises gently with its guests and its ratings."""
+        return _standing(
+            self.table, self.liked_shares * self.discounts, self.config.well_known_guests
+        )
+
+    @cached_property
     def _estimates(self) -> Floats:
         return self._estimated(self.table)
 
@@ -167,6 +174,14 @@ def _estimates(
         found[_SATISFACTION, item], found[_SHORTFALL, item] = mean, shortfall
         found[_DISCOUNT, item] = math.exp(-config.shortfall_weight * shortfall)
     return found
+
+
+@finite_kernel
+def _standing(table: Floats, by_ratings: Floats, most_guests: float) -> Floats:
+    for item in range(len(table)):
+        guests = min(guests_of(table, item), np.float32(most_guests))
+        by_ratings[item] *= np.sqrt(np.sqrt(np.float32(1) + guests))
+    return by_ratings
 
 
 @finite_kernel

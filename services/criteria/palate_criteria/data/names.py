@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from palate.arrays import Bools, Ints
 
 UNNAMED = 0
+_ABSENT = -1
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class Names:
 
     def named(self, name: str) -> Bools:
         """A mask of the rows that have this name."""
-        return np.asarray(self.codes == self.known.get(name, -1))
+        return np.asarray(self.codes == self.known.get(name, _ABSENT))
 
     def shared_with(self, row: int) -> Bools:
         """A mask of the rows that have the same name as this one. A blank is no name."""
-        return np.asarray((self.codes == self.codes[row]) & bool(self.codes[row] != UNNAMED))
+        return np.asarray(self.codes == (self.codes.item(row) or _ABSENT))

@@ -14,7 +14,6 @@ from palate_criteria.components.item_stats import Stat, guests_of
 from palate_criteria.config import RankerConfig
 from palate_criteria.ranking.causes import NOTHING, Cause
 from palate_criteria.ranking.model import Recommender
-from palate_criteria.ranking.variety import VarietyInputs
 
 _SPECIFIC_FIRST = np.array(
     [
@@ -113,37 +112,3 @@ def busy_items(model: Recommender, items: Ints, at: datetime) -> Bools:
     return np.asarray(
         is_trained & (crowds.by_hour[hours, rows] >= least.clip(config.least_hour_guests))
     )
-
-
-@finite_kernel
-def leading_kinds(items: Ints, stats: Floats, cities: Ints, inputs: VarietyInputs) -> Ints:
-    """For each item, a kind of which it is one of the few most visited in its city, or NOTHING."""
-    config, found, starts = inputs.config[0], np.full(len(items), NOTHING), inputs.tag_starts
-    for at, item in enumerate(items):
-        guests = guests_of(stats, item)
-        for tag in inputs.kinds[item]:
-            peers = as_visited = 0
-            for other in inputs.tagged[starts[tag] : starts[tag + 1]]:
-                if cities[other] == cities[item]:
-                    peers += 1
-                    as_visited += guests_of(stats, other) >= guests
-                    if as_visited > config.leaders_of_kind:
-                        break
-            if as_visited <= config.leaders_of_kind and peers >= config.fewest_of_kind:
-                found[at] = tag
-    return found
-
-
-@finite_kernel
-def share_guests(
-    own: int, item: int, starts: Ints, users: Ints, has_left: Bools, fewest: int
-) -> bool:
-    """Whether two items have `fewest` trained guests in common. Each item's `users` ascend."""
-    if max(own, item) >= len(starts) - 1:
-        return False
-    mine, theirs, count = starts[own], starts[item], 0
-    while mine < starts[own + 1] and theirs < starts[item + 1] and count < fewest:
-        first, second = users[mine], users[theirs]
-        count += first == second and not has_left[first]
-        mine, theirs = mine + (first <= second), theirs + (second <= first)
-    return count >= fewest

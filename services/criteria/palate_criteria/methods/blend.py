@@ -21,7 +21,8 @@ def _retrieve(query: Query, size: int) -> Ints:
     found = likeliest(query, odds, size)
     if not query.request.returns:
         return found
-    return np.union1d(found, query.visited[query.allowed[query.visited]])
+    own = query.visited[query.allowed[query.visited]]
+    return np.sort(np.concatenate([found[~query.are_visited(found)], own]))
 
 
 def _features(query: Query, items: Ints) -> Floats:
@@ -45,7 +46,7 @@ def _causes(query: Query, shown: Candidates) -> Causes:
     if query.variety:
         causes.gains[:, Cause.TAG] += query.variety * model.config.own_kind_weight
     if query.request.returns:  # the network has no part in the score of the user's own place
-        is_own = np.isin(shown.items, query.visited)
+        is_own = query.are_visited(shown.items)
         causes.gains[is_own] = 0
         causes.gains[is_own, Cause.RETURN] = 1
     return causes

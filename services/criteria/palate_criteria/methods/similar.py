@@ -1,16 +1,16 @@
 """Places like a given one: of its kind, at a like price and within reach, by shared guests."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from palate.arrays import Bools, Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.components.item_stats import guests_of
+from palate_criteria.config import RankerConfig
 from palate_criteria.data.places import NO_PRICE, NO_TAG, nearness
 from palate_criteria.ranking.adjustments import for_the_moment
 from palate_criteria.ranking.causes import NOTHING, Cause, Causes
-from palate_criteria.ranking.features.columns import FeatureInputs
 from palate_criteria.ranking.model import Recommender
 from palate_criteria.ranking.network import network_scores
 from palate_criteria.ranking.query import Candidates, Method, Query
@@ -44,9 +44,9 @@ def similar_to(model: Recommender, item: int, has_left: Bools, from_itself: bool
     own = places.kinds[item][places.kinds[item] != NO_TAG]
     rarities[own] = np.log(2 / places.tag_shares[own])
     odds = surpluses + np.float32(1)
-    odds *= model.stats.discounts
-    known = places.kinds, places.axes, model.feature_inputs
-    _lift_by_likeness(odds, item, rarities, from_itself, *known)
+    odds *= model.stats.standing
+    _lift_by_kind(odds, rarities, places.kinds, *places.items_by_tag, config.packed)
+    _lift_by_price_and_distance(odds, item, from_itself, places.prices, places.axes, config.packed)
 
     def retrieve(query: Query, size: int) -> Ints:
         return likeliest(query, odds, size)
@@ -59,11 +59,11 @@ def similar_to(model: Recommender, item: int, has_left: Bools, from_itself: bool
         if len(own):
             rarest = kinds[np.arange(len(kinds)), rarities[kinds].argmax(1)]
             found.tags[:] = np.where(rarities[rarest] > 0, rarest, NOTHING)
-        gaps = np.linalg.norm(places.points[shown.items] - places.points[item], axis=1)
-        is_close = (gaps <= config.district_km) & (from_itself and places.points[item].any())
+        if from_itself and places.points.item(item, 0):
+            squares = ((places.points[shown.items] - places.points[item]) ** 2).sum(1)
+            found.gains[:, Cause.NEARNESS] = squares <= config.district_km**2
         found.gains[:, Cause.TAG] = found.tags != NOTHING
         found.gains[:, Cause.HISTORY] = surpluses[shown.items] > 0
-        found.gains[:, Cause.NEARNESS] = is_close
         found.gains[:, Cause.LIKING] = 1
         return found
 
@@ -96,38 +96,49 @@ def shared_surpluses(item: int, visits: _Visits, count: int, most_guests: int) -
 
 
 @finite_kernel
-def _lift_by_likeness(
+def _lift_by_kind(
+    odds: Floats,
+    rarities: Floats,
+    kinds: Ints,
+    starts: Ints,
+    tagged: Ints,
+    packed: Sequence[RankerConfig],
+) -> None:
+    """Multiply the odds of each item that has one of the kinds whose `rarities` are above 0."""
+    config, total, is_lifted = packed[0], rarities.sum(), np.zeros(len(odds), np.bool_)
+    for tag in np.flatnonzero(rarities):
+        for item in tagged[starts[tag] : starts[tag + 1]]:
+            common, matched, count = 0.0, 0, 0
+            for slot in range(kinds.shape[1]):
+                common += rarities[kinds[item, slot]]
+                matched += rarities[kinds[item, slot]] > 0
+                count += kinds[item, slot] != NO_TAG
+            if not is_lifted[item]:
+                overlap = (common / total) ** 2 * matched / count
+                odds[item] *= config.same_kind_lift * (1 + config.all_kinds_lift * overlap)
+            is_lifted[item] = True
+
+
+@finite_kernel
+def _lift_by_price_and_distance(
     odds: Floats,
     own: int,
-    rarities: Floats,
     from_itself: bool,
-    kinds: Ints,
+    prices: Floats,
     axes: Floats,
-    inputs: FeatureInputs,
+    packed: Sequence[RankerConfig],
 ) -> None:
-    """Multiply the odds by a factor each for kind, price, distance, and being known and liked."""
-    config, prices, (east, north, up) = inputs.config[0], inputs.prices, axes
-    x, y, z, total = east[own], north[own], up[own], rarities.sum()
+    config, (east, north, up) = packed[0], axes
+    price, x, y, z, km = prices[own], east[own], north[own], up[own], config.town_km
     one, half, step = np.float32(1), np.float32(0.5), np.float32(config.like_price_gap)
-    for item in range(len(odds) if total else 0):
-        common, matched, count = np.float32(0), 0, 0
-        for slot in range(kinds.shape[1]):
-            common += rarities[kinds[item, slot]]
-            matched += rarities[kinds[item, slot]] > 0
-            count += kinds[item, slot] != NO_TAG
-        if matched:
-            overlap = common / total * np.sqrt(np.float32(matched / count))
-            odds[item] *= config.same_kind_lift * (1 + config.all_kinds_lift * overlap**2)
-    for item in range(len(odds) if prices[own] != NO_PRICE else 0):
-        unlike = one + ((prices[item] - prices[own]) / step) ** 4
-        odds[item] *= half if prices[item] == NO_PRICE else one / unlike**2
+    for item in range(len(odds) if price != NO_PRICE else 0):
+        gap = (prices[item] - price) / step
+        unlike = one + gap * gap * gap * gap
+        odds[item] *= half if prices[item] == NO_PRICE else one / (unlike * unlike)
+    unlocated = np.float32(config.unlocated_km**2)
     for item in range(len(odds) if from_itself and x != 0 else 0):
         square = (east[item] - x) ** 2 + (north[item] - y) ** 2 + (up[item] - z) ** 2
-        square = square if east[item] != 0 else np.float32(config.unlocated_km**2)
-        odds[item] *= nearness(square, config.town_km)
-    for item in range(len(odds)):
-        guests = min(guests_of(inputs.stats, item), np.float32(config.well_known_guests))
-        odds[item] *= np.sqrt(np.sqrt(one + guests)) * inputs.liked_shares[item]
+        odds[item] *= nearness(square if east[item] != 0 else unlocated, km)
 
 
 def _by_taste(query: Query, found: Candidates, scores: Floats) -> Floats:

@@ -26,7 +26,7 @@ def toward_a_stranger(query: Query, candidates: Candidates, scores: Floats) -> F
 
 def for_returning(query: Query, candidates: Candidates, scores: Floats) -> Floats:
     """Score the user's own places by the odds of a return, on the scale of their other scores."""
-    if not (query.request.returns and (is_own := np.isin(candidates.items, query.visited)).any()):
+    if not (query.request.returns and (is_own := query.are_visited(candidates.items)).any()):
         return scores
     model, user, level = query.model, query.user, 0.0
     if len(others := rivals(model, user)):

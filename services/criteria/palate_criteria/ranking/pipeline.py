@@ -54,7 +54,7 @@ def read_history(request: RankRequest) -> Query:
     if request.variety is None and method.gives_log_odds:
         variety = model.variety if method.is_varied else 0.0
     lifts = moment_lifts(model, request.at, request.near) if method.gives_log_odds else None
-    return Query(request, model, user, members, visited, request.passing, variety, lifts)
+    return Query(request, model, user, members, visited, variety, lifts, request.passing)
 
 
 def filter_visited(query: Query) -> Query:
@@ -66,7 +66,7 @@ def filter_visited(query: Query) -> Query:
     else:
         allowed = query.allowed.copy()
         allowed.put(query.visited, False)
-    return query._replace(allowed=allowed)
+    return Query(*query[:-1], allowed)
 
 
 def retrieve(query: Query) -> list[Ints]:

@@ -63,9 +63,14 @@ class Query(NamedTuple):
     user: UserState
     members: Sequence[UserState]
     visited: Ints
-    allowed: Bools
     variety: float | None
     lifts: Floats | None
+    allowed: Bools
+
+    def are_visited(self, items: Ints) -> Bools:
+        is_visited = np.zeros(len(self.allowed), bool)
+        is_visited[self.visited] = True
+        return is_visited[items]
 
 
 class Candidates(NamedTuple):

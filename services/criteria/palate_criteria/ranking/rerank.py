@@ -20,7 +20,7 @@ def _varied(
     query: Query, strength: float, tiers: list[Ints], items: Ints, scores: Floats
 ) -> Floats:
     model, request, user = query.model, query.request, query.user
-    ends = np.array(list(accumulate(map(len, tiers))))
+    ends = list(accumulate(map(len, tiers)))
     if not request.method.gives_log_odds:
         by_tier = np.split(scores, ends[:-1])
         scores = np.concatenate(
@@ -32,7 +32,9 @@ def _varied(
     if not strength and inputs.chain_count == 1:
         return scores
     wanted = min(request.offset + request.limit, model.config.candidates)
-    return varied_scores(scores, items, ends, wanted, user.items, user.signals, strength, inputs)
+    return varied_scores(
+        scores, items, np.array(ends), wanted, user.items, user.signals, strength, inputs
+    )
 
 
 def _log_odds_by_rank(scores: Floats, prior: float) -> Floats:

@@ -25,13 +25,13 @@ def return_features(model: Recommender, signals: Floats) -> Floats:
 
 def return_odds(model: Recommender, user: UserState, items: Ints) -> Floats:
     """The log odds of a return to each item, which the user has been to, against the `rivals`."""
-    config, signals = model.config, user.signals[user.has_been]
+    config, has_been = model.config, user.has_been
+    signals, been_to = user.signals[has_been], user.items[has_been]
     overall = signals[:, Signal.OVERALL]
     liking = np.where(overall == UNRATED, 0, overall - model.history.liked_from)
     odds = return_features(model, signals) @ model.return_weights
     odds += config.return_rating_weight * liking
     odds -= config.return_regret_weight * signals[:, Signal.REGRET]
-    been_to = user.items[user.has_been]
     order = been_to.argsort()
     return np.asarray(odds[order[been_to.searchsorted(items, sorter=order)]])
 

@@ -26,7 +26,7 @@ class UserState(NamedTuple):
     @property
     def has_been(self) -> Bools:
         """A mask of the rows that show that the user has been to the item."""
-        return self.signals[:, Signal.KIND] >= BEEN
+        return self.signals[:, Signal.KIND] >= BEEN.value
 
     @property
     def been_to(self) -> Ints:

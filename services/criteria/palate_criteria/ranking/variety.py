@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from palate.arrays import Bools, Floats, Ints
-from palate.kernels import finite_kernel, quick_log
+from palate.kernels import finite_kernel, inner_kernel, quick_log
 from palate.ndcg import TOP
 from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Kind
@@ -19,7 +19,7 @@ from palate_criteria.data.names import UNNAMED
 from palate_criteria.data.places import NO_TAG
 from palate_criteria.ranking.top_k import top_k
 
-_LOWEST = -1e30
+_PICKED = -1e30
 # A chain's further branches are retrieved after other items.
 _FURTHER_BRANCH = np.float32(1e-6)
 
@@ -127,42 +127,50 @@ def varied_scores(
     crowding(n) = min(n / crowded cards, 1), so a list that is already personal loses little.
     After `wanted` picks, the rest keep the values that they have then.
     """
-    config, count = inputs.config[0], len(candidates)
+    config, kinds, chains = inputs.config[0], inputs.kinds, inputs.chains
     due, shown = _cards_due(items, signals, inputs), np.ones(len(inputs.tag_starts), np.float32)
-    kinds, chains = inputs.kinds, inputs.chains
-    alone, is_head = scores.astype(np.float64), np.zeros(count, np.bool_)
+    alone, values = scores.astype(np.float64), np.empty(len(candidates))
+    is_head, is_other, of_kind = np.zeros((3, len(candidates)))
     for at, item in enumerate(candidates):
         fame = inputs.fame[item] if item < len(inputs.fame) else 0.0
         alone[at] -= strength * config.fame_weight * quick_log(1 + config.fame_scale * fame)
-        is_head[at] = fame >= 1
-    values, is_picked = np.empty(count), np.zeros(count, np.bool_)
-    is_other, has_chain = np.zeros(count, np.bool_), np.zeros(inputs.chain_count, np.bool_)
-    heads = others = picks = start = 0
+        of_kind[at] = _unmet_share(item, kinds, due, shown)
+        is_head[at], is_other[at] = fame >= 1, of_kind[at] == 0
+    own_kinds, by_kind = np.flatnonzero(of_kind), strength * config.own_kind_weight
+    picks, picked_values = np.empty(wanted, np.int64), np.empty(wanted)
+    is_shown = np.zeros(inputs.chain_count, np.bool_)
+    heads, others, count, start = 0.0, 0.0, 0, 0
     for end in ends:
-        while True:
-            best, most = -1, _LOWEST
-            for_heads = config.head_weight * min(heads / config.crowded_cards, 1)
-            for_others = config.other_kind_weight * min(others / config.crowded_cards, 1)
+        while start < end:
+            by_head = strength * config.head_weight * min(heads / config.crowded_cards, 1)
+            by_other = strength * config.other_kind_weight * min(others / config.crowded_cards, 1)
             for at in range(start, end):
-                if is_picked[at]:
-                    continue
-                item, of_kind = candidates[at], np.float32(0)
-                for slot in range(kinds.shape[1]):
-                    tag = kinds[item, slot]
-                    of_kind = max(of_kind, due[tag] / (due[tag] + shown[tag]))
-                is_other[at] = of_kind == 0
-                gain = config.own_kind_weight * of_kind
-                gain -= is_head[at] * for_heads + is_other[at] * for_others
-                values[at] = alone[at] + strength * gain
-                values[at] -= config.chain_gap * has_chain[chains[item]]
-                if values[at] > most:
-                    best, most = at, values[at]
-            if best < 0 or picks == wanted:
+                loss = by_head * is_head[at] + by_other * is_other[at]
+                values[at] = alone[at] + by_kind * of_kind[at] - loss
+            best = start + int(values[start:end].argmax())
+            if count == wanted or alone[best] <= _PICKED:
                 break
-            item, is_picked[best] = candidates[best], True
-            picks, heads, others = picks + 1, heads + is_head[best], others + is_other[best]
-            has_chain[chains[item]] = chains[item] != UNNAMED
-            for tag in kinds[item]:
-                shown[tag] += 1
+            picks[count], picked_values[count], alone[best] = best, values[best], _PICKED
+            count, heads, others = count + 1, heads + is_head[best], others + is_other[best]
+            item = candidates[best]
+            if not is_other[best]:
+                for slot in range(kinds.shape[1]):
+                    shown[kinds[item, slot]] += 1
+                for own in own_kinds:
+                    of_kind[own] = _unmet_share(candidates[own], kinds, due, shown)
+            if chains[item] != UNNAMED and not is_shown[chains[item]]:
+                is_shown[chains[item]] = True
+                for at, other in enumerate(candidates):
+                    alone[at] -= config.chain_gap * (chains[other] == chains[item])
         start = end
+    values[picks[:count]] = picked_values[:count]
     return values
+
+
+@inner_kernel
+def _unmet_share(item: int, kinds: Ints, due: Floats, shown: Floats) -> float:
+    best = 0.0
+    for slot in range(kinds.shape[1]):
+        tag = kinds[item, slot]
+        best = max(best, due[tag] / (due[tag] + shown[tag]))
+    return best

@@ -117,7 +117,7 @@ def items_scored(index: CriteriaIndex, request: ListRequest) -> int:
     if request.filters.item_ids is not None:
         return len(request.filters.item_ids)
     method, config = METHODS.get(request.method), index.published.config
-    if method and method.retrieve is every_allowed:
+    if method and method.retrieve is every_allowed and not method.among:
         return len(index.settled.ids)
     tier = config.candidates
     while tier < request.offset + request.limit:

@@ -15,7 +15,6 @@ from palate_criteria.components.ignored_views import Views
 from palate_criteria.components.item_stats import guests_of
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.ratings import Ratings
-from palate_criteria.explain.claims import share_guests
 from palate_criteria.methods import METHODS
 from palate_criteria.online.fold_in import fold_in
 from palate_criteria.online.index import CriteriaIndex
@@ -74,5 +73,4 @@ def _warm(index: CriteriaIndex) -> None:
     # These run only for some users and items.
     seen = Views(items, np.zeros(len(items)))
     fatigue(model, model.cold_start_user()._replace(ignored=seen), items)
-    share_guests(0, 0, *model.history.users_by_item, catalogue.has_left, 1)
     guests_of(model.stats.table, 0)

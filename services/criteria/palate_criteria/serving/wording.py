@@ -13,9 +13,9 @@ from palate_criteria.components.item_stats import guests_of
 from palate_criteria.data.feedback import BEEN, Kind
 from palate_criteria.data.interaction_weights import UNRATED, Signal
 from palate_criteria.data.names import UNNAMED
-from palate_criteria.data.places import NO_TAG
 from palate_criteria.data.ratings import ROUNDING
-from palate_criteria.explain.claims import busy_items, leading_kinds, share_guests, true_causes
+from palate_criteria.explain.claims import busy_items, true_causes
+from palate_criteria.explain.ties import ALIKE, BY_GUESTS, NO_TIE, leading_kinds, ties
 from palate_criteria.online.catalogue import Catalogue
 from palate_criteria.ranking.causes import NOTHING, Cause
 from palate_criteria.ranking.pipeline import Ranking
@@ -27,6 +27,7 @@ LITTLE_KNOWN = Reason(type="little_known", text="Little known so far.")
 
 _NEW = Reason(type="new", text="New here.")
 _POPULAR = Reason(type="popular", text="Popular with diners.")
+_SAME_GUESTS = Reason(type="same_guests", text="The same diners go to both.")
 _FIXED: dict[int, Reason] = {
     Cause.TREND: {"type": "trending", "text": "Gaining on other places lately."},
     Cause.LIKING: {"type": "well_rated", "text": "Rated better than most."},
@@ -65,35 +66,38 @@ class Wording:
         self._catalogue, self._model = catalogue, catalogue.model
         self._query, self._user = ranking.query, ranking.query.user
         self._items, self._causes, self._distances = ranking.shown.items, ranking.causes, distances
-        self._of_rows: dict[int, tuple[Reason, set[int]] | None] = {}
 
     def reasons(self, strengths: list[str | None]) -> list[list[Reason]]:
         """Each item's reasons, best first. `strengths` has its criterion to praise, if any."""
-        model, items = self._model, self._items
+        model, items, most = self._model, self._items, self._model.config.most_reasons
         known = model.stats.table, model.mf.item_bias, self._catalogue.thresholds
-        ranked = true_causes(self._gains(), items, *known)
-        leading = leading_kinds(
-            items, model.stats.table, model.places.cities.codes, model.variety_inputs
-        ).tolist()
+        ranked, tied = true_causes(self._gains(), items, *known).tolist(), self._ties()
+        leading = [NOTHING] * len(items)
+        if model.places.tag_codes:
+            leading = leading_kinds(model, items).tolist()
         rows, tags, near_rows = (own.tolist() for own in self._causes[1:])
+        # Several cards often cite one place.
+        of_history = {key: self._of_history(*key) for key in set(zip(rows, tied, strict=True))}
+        of_nearness = {row: self._of_nearness(row) for row in set(near_rows)}
         are_new, listed = self._catalogue.are_new(items).tolist(), []
-        for at, (item, own) in enumerate(zip(items.tolist(), ranked.tolist(), strict=True)):
+        for at, item in enumerate(items.tolist()):
             found: list[Reason] = [_NEW] if are_new[at] else []
-            for cause in own:
+            for cause in ranked[at]:
+                if cause == NOTHING or len(found) == most:
+                    break
                 if cause in _FIXED:
                     reason: Reason | None = _FIXED[cause]
-                elif cause == NOTHING:
-                    break
                 elif cause == _HISTORY:
-                    reason = self._of_history(rows[at], item)
+                    reason = of_history[rows[at], tied[at]]
                 elif cause == _POPULARITY:
-                    reason = self._of_popularity(item, leading[at])
+                    is_leader = leading[at] != NOTHING
+                    reason = _of_leader(self._spelt(item, leading[at])) if is_leader else _POPULAR
                 elif cause == _TAG:
                     reason = (
                         None if tags[at] == NOTHING else self._of_tag(self._spelt(item, tags[at]))
                     )
                 elif cause == _NEARNESS:
-                    reason = self._of_nearness(near_rows[at])
+                    reason = of_nearness[near_rows[at]]
                 elif cause == _CRITERIA:
                     reason = _of_criterion(strengths[at])
                 else:
@@ -102,7 +106,15 @@ class Wording:
                     found.append(reason)
             listed.append(found or [self._at_least(item)])
         vary_leads(listed, model.config.most_leads)
-        return [reasons[: model.config.most_reasons] for reasons in listed]
+        return listed
+
+    def _ties(self) -> list[int]:
+        """How each item is tied to the user's place that did most for it."""
+        if not (self._model.places.tag_codes and len(self._user.items)):
+            return [ALIKE] * len(self._items)
+        rows = self._causes.rows
+        cited = np.where(rows == NOTHING, np.int32(NOTHING), self._user.items[rows])
+        return list(ties(self._model, cited, self._items, self._catalogue.has_left, True).tolist())
 
     def _gains(self) -> Floats:
         """The causes' gains, with those of the moment where it played a part."""
@@ -151,39 +163,20 @@ class Wording:
             return "booked" if signals[Signal.KIND] == Kind.BOOK else "visited"
         return None
 
-    def _of_history(self, row: int, item: int) -> Reason | None:
+    def _of_history(self, row: int, tie: int) -> Reason | None:
         """A reason that cites the row's place: as the cause if alike, or else by its guests."""
-        if row not in self._of_rows:
-            self._of_rows[row] = self._citing(row)
-        if not (cited := self._of_rows[row]):
-            return None
-        (reason, kinds), places, own = cited, self._model.places, self._user.items.item(row)
-        if not kinds.isdisjoint(places.kinds[item].tolist()):
-            return reason
-        # Without tags, nothing says that they are unlike.
-        if not (any(places.tags[own].tolist()) and any(places.tags[item].tolist())):
-            return reason
-        if not self._shares_guests(own, item):
-            return None
-        text = f"Guests of {reason['name'] or 'a place you know'} come here too."
-        return reason | {"type": "guests_also_go", "text": text}
-
-    def _citing(self, row: int) -> tuple[Reason, set[int]] | None:
-        """The reason that names the row's place, and that place's kinds, if it may be named."""
-        if row == NOTHING or not (verb := self._verb(row)):
+        if row == NOTHING or tie == NO_TIE or not (verb := self._verb(row)):
             return None
         item = self._user.items.item(row)
         if not self._catalogue.visible[item]:
             return None
         item_id = self._catalogue.ids[item]
         name = self._catalogue.items[item_id].get("name")
+        if tie == BY_GUESTS:
+            text = f"Guests of {name or 'a place you know'} come here too."
+            return {"type": "guests_also_go", "text": text, "item_id": item_id, "name": name}
         text = f"Because you {verb} {name}." if name else f"Because of a place you {verb}."
-        reason = Reason(type=_BECAUSE[verb], text=text, item_id=item_id, name=name)
-        return reason, set(self._model.places.kinds[item].tolist()) - {NO_TAG}
-
-    def _shares_guests(self, first: int, second: int) -> bool:
-        guests = *self._model.history.users_by_item, self._catalogue.has_left
-        return share_guests(first, second, *guests, self._model.config.fewest_guests)
+        return {"type": _BECAUSE[verb], "text": text, "item_id": item_id, "name": name}
 
     def _of_tag(self, tag: str) -> Reason:
         text = f"Tagged {_readable(tag)}, like a place you picked."
@@ -195,13 +188,6 @@ class Wording:
         name = self._catalogue.items[self._catalogue.ids[item]].get("name")
         text = f"Near {name}, which you know." if name else "Near a place you know."
         return {"type": "near_your_places", "text": text, "name": name}
-
-    def _of_popularity(self, item: int, kind: int) -> Reason:
-        if kind == NOTHING:
-            return _POPULAR
-        tag = self._spelt(item, kind)
-        text = f"One of the most visited places tagged {_readable(tag)}."
-        return {"type": "popular_of_kind", "text": text, "tag": tag}
 
     def _spelt(self, item: int, code: int) -> str:
         """The tag, as the item spells it."""
@@ -225,11 +211,13 @@ class SimilarWording(Wording):
         super().__init__(catalogue, ranking, distances)
         self._like = like
 
-    def _of_history(self, row: int, item: int) -> Reason | None:
+    def _ties(self) -> list[int]:
+        cited, has_left = np.full(len(self._items), self._like, np.int32), self._catalogue.has_left
+        return list(ties(self._model, cited, self._items, has_left, False).tolist())
+
+    def _of_history(self, row: int, tie: int) -> Reason | None:
         # With fewer guests it would be untrue, and would show one person's outings.
-        if not self._shares_guests(self._like, item):
-            return None
-        return {"type": "same_guests", "text": "The same diners go to both."}
+        return _SAME_GUESTS if tie == BY_GUESTS else None
 
     def _of_nearness(self, row: int) -> Reason:
         return {"type": "nearby", "text": "Close by."}
@@ -247,6 +235,11 @@ def _of_criterion(name: str | None) -> Reason | None:
     if name is None:
         return None
     return {"type": "strong_on", "text": f"Strong on {_readable(name)}.", "criterion": name}
+
+
+def _of_leader(tag: str) -> Reason:
+    text = f"One of the most visited places tagged {_readable(tag)}."
+    return {"type": "popular_of_kind", "text": text, "tag": tag}
 
 
 def _of_walk(minutes: int) -> Reason:
