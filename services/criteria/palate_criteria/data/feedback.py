@@ -28,6 +28,7 @@ BEEN = Kind.BOOK
 UNDATED = -np.inf
 
 _BLANKS = {"lead_times": np.float32(np.nan), "visits": np.int32(1)}
+_OUTING_SECONDS = 3 * 3600
 _ENOUGH_TARGETS = 100
 _ENOUGH_TARGET_SHARE = 0.1
 
@@ -88,7 +89,7 @@ class Feedback(Ratings):
         """A copy with each pair's strongest row.
 
         A rating is as late as any visit to the item, and a view as early as the first, unless views
-        are targets. A booking and a visit are taken for one outing.
+        are targets. A booking and a visit are taken for one outing, and so are two for one meal.
         """
         is_first = np.ones(len(self), bool)
         is_first[1:] = self.pairs[1:] != self.pairs[:-1]
@@ -100,11 +101,18 @@ class Feedback(Ratings):
         dates = np.maximum(strongest.dates, went)
         if self.target_from > Kind.VIEW:
             dates = np.where(strongest.kinds == Kind.VIEW.value, self.dates[firsts], dates)
+        is_outing = is_first | self._follows_a_gap()
         booked, visited = (
-            np.add.reduceat(self.kinds == kind, firsts, dtype=np.int32)
+            np.add.reduceat(is_outing & (self.kinds == kind), firsts, dtype=np.int32)
             for kind in (Kind.BOOK.value, Kind.VISIT.value)
         )
         return replace(strongest, dates=dates, visits=np.maximum(booked, visited).clip(1))
+
+    def _follows_a_gap(self) -> Bools:
+        """Whether each row is of another kind than the one before it, or for another meal."""
+        meals = np.maximum(self.dates, 0) + np.fmax(self.lead_times, 0)
+        is_apart = abs(np.diff(meals, prepend=0)) > _OUTING_SECONDS
+        return np.asarray(is_apart | (np.diff(self.kinds, prepend=0) != 0))
 
     @property
     def poor(self) -> Bools:

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -40,13 +39,12 @@ def with_history(
             overall[item] = math.nan if entry.overall is None else entry.overall
     if not overall:
         return index, model.cold_start_user(method), unknown
-    visits = Counter(entry.item_id for entry in history if entry.overall is None)
-    rows = _rows(index, overall, visits)
+    rows = _rows(index, overall)
     catalogue = catalogue.with_deltas(rows.items, deltas_by(model, rows))
     return index.with_catalogue(catalogue), fold_in(model, rows, method), unknown
 
 
-def _rows(index: CriteriaIndex, overall: dict[int, float], visits: Counter[str]) -> Feedback:
+def _rows(index: CriteriaIndex, overall: dict[int, float]) -> Feedback:
     """A visitor's feedback in item id order, from each item's rating, or NaN for a visit."""
     trained, count = index.published.history, len(overall)
     items = sorted(overall, key=index.catalogue.ids.__getitem__)
@@ -64,5 +62,4 @@ def _rows(index: CriteriaIndex, overall: dict[int, float], visits: Counter[str])
         dates=np.full(count, time.time()),
         target_from=trained.target_from,
         poor_up_to=trained.poor_up_to,
-        visits=np.array([visits[index.catalogue.ids[item]] or 1 for item in items], np.int32),
     )
