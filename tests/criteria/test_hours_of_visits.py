@@ -78,3 +78,9 @@ def test_local_times_that_were_stored_as_utc_are_recognised():
 def test_a_regular_counts_as_one_guest():
     daily = rows_of([(0, BAKERY, Kind.VISIT, day + 0.6) for day in range(20_000, 20_050)])
     assert Crowds.fit(daily, PLACES, CONFIG).by_hour.sum() == pytest.approx(1)
+
+
+def test_a_site_whose_guests_really_come_at_night_keeps_its_hours():
+    crowds = Crowds.fit(meals(hours=(3, 23)), PLACES, CONFIG)
+    assert crowds.by_hour[:, BAKERY].argmax() in (2, 3)
+    assert crowds.night_share > 0.4

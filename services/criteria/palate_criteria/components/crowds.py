@@ -22,7 +22,7 @@ _HEAD_SHARE = 1 / 6
 _JUST_OUTSIDE = 0.999
 _SPREAD_HOURS = 1.0
 # Hardly anyone eats out at these hours, which shows up local times that were stored as UTC.
-_NIGHT = (2, 6)
+NIGHT, _USUAL_NIGHT_SHARE = (2, 6), 0.03
 _FEWEST_AT_NIGHT, _NIGHT_RATIO = 20, 4
 
 
@@ -53,6 +53,10 @@ class Crowds:
     def expected(self) -> tuple[Floats, Floats]:
         """Each hour's share of all guests, and each item's guests. Their product is chance."""
         return self.by_hour.sum(1) / self.by_hour.sum(), self.by_hour.sum(0)
+
+    @property
+    def night_share(self) -> float:
+        return float(self.expected[0][slice(*NIGHT)].sum()) if self.has_hours else 0.0
 
     def hour_lifts(self, places: Places, at: datetime, config: RankerConfig) -> Floats:
         """How many times likelier than usual a visit to each item is at that time of day.
@@ -118,11 +122,13 @@ def _meals(feedback: Feedback, places: Places) -> tuple[Feedback, Floats]:
     hours = (times + _offsets(times, zones, places)) % DAY_SECONDS / HOUR_SECONDS
     # A date with no time of day is midnight.
     is_timed = ~is_visit | ((as_stored != 0) & (hours != 0))
-    at_night = (
-        np.bincount(zones, is_visit & is_timed & (own >= _NIGHT[0]) & (own < _NIGHT[1]))
+    is_counted = is_visit & is_timed
+    by_the_clock, as_it_stands = (
+        np.bincount(zones, is_counted & (own >= NIGHT[0]) & (own < NIGHT[1]))
         for own in (hours, as_stored)
     )
-    is_local_already = next(at_night) > _NIGHT_RATIO * next(at_night) + _FEWEST_AT_NIGHT
+    is_local_already = by_the_clock > _NIGHT_RATIO * as_it_stands + _FEWEST_AT_NIGHT
+    is_local_already &= as_it_stands < _USUAL_NIGHT_SHARE * np.bincount(zones, is_counted)
     hours = np.where(is_visit & is_local_already[zones], as_stored, hours)
     return meals.take(is_timed), hours[is_timed].astype(np.float32)
 

@@ -12,6 +12,7 @@ from palate.home import Home
 from palate.progress import say, watched
 from palate.registry.artifacts import Manifest, Validation
 from palate.registry.tuning import Tuning
+from palate_criteria.components.crowds import NIGHT
 from palate_criteria.components.mf import MFSettings
 from palate_criteria.data.feedback import UNDATED, Kind
 from palate_criteria.data.splits import GateSplit, gate_split
@@ -25,6 +26,8 @@ from palate_criteria.training.fit import TrainOptions, fit
 from palate_criteria.training.gate import train_and_judge
 from palate_criteria.training.kept_utilities import NEW_USER, KeptUtilities
 from palate_criteria.training.trainer import ModelSettings
+
+_ODD_NIGHT_SHARE = 0.15
 
 
 class _Trained(NamedTuple):
@@ -52,9 +55,19 @@ def train(home: Home, options: TrainOptions, force: bool = False, retune: bool =
             for name in watched(learning, "Fitting the other methods")
         }
     model = replace(model, method_states=states)
+    _warn_of_odd_hours(model)
     stored = codec.StoredModel(data.schema, data.user_ids, data.item_ids, model)
     artifact = codec.encode(stored, data.position, options.seed, record, validation)
     return home.releases("criteria").publish(artifact, force)
+
+
+def _warn_of_odd_hours(model: Recommender) -> None:
+    share = model.crowds.night_share
+    if share > _ODD_NIGHT_SHARE and len(model.places.zones.known) > 1:
+        say(
+            f"{share:.0%} of meals are between {NIGHT[0]}:00 and {NIGHT[1]}:00 by their places' "
+            "clocks. If the dates' offsets are wrong, lists with `at` will be too"
+        )
 
 
 def held_for_the_gate(data: Dataset, seed: int, not_before: float = UNDATED) -> GateSplit:
