@@ -67,7 +67,12 @@ _Trimmed = Annotated[
 # A blank is no value. The library would read blank hours as open day and night.
 Hours = Annotated[_Trimmed, AfterValidator(lambda text: checked_hours(text) if text else None)]
 TimeZone = Annotated[_Trimmed, AfterValidator(lambda name: zone_named(name) if name else None)]
-Chain = Annotated[_Trimmed, AfterValidator(lambda name: name or None)]
+# Words that say that a place is in no chain. They must not make one chain of all such places.
+NO_CHAIN = r"no|false|none|independent|unknown|other|(no|non|not a)[ -]?(chain|brand)"
+Chain = Annotated[
+    _Trimmed,
+    AfterValidator(lambda name: None if re.fullmatch(f"(?i)({NO_CHAIN})?", name) else name),
+]
 
 # Degrees either side of zero.
 DEGREES = {"latitude": 90, "longitude": 180}

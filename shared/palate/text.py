@@ -17,8 +17,11 @@ _PLAIN_LETTERS = str.maketrans(
 
 @lru_cache(maxsize=4_096)
 def folded(text: str | None) -> str:
-    """The text without its case, accents and extra spaces, for matching cities, tags and chains."""
+    """The text without its case, accents and extra spaces, for matching cities, tags and chains.
+
+    An underscore counts as a space.
+    """
     lower = unicodedata.normalize("NFKC", text or "").casefold()
     unaccented = _ACCENTS.sub("", unicodedata.normalize("NFD", lower))
     plain = unicodedata.normalize("NFC", unaccented).translate(_PLAIN_LETTERS)
-    return " ".join(plain.split())
+    return " ".join(plain.replace("_", " ").split())

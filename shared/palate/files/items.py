@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from palate import limits
 from palate.answers.items import ItemDetails
-from palate.details import DEGREES, Hours, Price, Tags, TimeZone, distinct_tags
+from palate.details import DEGREES, NO_CHAIN, Hours, Price, Tags, TimeZone, distinct_tags
 from palate.errors import BadInput
 from palate.files.columns import LEFT_OUT, ReadOptions
 from palate.files.table import Table
@@ -29,8 +29,8 @@ _NOTATIONS = {"hours": "OpenStreetMap's opening_hours", "time_zone": "IANA names
 _OTHER_NOTATION_ROWS, _OTHER_NOTATION_SHARE = 3, 0.8
 
 _FLAG = (
-    r"(?i)^(y|n|t|f|yes|no|true|false|[01]([.,]0+)?|x|s[ií]|oui|non|ja|nein|wahr|falsch|vrai|faux"
-    r"|verdadero|falso|chain|independent|unknown|other|(no|non|not a)[ -]?(chain|brand))$"
+    r"(?i)^(y|n|t|f|yes|true|[01]([.,]0+)?|x|s[ií]|oui|non|ja|nein|wahr|falsch|vrai|faux"
+    rf"|verdadero|falso|chain|{NO_CHAIN})$"
 )
 _CHAIN_NUMBER = r"^\d+([.,]0+)?$"
 _ONE = r"^1([.,]0+)?$"
