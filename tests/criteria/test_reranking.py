@@ -75,8 +75,8 @@ def test_reach_is_the_distance_from_the_nearest_of_the_users_places(model, seed)
     anchors = places.points[user.items[user.items > 0]]
     chords = np.linalg.norm(places.points[1:, None] - anchors, axis=2).min(1)
     km = 2 * EARTH_KM * np.arcsin(chords / 2 / EARTH_KM)
-    found, is_clear = within_reach(places, [user], 100), abs(km - 100) > 0.01
-    assert found[0]
+    found, is_clear = within_reach(places, user.items, 100), abs(km - 100) > 0.01
+    assert not found[0]
     assert (found[1:] == (km <= 100))[is_clear].all()
 
 
@@ -149,3 +149,11 @@ def test_a_sentence_that_has_led_enough_gives_way():
     vary_leads(cards, 3)
     leads = [card[0]["type"][0] for card in cards]
     assert "".join(leads) == "ppptttptptp"
+
+
+def test_rows_for_one_meal_are_one_outing():
+    visits = [(0, 1, Kind.VISIT, day) for day in (1, 1.01, 1.02, 5)]
+    rows = rows_of([*visits, (0, 1, Kind.BOOK, 0), *((0, 2, Kind.BOOK, day) for day in (1, 2, 3))])
+    assert rows.merged.visits.tolist() == [2, 3]
+    for_one_meal = np.where(rows.items == 2, 9 * DAY - rows.dates, np.nan).astype(np.float32)
+    assert replace(rows, lead_times=for_one_meal).merged.visits.tolist() == [2, 1]

@@ -123,6 +123,7 @@ class RankerConfig:
     least_gain: float = 0.1
     credit_doubt: float = 0.12  # of the gains from nearness and tags, which are shared out roughly
     least_picked: float = 0.45  # of a kind: a save, or a visit to a place that is of two
+    area_km: float = 4
     suiting_share: float = 0.25  # of each member's candidates
     walking_km_an_hour: float = 3.8  # in a straight line, so slower than along streets
     most_walk_minutes: int = 15

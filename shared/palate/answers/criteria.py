@@ -23,6 +23,7 @@ ReasonType = Literal[
     "you_looked",
     "matches_taste",
     "near_your_places",
+    "in_your_area",
     "strong_on",
     "suits_everyone",
     "short_walk",
@@ -75,6 +76,7 @@ class Reason(TypedDict):
     name: NotRequired[str | None]
     criterion: NotRequired[str]
     tag: NotRequired[str]
+    km: NotRequired[float]
     minutes: NotRequired[int]
     meal: NotRequired[Meal]
 

@@ -128,6 +128,27 @@ def test_nearer_places_rank_higher(city):
     )
 
 
+def test_a_traveller_gets_the_places_around_them_and_then_the_unknown_ones(city):
+    city.ask("PUT", "/v1/items", items=[{"item_id": "unplaced", "tags": [kind_of(FAR[0])]}])
+    there = {name: PLACES[FAR[0]][name] for name in ("latitude", "longitude")}
+    assert set(ids(cards(city, user_id="d1", filter={"near": there}, limit=len(FAR)))) == set(FAR)
+    assert ids(cards(city, user_id="d1", limit=300))[-len(FAR) - 1] == "unplaced"
+    city.ask("PUT", "/v1/items", items=[{"item_id": "cityless", "tags": ["Thai"]} | there])
+    assert set(ids(similar(city, "cityless", limit=300))) == set(FAR)
+    city.ask("DELETE", "/v1/items", item_ids=["unplaced", "cityless"])
+
+
+def test_a_diners_own_branches_are_all_there_again_and_independent_is_no_chain(city):
+    for branch in CHAIN[:2]:
+        send(city, "loyal", branch, "visit", range(5))
+    send(city, "loyal", "p51", "visit", [0])
+    assert ids(cards(city, user_id="loyal", method="again"))[-1] == "p51"
+    city.ask("PUT", "/v1/items", items=[{"item_id": "p51", "chain": "Independent"}])
+    assert not any(
+        own.get("chain") == "Independent" for own in city.ask("GET", "/v1/items")["items"]
+    )
+
+
 def test_own_places_rank_by_how_often_how_lately_and_how_well(city):
     send(city, "regular", "p50", "visit", range(1, 30))
     send(city, "regular", "p51", "visit", [2])

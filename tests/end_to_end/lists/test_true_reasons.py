@@ -68,6 +68,9 @@ def _is_true(reason, card, stars, events, hour):
             reason["name"] in {PLACES[key]["name"] for key in been}
             and km(_NAMED[reason["name"]], own) < 1.01
         ),
+        "in_your_area": lambda: (
+            abs(min(km(PLACES[key], own) for key in been - {item_id}) - reason["km"]) < 0.11
+        ),
         "short_walk": lambda: abs(16 * card["distance_km"] - reason["minutes"]) <= 1,
         "busy_then": lambda: (hour - KINDS[kind_of(item_id)] + 3) % 24 <= 6,
         "popular": lambda: len(guests) >= 10,
@@ -120,6 +123,22 @@ def test_a_party_is_told_what_suits_them_and_nothing_of_a_member(city):
         "others_go_here",
         "little_known",
     }
+
+
+def test_nothing_is_said_to_suit_a_member_who_is_unknown_or_far_away(city):
+    for other in ("nobody", "d9"):
+        listed = cards(city, user_ids=["d0", other], limit=100)
+        assert "suits_everyone" not in [own["type"] for card in listed for own in card["reasons"]]
+
+
+def test_a_place_is_not_called_busy_while_it_is_closed(city):
+    def is_busy():
+        (card,) = cards(city, item_ids=["p0"], at="2026-03-02T08:00+08:00")
+        return "busy_then" in [reason["type"] for reason in card["reasons"]]
+
+    for hours, expected in (("17:00-22:00", False), ("06:00-12:00", True), (None, True)):
+        city.ask("PUT", "/v1/items", items=[{"item_id": "p0", "hours": hours}])
+        assert is_busy() == expected
 
 
 def test_same_guests_ends_with_the_guests_deletion(city):

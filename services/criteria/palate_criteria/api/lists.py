@@ -160,7 +160,7 @@ async def _run(
 ) -> Recommendations:
     scored = lists.items_scored(index_of(request), asked)
     work = scored * users + len(asked.filters.exclude)
-    if asked.filters.open:  # the first request for an hour asks the parser about each schedule
+    if asked.filters.open or asked.at:  # the first for an hour asks the parser of each schedule
         work += _PAIRS_A_SCHEDULE * len(index_of(request).settled.schedules)
     is_small = work <= _QUICK_PAIRS and min(asked.limit, scored) <= _QUICK_CARDS
     return await computed(request, partial(answer, asked), is_small)

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from palate.arrays import Floats, Ints
+from palate.arrays import Bools, Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Feedback, Kind
@@ -134,6 +134,10 @@ class ItemStats:
         )
         overall = (self.table[:, Stat.POPULARITY] + 1) / self.smoothed_popularity
         return np.asarray((trends + _TIE_BREAK * overall) * self.discounts, np.float32)
+
+    @cached_property
+    def has_guests(self) -> Bools:
+        return np.asarray(self.table[:, Stat.POSITIVES] + self.table[:, Stat.RATINGS] > 0)
 
     @cached_property
     def standing(self) -> Floats:

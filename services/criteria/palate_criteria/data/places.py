@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palate.answers.items import ItemDetails
-from palate.arrays import Floats, Ints, grouped
+from palate.arrays import Bools, Floats, Ints, grouped
 from palate.kernels import finite_kernel, kernel
 from palate.text import folded
 from palate.zones import zone_of
@@ -117,9 +117,13 @@ class Places:
         return np.asarray(self.tags * is_a_kind[self.tags])
 
     @cached_property
+    def is_unlocated(self) -> Bools:
+        return np.asarray(self.points[:, 0] == 0)
+
+    @cached_property
     def span(self) -> float:
         """A distance in km that no two items are further apart than."""
-        located = self.points[self.points[:, 0] != 0]
+        located = self.points[~self.is_unlocated]
         return float(np.linalg.norm(np.ptp(located, axis=0))) if len(located) else 0.0
 
     @cached_property

@@ -224,7 +224,8 @@ def _how_personal(summary: dict[str, Any]) -> Section:
         "head share is their share of the cards. Commonest is the share of lists that hold the "
         "most shown place. Own kind is the share of cards of a kind that the user has been to. "
         "Tail NDCG counts only hits outside the head. The default gives up some NDCG to do well "
-        "here, so the plot re-ranks it and its baselines alike, with variety from 0 to 1."
+        "here, so the plot re-ranks it and its baselines alike. Each line goes from a "
+        "variety of 0, on the right, to 1 in steps of a quarter."
     )
     paths = {
         name: [(point["head_share"], point["ndcg"]) for point in points]

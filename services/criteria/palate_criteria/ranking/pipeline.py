@@ -13,7 +13,7 @@ from palate_criteria.ranking.causes import Causes
 from palate_criteria.ranking.fatigue import before_todays_views
 from palate_criteria.ranking.moment import moment_lifts
 from palate_criteria.ranking.query import Candidates, Query, RankRequest, every_allowed
-from palate_criteria.ranking.reach import within_reach
+from palate_criteria.ranking.reach import around, within_reach
 from palate_criteria.ranking.rerank import rerank
 from palate_criteria.ranking.user import as_one
 
@@ -51,7 +51,7 @@ def read_history(request: RankRequest) -> Query:
     if len(members) > 1:
         shared = set.intersection(*(set(member.been_to.tolist()) for member in members))
         visited = np.fromiter(shared, np.int32)
-    if request.variety is None and method.gives_log_odds:
+    if request.variety is None and method.gives_log_odds and method.among != "visited":
         variety = model.variety if method.is_varied else 0.0
     lifts = moment_lifts(model, request.at, request.near) if method.gives_log_odds else None
     return Query(request, model, user, members, visited, variety, lifts, request.passing)
@@ -89,15 +89,24 @@ def retrieve(query: Query) -> list[Ints]:
 
 
 def _near_and_then_far(query: Query) -> Iterator[Query]:
-    """The query for the items within reach of where the members have been, and for the rest."""
-    is_near = None
-    if query.variety is not None:
-        is_near = within_reach(query.model.places, query.members, query.request.reach_km)
+    """The query for the items within reach, for those that nothing is known of, and for the rest.
+
+    Reach is from `near`, or else from the members' places. An item with guests but no location
+    counts as within it.
+    """
+    request, places, is_near = query.request, query.model.places, None
+    if query.variety is not None and request.near is not None:
+        is_near = around(places, request.near[None], request.reach_km)
+    elif query.variety is not None and places.span:
+        been_to = np.concatenate([member.been_to for member in query.members])
+        is_near = within_reach(places, been_to, request.reach_km)
     if is_near is None:
         yield query
-    else:
-        yield query._replace(allowed=query.allowed & is_near)
-        yield query._replace(allowed=query.allowed & ~is_near)
+        return
+    if places.is_unlocated.any():
+        is_near |= places.is_unlocated & query.model.stats.has_guests
+    for part in (is_near, places.is_unlocated & ~is_near, ~places.is_unlocated & ~is_near):
+        yield query._replace(allowed=query.allowed & part)
 
 
 def featurise(query: Query, tiers: list[Ints]) -> Candidates:

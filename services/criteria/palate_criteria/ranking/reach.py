@@ -1,31 +1,32 @@
-"""Which items are within reach of where a user has been."""
-
-from collections.abc import Sequence
+"""Which items are within reach of some places."""
 
 import numpy as np
 
-from palate.arrays import Bools, Floats
+from palate.arrays import Bools, Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.data.places import Places, chord
-from palate_criteria.ranking.user import UserState
 
 # The user's places within this share of the reach are measured from together, in one pass.
 _GROUP = 0.25
 
 
-def within_reach(places: Places, users: Sequence[UserState], km: float) -> Bools | None:
-    """A mask of the items within `km` of a user's place, or with no location; None for all."""
+def within_reach(places: Places, items: Ints, km: float) -> Bools | None:
+    """A mask of the items within `km` of one of these. It is None where that rules nothing out."""
     if not km or places.span <= chord(km):
         return None
-    anchors = places.points[np.concatenate([user.been_to for user in users])]
-    anchors = anchors[anchors[:, 0] != 0]
-    return _within(anchors, places.axes, chord(km)) if len(anchors) else None
+    return around(places, places.points[items], km)
+
+
+def around(places: Places, points: Floats, km: float) -> Bools | None:
+    """A mask of the items within `km` of one of the points, or None if there is no point."""
+    anchors = points[points[:, 0] != 0].astype(np.float32)
+    return _within(anchors, places.axes, chord(km)) if km and len(anchors) else None
 
 
 @finite_kernel
 def _within(anchors: Floats, axes: Floats, reach: float) -> Bools:
     east, north, up = axes
-    is_near, is_done = east == 0, np.zeros(len(anchors), np.bool_)
+    is_near, is_done = np.zeros(len(east), np.bool_), np.zeros(len(anchors), np.bool_)
     squares, limit = np.empty(len(east), np.float32), np.float32(reach**2)
     for leader, (x, y, z) in enumerate(anchors):
         if is_done[leader]:

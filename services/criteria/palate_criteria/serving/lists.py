@@ -12,7 +12,7 @@ from palate.answers.criteria import Recommendations, Strategy
 from palate.arrays import Bools
 from palate.errors import BadInput, NotFound
 from palate.ndcg import TOP
-from palate.zones import coordinates_of
+from palate_criteria.data.names import UNNAMED
 from palate_criteria.methods import DEFAULT_METHOD, METHODS
 from palate_criteria.methods.party import for_party
 from palate_criteria.methods.similar import similar_to
@@ -20,13 +20,13 @@ from palate_criteria.online.history import Visited, with_history
 from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.ranking.pipeline import rank
 from palate_criteria.ranking.query import Method, RankRequest, every_allowed
+from palate_criteria.ranking.reach import within_reach
 from palate_criteria.ranking.user import UserState
 from palate_criteria.serving import answers
 from palate_criteria.serving.cards import WordingOf, cards
 from palate_criteria.serving.filters import (
     NO_FILTERS,
     Filters,
-    Near,
     left_out,
     mask_of,
     passing_items,
@@ -101,15 +101,17 @@ def similar(
 
 
 def _around(index: CriteriaIndex, item: int) -> Bools:
-    """A mask of the item's city, with all that is within reach if the city has too few others."""
-    catalogue, details = index.catalogue, index.catalogue.items[index.catalogue.ids[item]]
-    in_city = catalogue.in_city(details.get("city"))
-    others, coordinates = np.count_nonzero(in_city) - 1, coordinates_of(details)
-    if others >= catalogue.model.config.fewest_in_city:
+    """A mask of the item's city. If it has none, or too few others, all within reach are added."""
+    catalogue, model = index.catalogue, index.catalogue.model
+    in_city = catalogue.visible & model.places.cities.shared_with(item)
+    others = np.count_nonzero(in_city) - 1
+    if others >= model.config.fewest_in_city or (others > 0 and model.places.is_unlocated[item]):
         return in_city
-    if coordinates:
-        return in_city | Near(*coordinates, index.reach_km or None).holds(catalogue.points)
-    return in_city if others else catalogue.visible
+    is_near = within_reach(model.places, np.array([item]), index.reach_km)
+    if is_near is None:
+        return catalogue.visible
+    is_placeless = model.places.is_unlocated & (model.places.cities.codes == UNNAMED)
+    return np.asarray(in_city | is_near | (is_placeless & model.stats.has_guests))
 
 
 def items_scored(index: CriteriaIndex, request: ListRequest) -> int:
@@ -169,7 +171,8 @@ def _answers(
         passing = passing & among
     if method.among == "new":
         passing = passing & catalogue.are_new(slice(None))
-    is_anywhere &= not (is_chosen or filters.city or filters.near)
+    # Reach is from `near`, unless that has a distance of its own.
+    is_anywhere &= not (is_chosen or filters.city or (filters.near and filters.near.km is not None))
     # Reasons vary within each ten, so a page that begins inside one is worded from its start.
     skipped = request.offset % TOP
     to_rank = partial(

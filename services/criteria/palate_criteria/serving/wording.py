@@ -8,6 +8,7 @@ import numpy as np
 
 from palate.answers.criteria import Meal, Reason, ReasonType
 from palate.arrays import Floats
+from palate.hours import NO_HOURS
 from palate.text import folded
 from palate_criteria.components.item_stats import guests_of
 from palate_criteria.data.feedback import BEEN, Kind
@@ -104,7 +105,7 @@ class Wording:
                     reason = self._of_rarer(cause, item, at)
                 if reason:
                     found.append(reason)
-            listed.append(found or [self._at_least(item)])
+            listed.append(found or [self._in_the_area(item, at) or self._at_least(item)])
         vary_leads(listed, model.config.most_leads)
         return listed
 
@@ -124,7 +125,11 @@ class Wording:
         if self._distances is not None:
             gains[:, Cause.WALK] = self._minutes(self._distances) <= config.most_walk_minutes
         if at and self._model.crowds.has_hours:
-            gains[:, Cause.HOUR] = busy_items(self._model, self._items, at)
+            hours = self._catalogue.hours[self._items]
+            may_be_open = hours == NO_HOURS
+            if not may_be_open.all():
+                may_be_open |= self._catalogue.schedules.open_at(at)[hours]
+            gains[:, Cause.HOUR] = may_be_open & busy_items(self._model, self._items, at)
         return gains
 
     def _of_rarer(self, cause: int, item: int, at: int) -> Reason:
@@ -197,6 +202,20 @@ class Wording:
                 break
         return tag
 
+    def _in_the_area(self, item: int, at: int) -> Reason | None:
+        """How far the user's nearest place is, for a card that nearness raised a little."""
+        own, points = self._user.been_to, self._model.places.points
+        own = own[self._catalogue.visible[own] & (own != item)]
+        if self._causes.gains[at, Cause.NEARNESS] <= 0 or not len(own):
+            return None
+        distances = np.linalg.norm(points[own] - points[item], axis=1)
+        km = max(0.1, round(float(distances.min()), 1))
+        if km > self._model.config.area_km:
+            return None
+        name = self._catalogue.items[self._catalogue.ids[own[distances.argmin()]]].get("name")
+        text = f"About {km:g} km from {name or 'a place you know'}."
+        return {"type": "in_your_area", "text": text, "name": name, "km": km}
+
     def _at_least(self, item: int) -> Reason:
         is_known = guests_of(self._model.stats.table, item) >= self._model.config.fewest_guests
         return USUAL if is_known else LITTLE_KNOWN
@@ -218,6 +237,9 @@ class SimilarWording(Wording):
     def _of_history(self, row: int, tie: int) -> Reason | None:
         # With fewer guests it would be untrue, and would show one person's outings.
         return _SAME_GUESTS if tie == BY_GUESTS else None
+
+    def _in_the_area(self, item: int, at: int) -> None:
+        return None
 
     def _of_nearness(self, row: int) -> Reason:
         return {"type": "nearby", "text": "Close by."}
