@@ -108,6 +108,7 @@ def test_the_same_answers(empty, backend, name, opened):
             body = {"skip_unfit": False, "skip_low_rated": False} | body
         if path in ("/v1/recommendations", "/v1/similar"):
             has_same_scores = name == "revision-0008" or answer["method"] != "blend"
+            has_same_scores &= path != "/v1/similar"  # which no longer go by the next visit
             check_predictions(servers[service], path, body, answer, has_same_scores)
             continue
         found = without_links(servers[service].ask("POST", path, **body))
