@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from opening_hours import OpeningHours
 
-from harness.data import train_criteria
+from harness.data import republish, train_criteria
 from harness.generated_city import (
     BESTSELLERS,
     CHAIN,
@@ -239,3 +239,12 @@ def test_a_city_with_too_few_others_goes_by_distance(city):
     assert kind_of(found[0]) == kind_of("p20")
     assert set(found) == set(PLACES) - set(FAR)
     city.ask("DELETE", "/v1/items", item_ids=["alone"])
+
+
+def test_the_default_is_the_strength_that_the_model_stores_and_a_training_keeps(install):
+    installation = install(with_town=True)
+    republish(installation, "criteria", lambda _: {"variety": np.array(0.7)})
+    train_criteria(installation)
+    service = installation.serve("criteria")
+    default, same, plain = (cards(service, user_id="diner-1", variety=v) for v in (None, 0.7, 0))
+    assert default == same != plain
