@@ -19,7 +19,7 @@ WALK, EASE = 0, 1
 
 NEIGHBOURS = 200
 
-_REGRESSED = 96
+_REGRESSED = 48
 _EASE_L2 = 100.0
 _SWEEPS = 8
 # Pairs grow with the square of a user's ratings, so a very long history is sampled.
