@@ -51,7 +51,7 @@ class Examples:
 
 
 class _Case(NamedTuple):
-    """A user, and for each of their held-out items its outcomes and its share of their hits."""
+    """A user, and for each of their held-out items its outcomes and its weight as a hit."""
 
     model: Recommender
     user: int
@@ -100,5 +100,6 @@ def _cases(
     weights = model.interaction_weights.weights(held) ** 2
     for user in random.permutation(np.unique(held.users[held.positive]))[:most].tolist():
         rows = held.rows_of(user)
-        hits = weights[rows] / weights[rows].sum()
+        # A user with many hits tells more than one with few, but must not drown the others.
+        hits = weights[rows] / np.sqrt(weights[rows].sum())
         yield _Case(model, user, held.items[rows], outcomes[rows], hits)

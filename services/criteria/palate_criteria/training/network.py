@@ -11,6 +11,8 @@ from palate_criteria.ranking.features.build import COLUMNS, FEATURE_COUNT
 from palate_criteria.ranking.network import HIDDEN, Network
 
 _BATCH, _STEPS, _RATE = 128, 500, 0.03
+# Many lists can teach more, so they get more than _STEPS.
+_LISTS_A_STEP = 10
 _SAMPLED_LISTS = 2_000
 _LEAST_SPREAD = 1e-2
 _FAR_BELOW = 1e4
@@ -23,7 +25,7 @@ _SIGNS = np.array([column.sign for column in COLUMNS])
 class Lists:
     """Candidates to learn from. `features` is (lists, length, FEATURE_COUNT).
 
-    `hits` (lists, length) shares 1 among all that the user went on to, and `padding` is true past
+    `hits` (lists, length) weighs each item that the user went on to, and `padding` is true past
     a list's end.
     """
 
@@ -73,7 +75,7 @@ def _adam(
     parameters = [np.zeros_like(start), inner, *np.zeros((2, HIDDEN), np.float32)]
     moments = [np.zeros((2, *parameter.shape), np.float32) for parameter in parameters]
     count = len(lists.hits)
-    steps = min(_STEPS, 50 + count)
+    steps = max(min(_STEPS, 50 + count), count // _LISTS_A_STEP)
     for step in range(1, steps + 1):
         rows = random.choice(count, min(_BATCH, count))
         batch = Lists(lists.features[rows], lists.hits[rows], lists.padding[rows])
