@@ -1,4 +1,4 @@
-"""Recall@20 and NDCG@20 of the default ranker on Gowalla's published split (BARS Gowalla_m1)."""
+"""Recall@20 and NDCG@20 with `variety` at 0, on Gowalla's published split (BARS Gowalla_m1)."""
 
 import time
 
@@ -36,7 +36,7 @@ def measures(model, test, user):
     """The recall and the NDCG of the user's list, among all items that they have not been to."""
     everything, wanted = np.ones(test.item_count, bool), test.items[test.rows_of(user)]
     method, users = METHODS[DEFAULT_METHOD], [model.user_state(user)]
-    (ranking,) = rank([RankRequest(model, method, users, everything, LIMIT)])
+    (ranking,) = rank([RankRequest(model, method, users, everything, LIMIT, variety=0)])
     hits = np.isin(ranking.shown.items, wanted)
     return hits.sum() / len(wanted), hits @ DISCOUNTS / DISCOUNTS[: len(wanted)].sum()
 

@@ -1,11 +1,15 @@
 """What each group of features means, on the planted town."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from harness.planted import ADORED, FAMOUS, ITEMS, LOATHED, RISING, diner, features_of
+from palate_criteria.components.item_knn import EASE, WALK
 from palate_criteria.data.feedback import Kind
 from palate_criteria.data.places import points_at
+from palate_criteria.training import low_rank
 
 # A diner of the first circle, an item of it that they have not been to, and one of another.
 REGULAR = dict.fromkeys(range(6), Kind.VISIT)
@@ -81,6 +85,43 @@ def test_an_items_features_do_not_depend_on_the_other_candidates(model):
     user, every = diner(model, REGULAR), np.arange(ITEMS, dtype=np.int32)
     some = model.features(user, every[::7].copy())
     assert some == pytest.approx(model.features(user, every)[:, ::7], abs=1e-5)
+
+
+@pytest.fixture(scope="module")
+def fine_model(model):
+    """The town, with the fine SVD that only a large catalogue would get."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(low_rank, "_FEWEST_FOR_FINE", 0)
+        patch.setattr(low_rank, "_ITEMS_A_DIMENSION", 5)
+        entries = np.ones(len(model.history), "f")
+        fitted = low_rank.fit_low_rank(model.history, entries, model.item_knn, 0)
+    return replace(model, low_rank=fitted)
+
+
+def test_the_fine_features_equal_their_plain_versions_and_a_small_town_has_none(model, fine_model):
+    user, knn, fine = diner(model, REGULAR), model.item_knn, fine_model.low_rank
+    own, reach = user.items, fine.lengths / fine.scales
+    dense = np.zeros((4, len(own), ITEMS + 1))
+    links = 1, knn.weights[own, :, WALK], knn.weights[own, :, EASE], fine.cosines[own] / 255
+    for table, values in zip(dense, links, strict=True):
+        np.put_along_axis(table, knn.neighbours[own], values, 1)
+    linked, walk, ease, cosine = dense[:, :, :ITEMS]
+    plain = {
+        "links": np.log1p(linked.sum(0)),
+        "closeness": np.log1p((cosine**2).sum(0) / 0.06),
+        "close_walk": np.log1p((walk * cosine**3).sum(0) / 0.003),
+        "sure_walk": np.log1p(fine.scales[own] @ walk / 0.01),
+        "ease_peak": np.log1p((ease**2).sum(0) / 0.0003),
+        "fine_affinity": np.log1p(reach[own] @ cosine * fine.lengths * fine.scales / 0.003),
+        "cohesion": fine.cohesions,
+        "fine_length": np.log1p(reach / 0.001),
+        "user_cohesion": fine.cohesions[own].mean(),
+    }
+    found, without = features_of(fine_model, user), features_of(model, user)
+    for name, values in plain.items():
+        assert found[name] == pytest.approx(values, abs=1e-4)
+        assert found[name].any()
+        assert not without[name].any()
 
 
 def test_a_distance_is_in_km():

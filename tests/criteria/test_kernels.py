@@ -9,12 +9,13 @@ from scipy.special import expit, logit
 from palate.ndcg import DISCOUNTS, PAPER_DISCOUNTS, ndcg
 from palate.scale import Scale
 from palate_cli.demo.generated_ratings import generate_ratings
-from palate_criteria.components.item_knn import ItemKNN
+from palate_criteria.components.item_knn import ItemKNN, links_among, slots_of
 from palate_criteria.components.mf import BiasedMF, MFSettings, _sgd_epoch
 from palate_criteria.config import RankerConfig
 from palate_criteria.ranking.features.build import FEATURE_COUNT, FEATURE_NAMES
 from palate_criteria.ranking.network import Network, network_scores
 from palate_criteria.ranking.top_k import top_k
+from palate_criteria.training.low_rank import _cosines, _leading_subspace
 from palate_criteria.training.network import Lists, gradients
 from palate_criteria.utility.expectations import RatedLists
 from palate_criteria.utility.formula import utility_terms
@@ -143,6 +144,27 @@ def test_item_knn_is_the_random_walk_and_follows_ease():
     found[np.arange(30)[:, None], knn.neighbours] = knn.weights
     assert found[:, :30, 0] == pytest.approx(walk, abs=1e-5)
     assert found[:, :30, 1] == pytest.approx(ease.clip(0), abs=0.01)
+
+
+@given(SEEDS)
+def test_links_among(seed):
+    random = np.random.default_rng(seed)
+    near, candidates = random.integers(-1, 30, 12, np.int32), random.permutation(35)[:9].astype("i")
+    found = links_among(near, slots_of(candidates, 30), np.empty(len(near), np.uint32))
+    assert found.tolist() == np.flatnonzero(np.isin(near, candidates)).tolist()
+
+
+def test_the_fine_subspace_and_its_cosines():
+    random = np.random.default_rng(0)
+    matrix = (floats(random, 40, 4) - 0.5) @ (floats(random, 4, 30) - 0.5)
+    exact = np.linalg.svd(matrix)[2][:4]
+    for rank in 4, 6:  # the second is more than the matrix has
+        basis = _leading_subspace(matrix, rank, 0)
+        assert basis @ basis.T == pytest.approx(exact.T @ exact, abs=1e-3)
+    directions = basis / np.linalg.norm(basis, axis=1, keepdims=True)
+    near = np.column_stack([random.integers(0, 30, (30, 5)), np.full(30, -1)]).astype("i")
+    plain = np.take_along_axis(directions @ directions.T, near, 1).clip(0) * (near >= 0)
+    assert _cosines(directions, near) / 255 == pytest.approx(plain, abs=0.003)
 
 
 def test_the_networks_score_and_gradients():

@@ -62,6 +62,17 @@ def slots_of(candidates: Ints, trained: int) -> Ints:
 
 
 @finite_kernel
+def links_among(near: Ints, slots: Ints, scratch: Ints) -> Ints:
+    """The places in `near`, an item's neighbours, of those that have a slot."""
+    count, spare = np.uint64(0), np.uint32(len(slots) - 1)
+    for k in range(len(near)):
+        # A miss is written and then overwritten, since a branch here would be hard to predict.
+        scratch[count] = k
+        count += np.uint64(slots[min(np.uint32(near[k]), spare)] > 0)
+    return scratch[:count]
+
+
+@finite_kernel
 def _neighbours(
     user_starts: Ints,
     users: Ints,

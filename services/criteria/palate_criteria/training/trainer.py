@@ -42,6 +42,7 @@ def train_model(feedback: Feedback, places: Places, settings: ModelSettings) -> 
     history = weights.informative(feedback)
     # Squared, so that an item is hardly a neighbour for those who regretted it.
     squared_weights = weights.item_weights(history) ** 2
+    knn = ItemKNN.fit(history, squared_weights, weights.reach(history))
     if settings.utilities and ratings.criteria.size:
         utilities = settings.utilities.carried_to(ratings, mf, config)
     else:
@@ -54,8 +55,8 @@ def train_model(feedback: Feedback, places: Places, settings: ModelSettings) -> 
         places=places,
         mf=mf,
         rating_sums=mf.rating_sums(ratings),
-        item_knn=ItemKNN.fit(history, squared_weights, weights.reach(history)),
-        low_rank=fit_low_rank(history, squared_weights, settings.seed),
+        item_knn=knn,
+        low_rank=fit_low_rank(history, squared_weights, knn, settings.seed),
         stats=ItemStats.fit(history, weights),
         crowds=Crowds.fit(feedback, places, config),
         ignored=IgnoredViews.of(feedback, config),

@@ -7,12 +7,20 @@ import numpy as np
 
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel, inner_kernel
-from palate_criteria.ranking.features import collaborative, feedback, places, popularity, tags
+from palate_criteria.ranking.features import (
+    cohesion,
+    collaborative,
+    feedback,
+    places,
+    popularity,
+    tags,
+)
 from palate_criteria.ranking.features.columns import FeatureGroup, FeatureInputs
 
 GROUPS = (
     collaborative.NEIGHBOURS,
     collaborative.LOW_RANK,
+    cohesion.COHESION,
     popularity.POPULARITY,
     popularity.TRENDS,
     feedback.RATINGS,

@@ -18,6 +18,9 @@ class FeatureInputs(NamedTuple):
     weights: Floats
     vectors: Floats
     scales: Floats
+    cosines: Ints
+    lengths: Floats
+    cohesions: Floats
     stats: Floats
     total_popularity: float
     usual_popularity: float
