@@ -22,12 +22,12 @@ from palate_criteria.serving.answers import NamedPreferences
 from palate_criteria.serving.filters import Filters
 from palate_criteria.serving.lists import ListRequest
 from palate_criteria.serving.replica import criteria_replica
-from palate_criteria.serving.wording import LITTLE_KNOWN, USUAL
 from palate_criteria.storage.dataset import Dataset
 from palate_criteria.storage.ratings import delete_ratings
 from palate_criteria.storage.tables import events
 
 USERS = 600
+FALLBACKS = "in_your_area", "others_go_here", "little_known"
 
 
 def served(name, holding_out=True):
@@ -97,7 +97,7 @@ def labels(name, data, split, index):
         lead("exceeds", ""),
         lead("", "misses"),
         f"{np.mean([len(card['misses']) == len(card['criteria']) for card in cards]):.1%}",
-        f"{np.mean([card['reasons'][0] in (USUAL, LITTLE_KNOWN) for card in cards]):.1%}",
+        f"{np.mean([card['reasons'][0]['type'] in FALLBACKS for card in cards]):.1%}",
         f"{situations['under'] / situations.total():.1%}",
     ]
 

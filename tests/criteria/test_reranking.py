@@ -24,7 +24,6 @@ from palate_criteria.online.fold_in import fold_in
 from palate_criteria.ranking.fatigue import before_todays_views
 from palate_criteria.ranking.reach import within_reach
 from palate_criteria.ranking.variety import varied_scores
-from palate_criteria.serving.leads import vary_leads
 from palate_criteria.training import variety
 
 seeds = st.integers(0, 2**32)
@@ -141,14 +140,6 @@ def test_training_takes_the_least_strength_that_does_and_caps_its_cost(
     monkeypatch.setattr(variety, "_judge", judge)
     visits = rows_of([(0, 1, Kind.VISIT, 1)])
     assert variety.tune_variety([Split(visits, visits, True)], [model], unwatched) == chosen
-
-
-def test_a_sentence_that_has_led_enough_gives_way():
-    often, other = ({"type": name, "text": name.title()} for name in ("popular", "trending"))
-    cards = [[often, other] for _ in range(11)]
-    vary_leads(cards, 3)
-    leads = [card[0]["type"][0] for card in cards]
-    assert "".join(leads) == "ppptttptptp"
 
 
 def test_rows_for_one_meal_are_one_outing():

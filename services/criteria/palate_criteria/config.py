@@ -140,7 +140,7 @@ class RankerConfig:
     claimed_trend: int = 2  # a place in `trend_half_lives`
     least_margin: float = 0.025  # a tenth of a point on 1–5
     most_reasons: int = 3
-    most_leads: int = 3  # of ten cards that one sentence leads, where there is another to give
+    most_leads: int = 4  # of ten cards that one type leads, where there is another to give
 
     @cached_property
     def packed(self) -> Sequence[Self]:

@@ -70,7 +70,7 @@ class Crowds:
             for hour in np.unique(own_hours).tolist():
                 np.copyto(lifts, self._lifts(places.kinds, hour, config), where=own_hours == hour)
             places.memo[key] = lifts
-        return places.memo[key]
+        return np.asarray(places.memo[key])
 
     def _lifts(self, kinds: Ints, hour: int, config: RankerConfig) -> Floats:
         shares, guests = self.expected

@@ -97,7 +97,7 @@ class Places:
         return bool(self.points.any() or self.tags.any() or self.prices.any())
 
     @cached_property
-    def memo(self) -> dict[Hashable, Floats]:
+    def memo(self) -> dict[Hashable, Any]:
         """A store for what others work out from these details, which lasts as long as they do."""
         return {}
 

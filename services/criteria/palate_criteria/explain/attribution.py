@@ -5,7 +5,6 @@ import numpy as np
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
 from palate_criteria.components.item_knn import EASE, WALK, slots_of
-from palate_criteria.data.feedback import BEEN
 from palate_criteria.data.interaction_weights import Signal
 from palate_criteria.data.places import NO_TAG, nearness
 from palate_criteria.ranking.causes import CAUSE_COUNT, NETWORK_CAUSES, NOTHING, Cause, Causes
@@ -37,7 +36,7 @@ def _causes(
     kinds: Ints,
     inputs: FeatureInputs,
     network: Network,
-) -> tuple[Floats, Ints, Ints, Ints]:
+) -> tuple[Floats, Ints, Ints]:
     count = len(items)
     # A table of features with each cause undone, and then one as they are.
     tables = np.empty((NETWORK_CAUSES + 1, len(features), count), np.float32)
@@ -60,24 +59,7 @@ def _causes(
         for cause in range(NETWORK_CAUSES):
             gains[at, cause] = scores[NETWORK_CAUSES * count + at] - scores[cause * count + at]
     rows = _strongest_rows(own, signals, items, gains, inputs)
-    tags = _favourite_kinds(own, signals, items, kinds, inputs)
-    return gains, rows, tags, _nearest_rows(own, signals, items, inputs)
-
-
-@finite_kernel
-def _nearest_rows(own: Ints, signals: Floats, items: Ints, inputs: FeatureInputs) -> Ints:
-    """For each item, the user's nearest place in its district, apart from poor meals."""
-    found, points = np.full(len(items), NOTHING), inputs.points
-    for at, item in enumerate(items):
-        least = np.float32(inputs.config[0].district_km ** 2)
-        for row, other in enumerate(own if points[item, 0] != 0 else own[:0]):
-            square = np.float32(0)
-            for axis in range(3):
-                square += (points[item, axis] - points[other, axis]) ** 2
-            has_been = int(signals[row, Signal.KIND]) >= BEEN and not signals[row, Signal.REGRET]
-            if square <= least and other != item and has_been:
-                found[at], least = row, square
-    return found
+    return gains, rows, _favourite_kinds(own, signals, items, kinds, inputs)
 
 
 @finite_kernel

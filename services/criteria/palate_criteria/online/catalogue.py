@@ -18,7 +18,7 @@ from palate.limits import DAY_SECONDS
 from palate.replica.overlay import Overlay
 from palate.text import folded
 from palate_criteria.data.places import detail_columns
-from palate_criteria.explain.claims import ClaimThresholds
+from palate_criteria.explain.facts import Facts
 from palate_criteria.online.item_updates import summed_by_item, with_updated_items
 from palate_criteria.ranking.model import Recommender
 
@@ -75,8 +75,8 @@ class Catalogue:
         return len(self.model.mf.item_factors)
 
     @cached_property
-    def thresholds(self) -> ClaimThresholds:
-        return ClaimThresholds.of(self.model)
+    def facts(self) -> Facts:
+        return Facts.of(self.model, self.has_left, self.visible, self.arrivals)
 
     def number(self, item_id: str) -> int | None:
         if (trained := self.trained_numbers.get(item_id)) is not None:
@@ -104,8 +104,9 @@ class Catalogue:
             return self.visible
         return np.asarray(self.visible & self.model.places.cities.named(folded(city)))
 
-    def are_new(self, items: Ints | slice) -> Bools:
-        return self.arrivals[items] > time.time() - self.model.config.new_days * DAY_SECONDS
+    def new_since(self) -> float:
+        """The time after which an item must have arrived to count as new."""
+        return time.time() - self.model.config.new_days * DAY_SECONDS
 
     def with_arrivals(self, arrivals: Mapping[str, float]) -> Self:
         """A copy with these times of arrival. The items must be in the catalogue."""

@@ -23,8 +23,6 @@ class Cause(IntEnum):
     POPULARITY = 7
     RETURN = 8  # it is one of their own places
     PARTY = 9
-    WALK = 10
-    HOUR = 11
 
 
 CAUSE_COUNT, NETWORK_CAUSES = len(Cause), int(Cause.RETURN)
@@ -33,18 +31,16 @@ CAUSE_COUNT, NETWORK_CAUSES = len(Cause), int(Cause.RETURN)
 class Causes(NamedTuple):
     """What raised each item's score. `gains` (items, Cause) is how far each cause did, or 0.
 
-    For each item, `rows` has the row of the user's that did most, `tags` the tag's code, and
-    `near_rows` the user's row that is nearest, if any is near.
+    For each item, `rows` has the row of the user's that did most, and `tags` the tag's code.
     """
 
     gains: Floats
     rows: Ints
     tags: Ints
-    near_rows: Ints
 
     @classmethod
     def only(cls, cause: Cause, count: int) -> Self:
         """The causes for a method that ranks by one thing: each item gains 1 from `cause`."""
         gains = np.zeros((count, len(Cause)))
         gains[:, cause] = 1
-        return cls(gains, *np.full((3, count), NOTHING))
+        return cls(gains, *np.full((2, count), NOTHING))

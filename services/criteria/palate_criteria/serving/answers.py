@@ -15,7 +15,7 @@ from palate.answers.criteria import (
     Utility,
 )
 from palate.errors import BadInput
-from palate_criteria.explain.claims import margins
+from palate_criteria.explain.facts import margins
 from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.ranking.query import Need
 from palate_criteria.ranking.user import UserState

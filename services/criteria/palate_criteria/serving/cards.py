@@ -1,6 +1,5 @@
 """A ranked list as the cards of a page."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -8,21 +7,19 @@ import numpy as np
 from palate.answers.criteria import Recommendation
 from palate.arrays import Floats, Ints
 from palate.kernels import finite_kernel
-from palate_criteria.explain.claims import margins
-from palate_criteria.online.catalogue import Catalogue
+from palate_criteria.explain.facts import margins
 from palate_criteria.online.index import CriteriaIndex
 from palate_criteria.ranking.causes import NOTHING
 from palate_criteria.ranking.pipeline import Ranking
 from palate_criteria.serving.filters import Near
-from palate_criteria.serving.wording import Wording
+from palate_criteria.serving.reasons import reasons_for
 from palate_criteria.utility.preferences import UtilityParams
-
-WordingOf = Callable[[Catalogue, Ranking, Floats | None], Wording]
 
 
 def cards(
-    index: CriteriaIndex, ranking: Ranking, near: Near | None, wording: WordingOf
+    index: CriteriaIndex, ranking: Ranking, near: Near | None, like: int
 ) -> list[Recommendation]:
+    """The cards of a ranking. `like` is the item that they are similar to, or NOTHING."""
     query, shown, scores, _ = ranking
     catalogue, names, params = (
         index.catalogue,
@@ -33,8 +30,7 @@ def cards(
     shows_visits = query.request.include_visited and not query.request.is_party
     been_to = set(query.visited.tolist()) if shows_visits else ()
     least, ignored = margins(catalogue.model, shown.items), _played_down(index, params)
-    over, under, strongest = _judged(shown.predicted, params.expectation, least, ignored).tolist()
-    strengths = [None if at == NOTHING else names[at] for at in strongest]
+    over, under, strongest = _judged(shown.predicted, params.expectation, least, ignored)
     ids, details_of, has_ratings = catalogue.ids, catalogue.items.get, index.published.has_ratings
     distances = near.distances(catalogue.points[shown.items]) if near else None
     listed: list[Recommendation] = []
@@ -43,9 +39,9 @@ def cards(
         scores.tolist(),
         shown.utility.tolist(),
         index.on_scale(shown.predicted).tolist(),
-        over,
-        under,
-        wording(catalogue, ranking, distances).reasons(strengths),
+        over.tolist(),
+        under.tolist(),
+        reasons_for(index, ranking, strongest, distances, like),
         strict=True,
     ):
         item_id = ids[item]

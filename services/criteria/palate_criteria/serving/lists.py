@@ -18,12 +18,13 @@ from palate_criteria.methods.party import for_party
 from palate_criteria.methods.similar import similar_to
 from palate_criteria.online.history import Visited, with_history
 from palate_criteria.online.index import CriteriaIndex
+from palate_criteria.ranking.causes import NOTHING
 from palate_criteria.ranking.pipeline import rank
 from palate_criteria.ranking.query import Method, RankRequest, every_allowed
 from palate_criteria.ranking.reach import within_reach
 from palate_criteria.ranking.user import UserState
 from palate_criteria.serving import answers
-from palate_criteria.serving.cards import WordingOf, cards
+from palate_criteria.serving.cards import cards
 from palate_criteria.serving.filters import (
     NO_FILTERS,
     Filters,
@@ -31,7 +32,6 @@ from palate_criteria.serving.filters import (
     mask_of,
     passing_items,
 )
-from palate_criteria.serving.wording import SimilarWording, Wording
 
 
 class ListRequest(NamedTuple):
@@ -96,8 +96,7 @@ def similar(
     request = request._replace(method="similar", filters=filters)
     user = index.published.cold_start_user() if user_id is None else index.resolve(user_id)
     method = similar_to(catalogue.model, item, catalogue.has_left, from_itself=not filters.near)
-    wording = partial(SimilarWording, like=item)
-    return _answers(index, request, method, [[user]], among=among, wording=wording)[0]
+    return _answers(index, request, method, [[user]], among=among, like=item)[0]
 
 
 def _around(index: CriteriaIndex, item: int) -> Bools:
@@ -158,19 +157,19 @@ def _answers(
     parties: Sequence[Sequence[UserState]],
     is_party: bool = False,
     among: Bools | None = None,
-    wording: WordingOf = Wording,
+    like: int = NOTHING,
 ) -> list[Recommendations]:
     """An answer for each list of users. `among` narrows the items beyond the request's filters."""
     catalogue, filters, version = index.catalogue, request.filters, index.manifest.version
     passing = passing_items(catalogue, filters, request.at)
     listed, unknown = catalogue.find(dict.fromkeys(filters.item_ids or ()))
-    is_chosen, is_anywhere = filters.item_ids is not None, among is None
+    is_chosen, is_anywhere = filters.item_ids is not None, like == NOTHING
     if is_chosen:
         passing = passing & mask_of(catalogue, listed)
     if among is not None:
         passing = passing & among
     if method.among == "new":
-        passing = passing & catalogue.are_new(slice(None))
+        passing = passing & (catalogue.arrivals > catalogue.new_since())
     # Reach is from `near`, unless that has a distance of its own.
     is_anywhere &= not (is_chosen or filters.city or (filters.near and filters.near.km is not None))
     # Reasons vary within each ten, so a page that begins inside one is worded from its start.
@@ -202,7 +201,7 @@ def _answers(
             "basis": answers.basis_of(*ranking.query.members),
             "answer_id": request.answer_id or plain_answer_id(version, request.method),
             "expectations": answers.expected(index, ranking.query.user),
-            "items": cards(index, ranking, filters.near, wording)[skipped:],
+            "items": cards(index, ranking, filters.near, like)[skipped:],
             "total": int(np.count_nonzero(ranking.query.allowed)),
             "left_out": left_out(catalogue, filters, listed, ranking.query) if is_chosen else [],
             "unknown_items": unknown,

@@ -12,7 +12,6 @@ from palate.errors import BadInput
 from palate.home import Home
 from palate.replica.replica import Replica
 from palate_criteria.components.ignored_views import Views
-from palate_criteria.components.item_stats import guests_of
 from palate_criteria.data.feedback import Feedback
 from palate_criteria.data.ratings import Ratings
 from palate_criteria.methods import METHODS
@@ -70,7 +69,6 @@ def _warm(index: CriteriaIndex) -> None:
         for name in METHODS:
             with suppress(BadInput):
                 lists.for_history(index, history, request._replace(method=name))
-    # These run only for some users and items.
+    # Only some users need it.
     seen = Views(items, np.zeros(len(items)))
     fatigue(model, model.cold_start_user()._replace(ignored=seen), items)
-    guests_of(model.stats.table, 0)
