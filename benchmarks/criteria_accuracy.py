@@ -22,8 +22,10 @@ from palate_cli.output import chosen_methods
 from palate_criteria.data.tuning import Folds
 from palate_criteria.evaluation.fold import Evaluated
 from palate_criteria.evaluation.methods import EVALUATED
+from palate_criteria.evaluation.methods.served import scorer_of
 from palate_criteria.evaluation.protocol import cross_validate, outer_folds
 from palate_criteria.evaluation.report import sections, summarise
+from palate_criteria.methods import METHODS
 from palate_criteria.training.fit import TrainOptions, fit
 
 # Twelve settings each, as EASE and BiasedMF get.
@@ -34,6 +36,9 @@ PAIRS = [
     ("blend", "ease", "ndcg"),
     ("blend", "als", "ndcg"),
     ("blend", "blend-no-criteria", "ndcg"),
+    ("blend", "trending", "ndcg"),
+    ("blend", "blend-variety-0", "ndcg"),
+    ("blend", "blend-variety-0", "poor_share"),
     ("blend", "ease", "poor_share"),
     ("pemc", "mf", "among_rated"),
     ("pemc", "ubm-single-swarm", "among_rated"),
@@ -54,6 +59,11 @@ def fit_als(feedback, setting):
     return lambda user, items: (model.item_factors @ model.user_factors[user] + tie_break)[items]
 
 
+def without_variety(fold):
+    return scorer_of(fold.fitted.model, METHODS["blend"], {}, variety=0)
+
+
+UNVARIED = Evaluated(without_variety, "blend, with variety at 0")
 ALS = Evaluated(lambda fold: fold.tuned(ALS_GRID, fit_als), "implicit's ALS")
 
 
@@ -144,7 +154,9 @@ def main():
     parser.add_argument("--methods", help="Only these, and without Surprise")
     arguments = parser.parse_args()
     WORK.mkdir(exist_ok=True)
-    methods = chosen_methods(EVALUATED | {"als": ALS}, arguments.methods)
+    methods = chosen_methods(
+        EVALUATED | {"als": ALS, "blend-variety-0": UNVARIED}, arguments.methods
+    )
     for name in arguments.sets:
         if name == "planted":
             planted()

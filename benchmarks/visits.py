@@ -1,10 +1,10 @@
-"""Tomorrow's visits from yesterday's: Kuala Lumpur's check-ins, and a generated restless city."""
+"""Tomorrow's visits from yesterday's, with variety at 0: Kuala Lumpur, and a generated city."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.criteria_accuracy import ALS
+from benchmarks.criteria_accuracy import ALS, UNVARIED
 from benchmarks.measuring import show
 from harness.generated_visits import restless_city
 from harness.public_data import data_set
@@ -27,7 +27,7 @@ def blend_with(time, place, tags):
         if not tags:
             places = replace(places, tags=blank.tags, prices=blank.prices)
         options = TrainOptions(ignored_features=() if time else TIME_FEATURES)
-        return EVALUATED["blend"].build(replace(fold, places=places, options=options))
+        return UNVARIED.build(replace(fold, places=places, options=options))
 
     return Evaluated(build, "")
 
@@ -54,8 +54,8 @@ def compare(title, feedback, places, methods):
 
 
 def main():
-    rivals = {name: EVALUATED[name] for name in ("blend", "most-liked", "trending", "ease")}
-    rivals["als"] = ALS
+    rivals = {name: EVALUATED[name] for name in ("most-liked", "trending", "ease")}
+    rivals = {"blend": UNVARIED, **rivals, "als": ALS}
     ablations = {
         "blend, who went where": blend_with(time=False, place=False, tags=False),
         "blend, no time": blend_with(time=False, place=True, tags=True),
