@@ -75,7 +75,7 @@ def test_the_manuals_feature_group_is_learned_and_explained(install):
     listed = build.read_text().replace(
         "    tags.TAGS,\n", "    tags.TAGS,\n    cheap.CHEAP_SAVE,\n"
     )
-    build.write_text(listed.replace("import collaborative,", "import cheap, collaborative,"))
+    build.write_text(listed.replace("    cohesion,\n", "    cheap,\n    cohesion,\n"))
     command = [sys.executable, "-m", "palate_cli"]  # which finds the copy first
     assert "features have changed" in installation.run("criteria", "train", command=command).stderr
     script = """
