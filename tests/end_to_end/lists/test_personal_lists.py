@@ -20,26 +20,19 @@ from harness.generated_city import (
     cards,
     kind_of,
     km,
-    serve_city,
     similar,
     visits,
 )
 from palate import Client
 
 
-@pytest.fixture(scope="module")
-def city(install_for_module):
-    """The generated city's service. A test that writes uses ids of its own."""
-    return serve_city(install_for_module())
-
-
 def ids(listed):
     return [card["item_id"] for card in listed]
 
 
-def send(city, user_id, item_id, kind, days_ago, **fields):
+def send(city, user_id, item_id, kind, days_ago):
     dates = (datetime.now(UTC) - timedelta(days=days) for days in days_ago)
-    event = {"user_id": user_id, "item_id": item_id, "type": kind} | fields
+    event = {"user_id": user_id, "item_id": item_id, "type": kind}
     city.ask("POST", "/v1/events", events=[event | {"date": own.isoformat()} for own in dates])
 
 

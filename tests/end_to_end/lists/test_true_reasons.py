@@ -3,7 +3,6 @@
 from collections import Counter
 from datetime import datetime
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,16 +14,9 @@ from harness.generated_city import (
     cards,
     kind_of,
     km,
-    serve_city,
     similar,
     visits,
 )
-
-
-@pytest.fixture(scope="module")
-def city(install_for_module):
-    """The generated city's service. A test that writes uses ids of its own."""
-    return serve_city(install_for_module())
 
 
 def _history(city, user_id):
