@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from palate.arrays import Bools, Ints
-from palate.ndcg import DISCOUNTS
+from palate.ndcg import ndcg_of_hits
 from palate_criteria.components.crowds import fame_of
 from palate_criteria.config import RankerConfig
 from palate_criteria.data.feedback import Feedback, Kind
@@ -61,5 +61,5 @@ def _ndcg(is_shown: Bools, is_hit: Bools) -> float:
     """From `is_shown` of (the top, held items), and which held items are hits."""
     if not is_hit.any():
         return math.nan
-    achieved = is_shown[:, is_hit].any(1) @ DISCOUNTS[: len(is_shown)]
-    return float(achieved / DISCOUNTS[: is_hit.sum()].sum())
+    hits = np.any(is_shown[None, :, is_hit], axis=2)
+    return float(ndcg_of_hits(np.asarray(hits), is_hit.sum(keepdims=True))[0])
