@@ -19,6 +19,9 @@ _BATCH = 10_000
 # Building a statement costs more than running it, so the usual ones are kept.
 _KEPT_STATEMENTS = 64
 
+# All of a row, none of it, or these columns.
+Overwrite = bool | tuple[str, ...]
+
 
 def batched(elements: Iterable[Element], size: int = _BATCH) -> Iterator[list[Element]]:
     iterator = iter(elements)
@@ -27,19 +30,13 @@ def batched(elements: Iterable[Element], size: int = _BATCH) -> Iterator[list[El
 
 
 def upsert(
-    connection: Connection, table: Table, rows: Iterable[Mapping[str, Any]], overwrite: bool = True
+    connection: Connection,
+    table: Table,
+    rows: Iterable[Mapping[str, Any]],
+    overwrite: Overwrite = True,
 ) -> None:
-    """Insert whole rows. If a key is taken, `overwrite` replaces that row; otherwise it is kept."""
+    """Insert whole rows. If a key is taken, `overwrite` says what of that row is replaced."""
     statement = _upserting(connection.dialect.name, table, overwrite)
-    for batch in batched(rows):
-        connection.execute(statement, batch)
-
-
-def upsert_columns(
-    connection: Connection, table: Table, rows: Iterable[Mapping[str, Any]], *columns: str
-) -> None:
-    """Insert whole rows. If a key is taken, only these columns of that row are replaced."""
-    statement = _upserting_columns(connection.dialect.name, table, columns)
     for batch in batched(rows):
         connection.execute(statement, batch)
 
@@ -57,24 +54,19 @@ def insert_into(dialect: str, table: Table) -> DialectInsert:
     return insert
 
 
-def resolving_conflicts(insert: DialectInsert, overwrite: bool) -> Insert:
+def resolving_conflicts(insert: DialectInsert, overwrite: Overwrite) -> Insert:
     keys = insert.table.primary_key.columns.keys()  # type: ignore[attr-defined]
     others = {name: value for name, value in insert.excluded.items() if name not in keys}
+    if isinstance(overwrite, tuple):
+        others = {name: others[name] for name in overwrite}
     if overwrite and others:
         return insert.on_conflict_do_update(index_elements=keys, set_=others)
     return insert.on_conflict_do_nothing()
 
 
 @cache
-def _upserting(dialect: str, table: Table, overwrite: bool) -> Insert:
+def _upserting(dialect: str, table: Table, overwrite: Overwrite) -> Insert:
     return resolving_conflicts(insert_into(dialect, table), overwrite)
-
-
-@cache
-def _upserting_columns(dialect: str, table: Table, columns: tuple[str, ...]) -> Insert:
-    insert = insert_into(dialect, table)
-    replaced = {name: insert.excluded[name] for name in columns}
-    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=replaced)
 
 
 @cache

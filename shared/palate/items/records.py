@@ -7,7 +7,7 @@ from typing import Any, cast
 from sqlalchemy import Connection, delete, select
 
 from palate.answers.items import ItemDetails
-from palate.database.bulk import delete_in, select_in, upsert, upsert_columns
+from palate.database.bulk import delete_in, select_in, upsert
 from palate.database.connection import Journal, Write
 from palate.database.journal import read_metadata, touch
 from palate.database.tables import ITEM_DETAILS, item_edits, items, listed_items
@@ -80,10 +80,7 @@ def ensure_items(write: Write, item_ids: Collection[str], are_founding: bool = F
         {"item_id": item_id, "by_events": by_events, "added_at": arrivals.get(item_id)}
         for item_id in sorted(due)
     )
-    if by_events:
-        upsert(write.connection, listed_items[service], rows, overwrite=False)
-    else:
-        upsert_columns(write.connection, listed_items[service], rows, "by_events")
+    upsert(write.connection, listed_items[service], rows, False if by_events else ("by_events",))
     touch(write, "item", due)
     return new
 
