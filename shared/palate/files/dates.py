@@ -34,6 +34,9 @@ _NO_YEAR = datetime.min  # noqa: DTZ901
 _ZONE_HOURS = dict(EST=-5, EDT=-4, MST=-7, MDT=-6, PST=-8, PDT=-7, CET=1, CEST=2)  # noqa: C408
 
 EARLIEST_YEAR = 1900
+AMBIGUOUS = "could have the day or the month first; pass --date-order dmy or mdy"
+# What a spreadsheet adds to a date that has no time of day.
+MIDNIGHT = r"[ T]00:00:00$"
 FUTURE = "is in the future; give the time when it happened, or for a booking when it was made"
 _CLOCK_ERROR_SECONDS = 5 * 60
 # A local time read as UTC runs this far ahead at most.

@@ -1,6 +1,6 @@
 """A file's typed columns. Reading one notes its faulty rows, and `check` then names them all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from palate import limits
 from palate.errors import BadInput
 from palate.files.columns import ReadOptions, Wanted, display_name, spelling
-from palate.files.dates import FUTURE, Zoned, latest_plausible, parse_dates
+from palate.files.dates import AMBIGUOUS, FUTURE, MIDNIGHT, Zoned, latest_plausible, parse_dates
 from palate.files.faults import Faults
 from palate.files.grid import read_grid
 from palate.progress import say
@@ -138,7 +138,7 @@ class Table:
         A future date is a fault, but some hours are allowed for time zones. It also sets
         `has_zone`, which marks the dates that name theirs.
         """
-        given = self.given("date").str.replace(r"[ T]00:00:00$", "")
+        given = self.given("date").str.replace(MIDNIGHT, "")
         if times := self._times_of_day():
             clock = self.given(times)
             has_digits = clock.str.contains(r"\d")
@@ -148,16 +148,12 @@ class Table:
         distinct = given.drop_nulls().unique(maintain_order=True).to_list()
         parsed = parse_dates(distinct, self.options)
         if parsed is None:
-            cause = "could have the day or the month first; pass --date-order dmy or mdy"
-            self.reject("date", given.is_not_null(), cause)
+            self.reject("date", given.is_not_null(), AMBIGUOUS)
             self.faults.are_systematic, parsed = True, [0.0] * len(distinct)
         causes = {
             text: own for text, own in zip(distinct, parsed, strict=True) if isinstance(own, str)
         }
-        for cause in dict.fromkeys(causes.values()):
-            self.reject(
-                "date", given.is_in([text for text in causes if causes[text] == cause]), cause
-            )
+        self.reject_texts("date", given, causes)
         seconds = [None if isinstance(own, str) else own for own in parsed]
         dates = given.replace_strict(distinct, seconds, default=None, return_dtype=pl.Float64)
         zoned = [text for text, own in zip(distinct, parsed, strict=True) if isinstance(own, Zoned)]
@@ -182,6 +178,11 @@ class Table:
                 self.roles["time of day"] = at
                 return "time of day"
         return None
+
+    def reject_texts(self, role: str, texts: pl.Series, causes: Mapping[str, str]) -> None:
+        """Reject each row whose text has a cause."""
+        for cause in dict.fromkeys(causes.values()):
+            self.reject(role, texts.is_in([own for own in causes if causes[own] == cause]), cause)
 
     def reject(
         self, role: str, faulty: pl.Series, cause: str, may_be_systematic: bool = False

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from palate.files.columns import ReadOptions, spelling
-from palate.files.dates import Zoned, parse_dates
+from palate.files.dates import AMBIGUOUS, MIDNIGHT, Zoned, parse_dates
 from palate.files.table import Table
 from palate.limits import DAY_SECONDS
 from palate.progress import say
@@ -31,8 +31,7 @@ def read_meal_times(table: Table, are_bookings: pl.Series) -> pl.Series:
     if table.is_guessed("at"):
         _say_unread(table, texts, causes)
     else:
-        for cause in dict.fromkeys(causes.values()):
-            table.reject("at", texts.is_in([t for t in causes if causes[t] == cause]), cause)
+        table.reject_texts("at", texts, causes)
     if not all(isinstance(own, Zoned) for own in seconds.values()):
         say("Times of meals that have no offset, such as +08:00, are read as UTC")
     return texts.replace_strict(seconds, default=None, return_dtype=pl.Float64)
@@ -48,7 +47,7 @@ def _with_their_days(table: Table) -> pl.Series:
     for name, column in table.spare_columns():
         if spelling(name) == paired and is_clock.any():
             table.roles["day of the meal"] = column
-            days = table.given(column).str.replace(r"[ T]00:00:00$", "")
+            days = table.given(column).str.replace(MIDNIGHT, "")
             return (days + " " + times).zip_with(is_clock & days.is_not_null(), times)
     return times
 
@@ -60,7 +59,7 @@ def _parse(texts: list[str], options: ReadOptions) -> list[float | str]:
         # The format may be that of `date` alone.
         parsed = parse_dates(texts, replace(options, date_format=None))
     if parsed is None:
-        return ["could have the day or the month first; pass --date-order dmy or mdy"] * len(texts)
+        return [AMBIGUOUS] * len(texts)
     return list(map(_as_meal_time, parsed))
 
 
