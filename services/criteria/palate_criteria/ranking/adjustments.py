@@ -5,6 +5,7 @@ import numpy as np
 from palate.arrays import Floats
 from palate.kernels import finite_kernel
 from palate_criteria.data.interaction_weights import UNRATED, Signal
+from palate_criteria.ranking import pipeline
 from palate_criteria.ranking.features.build import FEATURE_NAMES
 from palate_criteria.ranking.network import network_scores
 from palate_criteria.ranking.query import Candidates, Query
@@ -30,9 +31,7 @@ def for_returning(query: Query, candidates: Candidates, scores: Floats) -> Float
         return scores
     model, user, level = query.model, query.user, 0.0
     if len(others := rivals(model, user)):
-        predicted = model.predict(user, others)
-        known = predicted[:, 0].copy(), user.utility_params.utility(predicted)
-        theirs = network_scores(model.network, model.features(user, others), *known)
+        theirs = pipeline.score(query, pipeline.featurise(query, [others]))
         level = np.logaddexp.reduce(theirs)
     scores[is_own] = level + return_odds(model, user, candidates.items[is_own])
     return scores
