@@ -79,8 +79,9 @@ class Places:
         """The seconds by which the clocks of the zone with this code are ahead of UTC."""
         return (moment.astimezone(self.clocks[zone]).utcoffset() or timedelta()).total_seconds()
 
-    def offsets_at(self, moment: datetime) -> Floats:
-        return np.array([self.offset_at(moment, zone) for zone in range(len(self.clocks))])
+    def offsets_at(self, moment: datetime, items: Ints) -> Floats:
+        by_zone = np.array([self.offset_at(moment, zone) for zone in range(len(self.clocks))])
+        return by_zone[self.zones.codes[items]]
 
     def hours_at(self, moment: datetime) -> Ints:
         """The hour of the day in each zone."""

@@ -20,17 +20,18 @@ from palate_criteria.ranking.user import UserState
 def fatigue(model: Recommender, user: UserState, candidates: Ints) -> Floats:
     """What each candidate loses: a weight for each earlier day, once there are enough days."""
     now, (items, dates) = datetime.now(UTC), user.ignored
-    offsets = model.places.offsets_at(now)[model.places.zones.codes[items]]
+    offsets = model.places.offsets_at(now, items)
     ages = (now.timestamp() + offsets) // DAY_SECONDS - (dates + offsets) // DAY_SECONDS
     return _losses(items, ages, candidates, len(model.places.points), model.config.packed[0])
 
 
 def before_todays_views(model: Recommender, user: UserState) -> UserState:
     """The user without the items that they first saw today, on a site where views have weight."""
-    if model.history.target_from == Kind.VIEW or not model.interaction_weights.event_weights[0]:
+    view_weight = model.interaction_weights.event_weights[Kind.VIEW.value]
+    if model.history.target_from == Kind.VIEW or not view_weight:
         return user
     now = datetime.now(UTC)
-    offsets = model.places.offsets_at(now)[model.places.zones.codes[user.items]]
+    offsets = model.places.offsets_at(now, user.items)
     midnights = (now.timestamp() + offsets) // DAY_SECONDS - offsets / DAY_SECONDS
     is_view = user.signals[:, Signal.KIND] == Kind.VIEW
     kept = ~is_view | (user.signals[:, Signal.DAY] < midnights.astype(np.float32))
