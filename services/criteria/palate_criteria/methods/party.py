@@ -64,8 +64,7 @@ def _suiting_all(
     if model.has_ratings:
         is_suited &= overall > model.history.poor_up_to
     for own, member in zip(is_suited, query.members, strict=True):
-        if (
-            is_near := within_reach(model.places, member.been_to, query.request.reach_km)
-        ) is not None:
+        is_near = within_reach(model.places, member.been_to, query.request.reach_km)
+        if is_near is not None:
             own &= is_near[items]
     return list(items[is_suited.all(0)].tolist())

@@ -66,7 +66,7 @@ def filter_visited(query: Query) -> Query:
     else:
         allowed = query.allowed.copy()
         allowed.put(query.visited, False)
-    return Query(*query[:-1], allowed)
+    return query._replace(allowed=allowed)
 
 
 def retrieve(query: Query) -> list[Ints]:
